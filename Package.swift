@@ -1,0 +1,25 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let package: Package = Package(
+  name: "secstore",
+  products: [
+    .library(name: "SecureStorage", targets: ["SecureStorage"]),
+    .library(name: "Profiles", targets: ["Profiles"]),
+    .executable(name: "secstore", targets: ["secstore"]),
+  ],
+  targets: [
+    .systemLibrary(name: "CSodium", providers: [.apt(["libsodium-dev"])]),
+    .systemLibrary(name: "CCrypt", providers: [.apt(["libcrypt-dev"])]),
+    .target(name: "CLinux"),
+    .target(name: "Primitives", dependencies: ["CSodium", "CCrypt", "CLinux"]),
+    .target(name: "Formats", dependencies: ["Primitives"]),
+    .target(name: "KeyFile", dependencies: ["Primitives"]),
+    .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile"]),
+    .target(name: "Profiles", dependencies: ["SecureStorage"]),
+    .executableTarget(name: "secstore", dependencies: ["SecureStorage", "Profiles"]),
+
+    .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
+    .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
+  ]
+)

@@ -1,0 +1,53 @@
+#define _GNU_SOURCE
+#include "CLinux.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int clinux_sync_file_system(int descriptor) { return syncfs(descriptor); }
+
+long clinux_read_directory(int descriptor, void *buffer, long size) {
+  return syscall(SYS_getdents64, descriptor, buffer, size);
+}
+
+int clinux_rename_without_replacing(int directory, const char *from, const char *to) {
+  return renameat2(directory, from, directory, to, RENAME_NOREPLACE);
+}
+
+int clinux_set_lock(int descriptor, int byte, int type) {
+  struct flock lock = {.l_type = (short)type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  return fcntl(descriptor, F_OFD_SETLK, &lock);
+}
+
+int clinux_is_locked(int descriptor, int byte) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  if (fcntl(descriptor, F_OFD_GETLK, &lock) == -1) return -1;
+  return lock.l_type != F_UNLCK;
+}
+
+// The calling convention lets a function change these registers, so no clobber list is needed.
+__attribute__((noinline)) void clinux_clear_vector_registers(void) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512vl")) {
+    __asm__ volatile(
+        ".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        "vpxord %xmm\\n, %xmm\\n, %xmm\\n\n"
+        ".endr");
+  }
+  if (__builtin_cpu_supports("avx")) {
+    __asm__ volatile("vzeroall");
+  } else {
+    __asm__ volatile(
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+        "pxor %xmm\\n, %xmm\\n\n"
+        ".endr");
+  }
+#elif defined(__aarch64__)
+  __asm__ volatile(
+      ".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      "movi v\\n\\().16b, #0\n"
+      ".endr");
+#endif
+}

@@ -1,0 +1,15 @@
+// The few Linux calls that Swift's Glibc module hides. Each returns as its system call does.
+#pragma once
+
+int clinux_sync_file_system(int descriptor);
+long clinux_read_directory(int descriptor, void *buffer, long size);
+int clinux_rename_without_replacing(int directory, const char *from, const char *to);
+
+/// Sets an open-file-description lock of `type` (F_RDLCK, F_WRLCK, F_UNLCK) on one byte, without waiting.
+int clinux_set_lock(int descriptor, int byte, int type);
+
+/// 1 if another open file description holds a lock on the byte, 0 if none does, -1 on failure.
+int clinux_is_locked(int descriptor, int byte);
+
+/// Zeroes the vector registers, where ciphers and memcpy leave key bytes that a core image would show.
+void clinux_clear_vector_registers(void);

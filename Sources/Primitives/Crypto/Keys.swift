@@ -1,0 +1,103 @@
+import CSodium
+
+/// One generation of a store's master key. It only derives other keys, and never seals anything itself.
+package struct MasterKey: Sendable {
+  package static let length: Int = 32
+
+  package let secret: Secret
+
+  package init(_ secret: Secret) throws { self.secret = try secret.requiringKeyLength() }
+
+  package static func random() throws -> MasterKey { try MasterKey(.random(count: length)) }
+
+  package func sealingKey(salt: Bytes, info: String) throws -> SealingKey {
+    try SealingKey(HKDF.derive(from: secret, salt: salt, info: Bytes(info.utf8)))
+  }
+}
+
+/// An AES-256-GCM key. A sealed box is `nonce (12) | ciphertext | tag (16)`.
+package struct SealingKey: Sendable {
+  package static let nonceLength: Int = 12
+  package static let tagLength: Int = 16
+  package static let overhead: Int = nonceLength + tagLength
+
+  private let secret: Secret
+
+  package init(_ secret: Secret) throws {
+    try Sodium.requireAES()
+    self.secret = try secret.requiringKeyLength()
+  }
+
+  package func seal(_ plaintext: Bytes, associatedData: Bytes) -> Bytes {
+    seal(count: plaintext.count, associatedData: associatedData) { $0.copyBytes(from: plaintext) }
+  }
+
+  /// Lets `fill` write all `count` bytes of plain text where they are then encrypted, which saves a copy.
+  package func seal(count: Int, associatedData: Bytes, fill: (UnsafeMutableRawBufferPointer) -> Void) -> Bytes {
+    seal(count: count, associatedData: associatedData, nonce: Random.fill, fill: fill)
+  }
+
+  /// Only the published test vectors choose their own nonce.
+  func seal(
+    count: Int, associatedData: Bytes, nonce: (UnsafeMutableRawBufferPointer) -> Void,
+    fill: (UnsafeMutableRawBufferPointer) -> Void
+  ) -> Bytes {
+    Bytes(unsafeUninitializedCapacity: count + Self.overhead) { buffer, filled in
+      let box = UnsafeMutableRawBufferPointer(buffer).start
+      let text = box + Self.nonceLength
+      nonce(UnsafeMutableRawBufferPointer(start: box, count: Self.nonceLength))
+      fill(UnsafeMutableRawBufferPointer(start: text, count: count))
+      secret.withUnsafeBytes { key in
+        _ = crypto_aead_aes256gcm_encrypt(
+          text, nil, text, UInt64(count), associatedData, UInt64(associatedData.count), nil, box, key.start)
+      }
+      filled = count + Self.overhead
+    }
+  }
+
+  /// Nil if the box was not sealed under this key with this associated data, or was altered.
+  package func open(_ box: Bytes, associatedData: Bytes) -> Bytes? {
+    guard box.count >= Self.overhead else { return nil }
+    var isAuthentic = false
+    let plaintext = Bytes(unsafeUninitializedCapacity: box.count - Self.overhead) { buffer, filled in
+      isAuthentic = open(box, associatedData: associatedData, into: UnsafeMutableRawBufferPointer(buffer))
+      filled = isAuthentic ? box.count - Self.overhead : 0
+    }
+    return isAuthentic ? plaintext : nil
+  }
+
+  package func seal(_ plaintext: Secret, associatedData: Bytes) -> Bytes {
+    seal(count: plaintext.count, associatedData: associatedData) { text in
+      plaintext.withUnsafeBytes { text.copyMemory(from: $0) }
+    }
+  }
+
+  /// Opens straight into guarded memory.
+  package func openSecret(_ box: Bytes, associatedData: Bytes) throws -> Secret? {
+    guard box.count >= Self.overhead else { return nil }
+    var isAuthentic = false
+    let plaintext = try Secret(count: box.count - Self.overhead) {
+      isAuthentic = open(box, associatedData: associatedData, into: $0)
+    }
+    return isAuthentic ? plaintext : nil
+  }
+
+  private func open(_ box: Bytes, associatedData: Bytes, into output: UnsafeMutableRawBufferPointer) -> Bool {
+    box.withUnsafeBytes { box in
+      secret.withUnsafeBytes { key in
+        crypto_aead_aes256gcm_decrypt(
+          output.start, nil, nil, box.start + Self.nonceLength, UInt64(box.count - Self.nonceLength),
+          associatedData, UInt64(associatedData.count), box.start, key.start) == 0
+      }
+    }
+  }
+}
+
+extension Secret {
+  func requiringKeyLength() throws -> Secret {
+    guard count == MasterKey.length else {
+      throw StoreError(.invalidArgument, "A key has 32 bytes, not \(count).", hint: "Give a 256-bit key.")
+    }
+    return self
+  }
+}

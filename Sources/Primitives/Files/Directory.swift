@@ -1,0 +1,118 @@
+import Foundation
+
+/// An open directory. Files are named relative to it, so it may be moved while in use.
+package final class Directory: Sendable {
+  package let path: String
+  package let system: any FileSystem
+  private let descriptor: Int32
+
+  package init(_ path: String, on system: any FileSystem) throws {
+    do { descriptor = try system.openDirectory(path) } catch { throw StoreError(error, trying: "open \(path)") }
+    self.path = path
+    self.system = system
+  }
+
+  deinit { system.close(descriptor) }
+
+  /// Nil only if there is no such directory.
+  package static func ifPresent(_ path: String, on system: any FileSystem) throws -> Directory? {
+    do { return try Directory(path, on: system) } catch  where error.isErrno(ENOENT) { return nil }
+  }
+
+  /// Opens the directory at an absolute path, first making it and any missing parents, durably.
+  package static func creating(_ path: String, on system: any FileSystem) throws -> Directory {
+    if let existing = try ifPresent(path, on: system) { return existing }
+    let parent = try creating(path.parentPath, on: system)
+    do { try system.makeDirectory(path) } catch  where error.code != EEXIST {
+      throw StoreError(error, trying: "create \(path)")
+    } catch {}
+    try parent.sync("new directory")
+    return try Directory(path, on: system)
+  }
+
+  package func path(of name: String) -> String { path == "/" ? "/\(name)" : "\(path)/\(name)" }
+
+  package func open(_ name: String, for access: FileAccess) throws -> File {
+    do { return File(descriptor: try system.open(name, in: descriptor, for: access), name: name, in: self) } catch {
+      throw StoreError(error, trying: "\(access == .creating ? "create" : "open") \(path(of: name))")
+    }
+  }
+
+  /// Nil only if there is no such name.
+  package func openIfPresent(_ name: String, for access: FileAccess) throws -> File? {
+    do { return try open(name, for: access) } catch  where error.isErrno(ENOENT) { return nil }
+  }
+
+  /// Writes a new file, unsynced. A failure leaves nothing behind.
+  @discardableResult
+  package func create(_ name: String, holding bytes: Bytes) throws -> File {
+    let file = try open(name, for: .creating)
+    do { try file.write(bytes) } catch {
+      try? remove(name)
+      throw error
+    }
+    return file
+  }
+
+  /// Makes `name` hold `bytes`, whole or not at all, and durably. The caller must keep others from
+  /// using `temporaryName` meanwhile. Without `replacing`, a taken name fails with `EEXIST`.
+  package func install(
+    _ bytes: Bytes, as name: String, via temporaryName: String, replacing: Bool, purpose: String
+  ) throws {
+    try remove(temporaryName)
+    do {
+      try create(temporaryName, holding: bytes).sync("\(purpose) content")
+      try rename(temporaryName, to: name, replacing: replacing)
+    } catch {
+      try? remove(temporaryName)
+      throw error
+    }
+    try sync("\(purpose) name")
+  }
+
+  package func rename(_ name: String, to newName: String, replacing: Bool) throws {
+    do { try system.rename(name, to: newName, in: descriptor, replacing: replacing) } catch {
+      throw StoreError(error, trying: "put \(path(of: newName)) in place")
+    }
+  }
+
+  /// A name that is already gone is no failure.
+  package func remove(_ name: String) throws {
+    do { try system.remove(name, in: descriptor) } catch  where error.code != ENOENT {
+      throw StoreError(error, trying: "remove \(path(of: name))")
+    } catch {}
+  }
+
+  package func forEachName(_ visit: (String) -> Void) throws {
+    do { try system.list(descriptor, visit) } catch { throw StoreError(error, trying: "list \(path)") }
+  }
+
+  package func names() throws -> [String] {
+    var names: [String] = []
+    try forEachName { names.append($0) }
+    return names.sorted()
+  }
+
+  /// Nil only if there is no such name.
+  package func status(of name: String) throws -> FileStatus? {
+    do { return try system.status(name, in: descriptor) } catch  where error.code != ENOENT {
+      throw StoreError(error, trying: "examine \(path(of: name))")
+    } catch { return nil }
+  }
+
+  package func status() throws -> FileStatus {
+    do { return try system.status(descriptor) } catch { throw StoreError(error, trying: "examine \(path)") }
+  }
+
+  package func setPermissions(_ permissions: UInt32) throws {
+    do { try system.setPermissions(descriptor, to: permissions) } catch {
+      throw StoreError(error, trying: "protect \(path)")
+    }
+  }
+
+  package func sync(_ purpose: String, extent: SyncExtent = .item) throws {
+    do { try system.sync(descriptor, extent, purpose: purpose) } catch {
+      throw StoreError.syncFailed(error, path: path)
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import Foundation
+
+/// An open file, closed when the last reference goes.
+package final class File: Sendable {
+  package let directory: Directory
+  package let name: String
+  private let descriptor: Int32
+
+  init(descriptor: Int32, name: String, in directory: Directory) {
+    self.descriptor = descriptor
+    self.name = name
+    self.directory = directory
+  }
+
+  deinit { system.close(descriptor) }
+
+  package var path: String { directory.path(of: name) }
+  private var system: any FileSystem { directory.system }
+
+  /// Up to `count` bytes; fewer at the end of the file.
+  package func read(count: Int, at offset: Int = 0) throws -> Bytes {
+    try Bytes(unsafeUninitializedCapacity: count) { buffer, filled in
+      filled = try read(into: UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count), at: offset)
+    }
+  }
+
+  package func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int = 0) throws -> Int {
+    do { return try system.read(descriptor, into: buffer, at: offset) } catch { throw failure(error, "read") }
+  }
+
+  package func write(_ bytes: Bytes, at offset: Int = 0) throws {
+    try bytes.withUnsafeBytes { try write($0, at: offset) }
+  }
+
+  package func write(_ bytes: UnsafeRawBufferPointer, at offset: Int = 0) throws {
+    do { try system.write(descriptor, bytes, at: offset) } catch { throw failure(error, "write") }
+  }
+
+  package func truncate(to size: Int) throws {
+    do { try system.truncate(descriptor, to: size) } catch { throw failure(error, "resize") }
+  }
+
+  package func sync(_ purpose: String) throws {
+    do { try system.sync(descriptor, .item, purpose: purpose) } catch {
+      throw StoreError.syncFailed(error, path: path)
+    }
+  }
+
+  package func status() throws -> FileStatus {
+    do { return try system.status(descriptor) } catch { throw failure(error, "examine") }
+  }
+
+  package func setPermissions(_ permissions: UInt32) throws {
+    do { try system.setPermissions(descriptor, to: permissions) } catch { throw failure(error, "protect") }
+  }
+
+  package func tryLock(byte: Int, _ mode: LockMode) throws -> Bool {
+    do { return try system.setLock(descriptor, byte: byte, to: mode) } catch { throw failure(error, "lock") }
+  }
+
+  /// Polls, because the kernel's waiting call has no time limit. False once the deadline has passed.
+  package func lock(byte: Int, _ mode: LockMode, until deadline: Deadline) throws -> Bool {
+    try deadline.poll { try tryLock(byte: byte, mode) }
+  }
+
+  package func unlock(byte: Int) { _ = try? tryLock(byte: byte, .unlocked) }
+
+  package func isLockedByAnother(byte: Int) throws -> Bool {
+    do { return try system.isLocked(descriptor, byte: byte) } catch { throw failure(error, "lock") }
+  }
+
+  private func failure(_ cause: Errno, _ verb: String) -> StoreError {
+    StoreError(cause, trying: "\(verb) \(path)")
+  }
+}

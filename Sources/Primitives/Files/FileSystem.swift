@@ -1,0 +1,82 @@
+/// The one seam between the store and the disk: a method for each system call, with the same meaning.
+///
+/// Code goes through `File` and `Directory`, which close descriptors and word the errors. Names are
+/// relative to a directory's descriptor. Failures are thrown as `Errno`.
+package protocol FileSystem: Sendable {
+  /// Follows symbolic links.
+  func openDirectory(_ path: String) throws(Errno) -> Int32
+  /// Mode 0700, whatever the umask.
+  func makeDirectory(_ path: String) throws(Errno)
+  func removeDirectory(_ path: String) throws(Errno)
+  /// The absolute path with every symbolic link resolved.
+  func resolve(_ path: String) throws(Errno) -> String
+  /// Every name but `.` and `..`, in no order.
+  func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno)
+
+  /// Never follows a symbolic link, and never blocks on a FIFO.
+  func open(_ name: String, in directory: Int32, for access: FileAccess) throws(Errno) -> Int32
+  func close(_ descriptor: Int32)
+  func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno)
+  func remove(_ name: String, in directory: Int32) throws(Errno)
+
+  /// Returns fewer bytes than asked for only at the end of the file.
+  func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno) -> Int
+  /// Writes everything, or throws after writing any part of it.
+  func write(_ file: Int32, _ bytes: UnsafeRawBufferPointer, at offset: Int) throws(Errno)
+  func truncate(_ file: Int32, to size: Int) throws(Errno)
+  /// `purpose` names the call site, so that a test can leave out each sync in turn.
+  func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno)
+
+  func status(_ descriptor: Int32) throws(Errno) -> FileStatus
+  /// Does not follow a symbolic link.
+  func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus
+  func setPermissions(_ descriptor: Int32, to permissions: UInt32) throws(Errno)
+
+  /// Sets this descriptor's lock on one byte without waiting; false if another descriptor is in the way.
+  /// Closing the descriptor, or dying, gives its locks up.
+  func setLock(_ file: Int32, byte: Int, to mode: LockMode) throws(Errno) -> Bool
+  /// Whether another descriptor holds any lock on the byte.
+  func isLocked(_ file: Int32, byte: Int) throws(Errno) -> Bool
+}
+
+package enum FileAccess: Sendable {
+  case reading
+  case updating
+  /// Reading and writing a new file of mode 0600. Fails with `EEXIST` if the name is taken.
+  case creating
+}
+
+package enum SyncExtent: Sendable {
+  /// A file's content and size, or a directory's names.
+  case item
+  /// Everything on the file system, which is far cheaper than many files one by one.
+  case fileSystem
+}
+
+package enum LockMode: Sendable {
+  case unlocked
+  case shared
+  case exclusive
+}
+
+package struct FileStatus: Sendable {
+  package enum Kind: Sendable {
+    case file
+    case directory
+    case other
+  }
+
+  package let kind: Kind
+  package let size: Int
+  package let permissions: UInt32
+  package let owner: UInt32
+  package let linkCount: Int
+
+  package init(kind: Kind, size: Int, permissions: UInt32, owner: UInt32, linkCount: Int) {
+    self.kind = kind
+    self.size = size
+    self.permissions = permissions
+    self.owner = owner
+    self.linkCount = linkCount
+  }
+}

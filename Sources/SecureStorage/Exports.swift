@@ -1,0 +1,3 @@
+// One import gives an embedder the error, secret, clock and slot types too.
+@_exported import KeyFile
+@_exported import Primitives
