@@ -1,0 +1,130 @@
+import Foundation
+import Primitives
+
+/// A read-only view of JSON. Nothing is parsed until it is asked for, and parts share the whole's bytes.
+package struct JSONValue: Sendable {
+  package enum Kind: Sendable {
+    case object, array, string, number, bool, null
+  }
+
+  private let storage: Bytes
+  private let range: Range<Int>
+
+  package init(validating bytes: Bytes) throws {
+    try JSON.validate(bytes)
+    self.init(trusted: bytes)
+  }
+
+  /// For bytes that were checked before. Other bytes give meaningless answers, but never a trap.
+  package init(trusted bytes: Bytes) {
+    let start = bytes.withUnsafeBytes { RawText($0).skippingSpace(from: 0) }
+    var end = bytes.count
+    while end > start && JSON.isSpace(bytes[end - 1]) { end -= 1 }
+    self.init(bytes, start..<end)
+  }
+
+  private init(_ storage: Bytes, _ range: Range<Int>) {
+    self.storage = storage
+    self.range = range
+  }
+
+  package var kind: Kind {
+    switch range.isEmpty ? 0x6E : storage[range.lowerBound] {
+    case 0x7B: .object
+    case 0x5B: .array
+    case 0x22: .string
+    case 0x74, 0x66: .bool
+    case 0x6E: .null
+    default: .number
+    }
+  }
+
+  /// The value as it is spelled, without the white space around it.
+  package var bytes: Bytes { range.count == storage.count ? storage : Bytes(storage[range]) }
+
+  /// Lends ``bytes`` without copying them.
+  package func withUnsafeBytes<Result>(_ body: (UnsafeRawBufferPointer) throws -> Result) rethrows -> Result {
+    try storage.withUnsafeBytes { try body(UnsafeRawBufferPointer(rebasing: $0[range])) }
+  }
+
+  /// A string's content with its escapes resolved. Half a surrogate pair gives bytes that are not UTF-8.
+  package var stringBytes: Bytes? { kind == .string ? withUnsafeBytes(JSON.unescape) : nil }
+
+  /// Nil for another kind of value, and for a string with half a surrogate pair.
+  package var string: String? {
+    stringBytes.flatMap { bytes in
+      let text = String(decoding: bytes, as: UTF8.self)
+      return bytes.withUnsafeBytes { RawText($0).skippingASCII(from: 0) == $0.count }
+        || text.utf8.elementsEqual(bytes) ? text : nil
+    }
+  }
+
+  /// Nil unless this is a number without fraction or exponent that fits.
+  package var integer: Int64? {
+    kind == .number ? withUnsafeBytes { Int64(String(decoding: $0, as: UTF8.self)) } : nil
+  }
+
+  package var bool: Bool? { kind == .bool ? storage[range.lowerBound] == 0x74 : nil }
+
+  /// An object's member. Of two with one name it is the first, as for `JSONDecoder`.
+  package subscript(name: String) -> JSONValue? {
+    var name = name
+    return name.withUTF8 { member(named: UnsafeRawBufferPointer($0)) }
+  }
+
+  /// An object's members in their order; none for another kind of value.
+  package var members: [(name: String, value: JSONValue)] {
+    var members: [(name: String, value: JSONValue)] = []
+    forEachMember { name, value in
+      members.append((String(decoding: JSON.unescape(name), as: UTF8.self), part(value)))
+      return true
+    }
+    return members
+  }
+
+  /// An array's elements; none for another kind of value.
+  package var elements: [JSONValue] {
+    guard kind == .array else { return [] }
+    return withUnsafeBytes { bytes in
+      let text = RawText(bytes)
+      var elements: [JSONValue] = []
+      var start = text.skippingSpace(from: 1)
+      while case let end = text.endOfValue(at: start), end > start {
+        elements.append(part(start..<end))
+        start = text.skippingSpace(from: text.skippingSpace(from: end) + 1)
+      }
+      return elements
+    }
+  }
+
+  func member(named name: UnsafeRawBufferPointer) -> JSONValue? {
+    var found: Range<Int>?
+    forEachMember { spelling, value in
+      if JSON.string(spelling, equals: name) { found = value }
+      return found == nil
+    }
+    return found.map(part)
+  }
+
+  /// Gives each name, still quoted, and its value's place, for as long as `visit` returns true.
+  @inline(__always)
+  private func forEachMember(_ visit: (UnsafeRawBufferPointer, Range<Int>) -> Bool) {
+    guard kind == .object else { return }
+    withUnsafeBytes { bytes in
+      let text = RawText(bytes)
+      var nameStart = text.skippingSpace(from: 1)
+      while text[nameStart] == 0x22 {
+        let nameEnd = text.endOfString(at: nameStart)
+        let start = text.skippingSpace(from: text.skippingSpace(from: nameEnd) + 1)
+        let end = text.endOfValue(at: start)
+        guard end > start, visit(UnsafeRawBufferPointer(rebasing: bytes[nameStart..<nameEnd]), start..<end)
+        else { return }
+        nameStart = text.skippingSpace(from: text.skippingSpace(from: end) + 1)
+      }
+    }
+  }
+
+  private func part(_ place: Range<Int>) -> JSONValue {
+    JSONValue(storage, range.lowerBound + place.lowerBound..<range.lowerBound + place.upperBound)
+  }
+}
