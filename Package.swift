@@ -20,6 +20,8 @@ let package: Package = Package(
     .executableTarget(name: "secstore", dependencies: ["SecureStorage", "Profiles"]),
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
+    .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
+    .testTarget(name: "DurabilityTests", dependencies: ["DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
   ]

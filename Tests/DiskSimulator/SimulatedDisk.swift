@@ -1,0 +1,80 @@
+import Foundation
+import Primitives
+import TestSupport
+
+/// A `MemoryFileSystem` as the page cache of a disk that can fill up, fail and lose power.
+///
+/// Programs reach it through `startProcess()`. `state` can be taken at any call and is a value, so one run
+/// gives the crash images of all its calls.
+package final class SimulatedDisk: @unchecked Sendable {
+  /// A system call that changes what is on the disk, or on its way there.
+  package enum Call: Hashable, Sendable {
+    case makeDirectory, removeDirectory, create, rename, remove, write, truncate, setPermissions
+    case sync(purpose: String)
+  }
+
+  package enum Outcome: Sendable {
+    case proceed
+    /// A write fails halfway, a sync makes the kernel forget the pages, and any other call does nothing.
+    case fail(Int32)
+    /// The call claims success and does nothing.
+    case skip
+    /// The process dies, in the middle of a write or before any other call.
+    case kill
+  }
+
+  private static let blockSize: Int = 4096
+
+  let cache: MemoryFileSystem
+  let lock: NSRecursiveLock = NSRecursiveLock()
+  private let disk: Locked<DiskState>
+  private var random: SeededGenerator
+  private var decide: (Call) -> Outcome = { _ in .proceed }
+  private var freeBlocks: Int = .max
+
+  package init(_ state: DiskState = DiskState(), seed: UInt64 = 0) {
+    let disk = Locked(state)
+    // Numbers that only the disk still knows must not be given to new files.
+    var tree = state.cache
+    if let last = state.durable.nodes.keys.max(), tree.nodes[last] == nil {
+      tree.nodes[last] = FileTree.Node(isDirectory: false)
+    }
+    cache = MemoryFileSystem(tree) { change, node in disk.withLock { $0.record(change, to: node) } }
+    self.disk = disk
+    random = SeededGenerator(seed: seed)
+  }
+
+  /// A new disk made from this state is the machine after all its processes were killed.
+  package var state: DiskState {
+    lock.withLock {
+      var state = disk.withLock { $0 }
+      state.cache = cache.tree
+      return state
+    }
+  }
+
+  package func startProcess() -> SimulatedProcess { SimulatedProcess(on: self) }
+
+  /// Has `decide` rule on each call before it is made.
+  package func intercept(_ decide: @escaping (Call) -> Outcome) { lock.withLock { self.decide = decide } }
+
+  /// Lets files grow by only so many more blocks, or with nil without limit. Overwriting still works, and
+  /// what is freed goes to somebody else.
+  package func limitSpace(toBlocks blocks: Int?) { lock.withLock { freeBlocks = blocks ?? .max } }
+
+  // MARK: For processes, which hold the lock
+
+  func outcome(of call: Call) -> Outcome { decide(call) }
+
+  func sync(_ node: FileTree.NodeID?) { disk.withLock { $0.sync(node) } }
+
+  func failSync(_ node: FileTree.NodeID?) { disk.withLock { $0.failSync(node, using: &random) } }
+
+  /// Takes the blocks for a file to grow to `size`, and returns the size that it can reach.
+  func allocate(_ file: Int32, upTo size: Int) throws(Errno) -> Int {
+    let held = (try cache.status(file).size + Self.blockSize - 1) / Self.blockSize
+    let granted = min(max(0, (size + Self.blockSize - 1) / Self.blockSize - held), freeBlocks)
+    freeBlocks -= granted
+    return min(size, (held + granted) * Self.blockSize)
+  }
+}

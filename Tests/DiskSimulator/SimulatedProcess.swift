@@ -1,0 +1,143 @@
+import Foundation
+import Primitives
+
+/// One process's view of a `SimulatedDisk`.
+package final class SimulatedProcess: FileSystem, @unchecked Sendable {
+  private let disk: SimulatedDisk
+  private var descriptors: Set<Int32> = []
+  private var isKilled: Bool = false
+
+  init(on disk: SimulatedDisk) { self.disk = disk }
+
+  package var isDead: Bool { disk.lock.withLock { isKilled } }
+
+  /// Its descriptors close, which frees its locks, and all its further calls fail. The cache stays.
+  package func kill() {
+    disk.lock.withLock {
+      isKilled = true
+      for descriptor in descriptors { close(descriptor) }
+    }
+  }
+
+  package func openDirectory(_ path: String) throws(Errno) -> Int32 {
+    try run { cache throws(Errno) in descriptors.insert(try cache.openDirectory(path)).memberAfterInsert }
+  }
+
+  package func makeDirectory(_ path: String) throws(Errno) {
+    try run(.makeDirectory) { cache throws(Errno) in try cache.makeDirectory(path) }
+  }
+
+  package func removeDirectory(_ path: String) throws(Errno) {
+    try run(.removeDirectory) { cache throws(Errno) in try cache.removeDirectory(path) }
+  }
+
+  package func resolve(_ path: String) throws(Errno) -> String {
+    try run { cache throws(Errno) in try cache.resolve(path) }
+  }
+
+  package func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno) {
+    try run { cache throws(Errno) in try cache.list(directory, visit) }
+  }
+
+  package func open(_ name: String, in directory: Int32, for access: FileAccess) throws(Errno) -> Int32 {
+    if access == .creating { try run(.create) { _ in } }
+    return try run { cache throws(Errno) in
+      descriptors.insert(try cache.open(name, in: directory, for: access)).memberAfterInsert
+    }
+  }
+
+  package func close(_ descriptor: Int32) {
+    disk.lock.withLock { if descriptors.remove(descriptor) != nil { disk.cache.close(descriptor) } }
+  }
+
+  package func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno)
+  {
+    try run(.rename) { cache throws(Errno) in
+      try cache.rename(name, to: newName, in: directory, replacing: replacing)
+    }
+  }
+
+  package func remove(_ name: String, in directory: Int32) throws(Errno) {
+    try run(.remove) { cache throws(Errno) in try cache.remove(name, in: directory) }
+  }
+
+  package func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno)
+    -> Int
+  {
+    try run { cache throws(Errno) in try cache.read(file, into: buffer, at: offset) }
+  }
+
+  package func write(_ file: Int32, _ bytes: UnsafeRawBufferPointer, at offset: Int) throws(Errno) {
+    func writeFirst(_ count: Int) throws(Errno) {
+      let fitting = max(0, try disk.allocate(file, upTo: offset + count) - offset)
+      try disk.cache.write(file, UnsafeRawBufferPointer(rebasing: bytes[..<fitting]), at: offset)
+      if fitting < count { throw Errno(ENOSPC) }
+    }
+    try run(
+      .write, interrupted: { try? writeFirst(bytes.count / 2) },
+      { _ throws(Errno) in try writeFirst(bytes.count) })
+  }
+
+  package func truncate(_ file: Int32, to size: Int) throws(Errno) {
+    try run(.truncate) { cache throws(Errno) in
+      guard try disk.allocate(file, upTo: size) == size else { throw Errno(ENOSPC) }
+      try cache.truncate(file, to: size)
+    }
+  }
+
+  package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
+    let node = try run { cache throws(Errno) in extent == .item ? try cache.node(of: descriptor) : nil }
+    try run(
+      .sync(purpose: purpose), interrupted: { if !isKilled { disk.failSync(node) } }, { _ in disk.sync(node) }
+    )
+  }
+
+  package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
+    try run { cache throws(Errno) in try cache.status(descriptor) }
+  }
+
+  package func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus {
+    try run { cache throws(Errno) in try cache.status(name, in: directory) }
+  }
+
+  package func setPermissions(_ descriptor: Int32, to permissions: UInt32) throws(Errno) {
+    try run(.setPermissions) { cache throws(Errno) in try cache.setPermissions(descriptor, to: permissions) }
+  }
+
+  package func setLock(_ file: Int32, byte: Int, to mode: LockMode) throws(Errno) -> Bool {
+    try run { cache throws(Errno) in try cache.setLock(file, byte: byte, to: mode) }
+  }
+
+  package func isLocked(_ file: Int32, byte: Int) throws(Errno) -> Bool {
+    try run { cache throws(Errno) in try cache.isLocked(file, byte: byte) }
+  }
+
+  private func run<Result>(_ body: (MemoryFileSystem) throws(Errno) -> Result) throws(Errno) -> Result {
+    disk.lock.lock()
+    defer { disk.lock.unlock() }
+    guard !isKilled else { throw Errno(ESRCH) }
+    return try body(disk.cache)
+  }
+
+  /// `interrupted` does the part of the call that happens although it fails.
+  private func run(
+    _ call: SimulatedDisk.Call, interrupted: () -> Void = {}, _ body: (MemoryFileSystem) throws(Errno) -> Void
+  ) throws(Errno) {
+    try run { cache throws(Errno) in
+      switch disk.outcome(of: call) {
+      case .proceed:
+        try body(cache)
+      case .skip:
+        break
+      case .fail(let code):
+        interrupted()
+        throw Errno(code)
+      case .kill:
+        isKilled = true
+        interrupted()
+        kill()
+        throw Errno(ESRCH)
+      }
+    }
+  }
+}
