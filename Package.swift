@@ -24,5 +24,6 @@ let package: Package = Package(
     .testTarget(name: "DurabilityTests", dependencies: ["DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
+    .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "TestSupport"]),
   ]
 )

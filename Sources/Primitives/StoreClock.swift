@@ -1,18 +1,69 @@
 import Foundation
 
-/// The source of time. Tests replace it, so that none has to sleep.
+/// The source of time. Tests replace it with a ``ManualClock``, so that none has to sleep.
 public protocol StoreClock: Sendable {
   /// The calendar time, which may jump either way.
   var now: Date { get }
+  /// The time since the machine started, sleep included. Nobody can set it.
+  var uptime: Duration { get }
+  /// Differs after each start of the machine. Two uptimes compare only under the same id.
+  var bootID: String { get }
+
+  /// Runs `action` once, when ``uptime`` has grown by `delay`, on a thread that may block.
+  func schedule(after delay: Duration, _ action: @escaping @Sendable () -> Void) -> ClockTimer
+}
+
+/// An action that a clock will run later, unless this is released first.
+public final class ClockTimer: Sendable {
+  private let cancel: @Sendable () -> Void
+
+  /// For a clock of your own: `cancel` withdraws the action.
+  public init(cancel: @escaping @Sendable () -> Void) { self.cancel = cancel }
+
+  deinit { cancel() }
 }
 
 /// The system's clocks.
 public struct SystemClock: StoreClock {
+  /// Without /proc each process counts as a boot of its own, which can only end a session early.
+  private static let bootID: String =
+    SystemIdentity.smallFile("/proc/sys/kernel/random/boot_id")?.filter { !$0.isNewline } ?? UUID().text
+
   /// Makes the clock.
   public init() {}
 
   /// The calendar time.
   public var now: Date { Date() }
+
+  /// The kernel's `CLOCK_BOOTTIME`.
+  public var uptime: Duration {
+    var time = timespec()
+    clock_gettime(CLOCK_BOOTTIME, &time)
+    return .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
+  }
+
+  /// The kernel's boot id.
+  public var bootID: String { Self.bootID }
+
+  /// Runs `action` after `delay`; if the machine sleeps past that, within a second of its waking.
+  public func schedule(after delay: Duration, _ action: @escaping @Sendable () -> Void) -> ClockTimer {
+    let pending = Locked<(@Sendable () -> Void)?>(action)
+    run(pending, at: uptime + delay.withinTimerRange, on: DispatchQueue(label: "secstore.timer"))
+    return ClockTimer { pending.withLock { $0 = nil } }
+  }
+
+  /// Dispatch's own clock stops while the machine sleeps, so the wait is made in short steps.
+  private func run(_ pending: Locked<(@Sendable () -> Void)?>, at due: Duration, on queue: DispatchQueue) {
+    queue.asyncAfter(deadline: .now() + min(max((due - uptime) / .seconds(1), 0), 1)) {
+      guard let action = pending.withLock({ $0 }) else { return }
+      if uptime >= due { action() } else { run(pending, at: due, on: queue) }
+    }
+  }
+}
+
+extension Duration {
+  /// Not negative, and at most 68 years, so that no sum of times can trap.
+  package var withinTimerRange: Duration { min(max(self, .zero), .seconds(1 << 31)) }
 }
 
 extension Date {

@@ -1,0 +1,46 @@
+import Foundation
+import Testing
+
+@testable import Profiles
+
+@Suite struct ThrottleTests {
+  let clock = ManualClock()
+
+  private func throttle(attempts: Int) -> Throttle {
+    (1..<attempts).reduce(Throttle(after: nil, at: Moment(clock))) { last, _ in
+      Throttle(after: last, at: Moment(clock))
+    }
+  }
+
+  @Test(arguments: [(4, 0), (5, 30), (6, 60), (7, 120), (11, 1920), (12, 3600), (500, 3600)])
+  func theDelayStartsAfterFiveAttemptsAndDoublesUpToAnHour(attempts: Int, seconds: Int) {
+    #expect(throttle(attempts: attempts).wait(at: Moment(clock)) ?? .zero == .seconds(seconds))
+  }
+
+  @Test(arguments: [-86400.0, 259200.0])
+  func settingTheClockDoesNotChangeTheDelay(shift: TimeInterval) {
+    let throttle = throttle(attempts: 5)
+    clock.now += shift
+    clock.advance(by: .seconds(10))
+    #expect(throttle.wait(at: Moment(clock)) == .seconds(20))
+    #expect(!throttle.isForgotten(at: Moment(clock)))
+  }
+
+  @Test func aRebootDoesNotEndTheDelay() {
+    let throttle = throttle(attempts: 7)
+    clock.advance(by: .seconds(20))
+    clock.reboot()
+    #expect(throttle.wait(at: Moment(clock)) == .seconds(100))
+    clock.now -= 86400
+    clock.advance(by: .seconds(120))
+    #expect(throttle.wait(at: Moment(clock)) == nil)
+  }
+
+  @Test func attemptsAreForgottenAfterAQuietDay() {
+    let throttle = throttle(attempts: 9)
+    clock.advance(by: .seconds(86400))
+    #expect(Throttle(after: throttle, at: Moment(clock)).attempts == 10)
+    clock.advance(by: .seconds(1))
+    #expect(Throttle(after: throttle, at: Moment(clock)).attempts == 1)
+  }
+}
