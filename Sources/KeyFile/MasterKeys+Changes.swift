@@ -1,0 +1,85 @@
+import Foundation
+import Primitives
+
+extension MasterKeys {
+  /// Adds a random master key. On return it has been opened from the disk, and synced.
+  package func addGeneration() throws -> UInt32 {
+    try change { file in
+      guard file.canOpenASlot else { throw StoreError.slotGone }
+      try file.contents.generations.add(.random(), at: context.now)
+      return file.contents.generations.newest.generation.number
+    }
+  }
+
+  /// Drops retired keys. Numbers that the file does not hold are passed over.
+  package func forget(generations numbers: Set<UInt32>) throws {
+    try change { try $0.contents.generations.forget(numbers) }
+  }
+
+  package func addSlot(_ new: NewSlot) throws -> Slot { try put(new, replacing: nil) }
+
+  package func removeSlot(_ idOrKind: String) throws -> Slot {
+    try change { file in
+      let slot = try file.contents.slot(named: idOrKind)
+      guard file.contents.members.count > 1 else {
+        throw StoreError(
+          .lastSlot, "The last slot cannot be removed: nothing could open the store.",
+          hint: "Add another first, with secstore key add.")
+      }
+      file.contents.members.removeAll { $0.slot.id == slot.id }
+      return slot
+    }
+  }
+
+  /// Replaces a passphrase slot by one with a new key pair and id. Without `slot`, it is the one that
+  /// was opened, or else the only one.
+  package func changePassphrase(to passphrase: Secret, slot: String?, cost: Argon2 = .standard) throws -> Slot
+  {
+    try reload()
+    let file = try heldFile()
+    let held = file.contents.members.map(\.slot).filter { $0.kind == .passphrase && file.pairs[$0.id] != nil }
+    let name = slot ?? (held.count == 1 ? held[0].id : Slot.Kind.passphrase.name)
+    return try put(
+      .passphrase(passphrase, cost: cost), replacing: file.contents.slot(named: name, among: .passphrase))
+  }
+
+  /// Throws what a change would, if the file cannot be written.
+  package func requireWritable() throws {
+    _ = try context.wordingDefects { try KeyFileOnDisk(context).openForChange() }
+  }
+
+  /// Removes the key file, durably, and wipes the keys.
+  package func destroy() throws {
+    try whileLocked { _, place in try place.remove(storeID: storeID) }
+    wipe()
+  }
+
+  /// Makes durable a change whose writer was killed between its rename and its sync.
+  package func syncDirectory() throws {
+    // A read-only secret's file system may know no sync, and then holds no change of ours.
+    do { try KeyFileOnDisk(context).directory.sync("key file recovery") } catch
+      where error.isErrno(EINVAL, EROFS)
+    {}
+  }
+
+  /// The slot is made before the lock is taken, since that may wait for a person or a device.
+  private func put(_ new: NewSlot, replacing old: Slot?) throws -> Slot {
+    _ = try heldFile()
+    try requireWritable()
+    let (member, pair) = try new.make(storeID: storeID, context: context)
+    return try change { file in
+      if let old {
+        _ = try file.contents.slot(named: old.id)
+        file.contents.members.removeAll { $0.slot.id == old.id }
+      }
+      guard file.contents.members.count < SealedKeyFile.maximumSlots else {
+        throw StoreError(
+          .limitExceeded, "A key file holds at most 16 slots.",
+          hint: "Remove one first, with secstore key rm.")
+      }
+      file.contents.members.append(member)
+      file.pairs[member.slot.id] = pair
+      return member.slot
+    }
+  }
+}
