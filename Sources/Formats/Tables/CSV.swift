@@ -1,0 +1,56 @@
+import Primitives
+
+/// Writes CSV (RFC 4180) whose cells a spreadsheet shows as text and never runs.
+package enum CSV {
+  private static let formulaStarts: Set<Unicode.Scalar> = [
+    "=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r",
+  ]
+  private static let apostrophe: UInt8 = 0x27
+
+  /// One row with its CRLF.
+  package static func row(_ cells: [String]) -> Bytes { row(bytes: cells.map { Bytes($0.utf8) }) }
+
+  package static func row(bytes cells: [Bytes]) -> Bytes {
+    var row = Bytes()
+    for (index, cell) in cells.enumerated() {
+      if index > 0 { row.append(0x2C) }
+      append(needsGuard(cell) ? [apostrophe] + cell : cell, to: &row)
+    }
+    return row + [0x0D, 0x0A]
+  }
+
+  /// The cell as it was before ``row(bytes:)`` guarded it.
+  static func unguarded(_ cell: Bytes) -> Bytes {
+    cell.first == apostrophe && needsGuard(cell) ? Bytes(cell.dropFirst()) : cell
+  }
+
+  /// Looks past apostrophes too, so that the guard can always be told from the text and taken off.
+  private static func needsGuard(_ cell: Bytes) -> Bool {
+    var bytes = cell.makeIterator()
+    var decoder = UTF8()
+    while case .scalarValue(let scalar) = decoder.decode(&bytes) {
+      if formulaStarts.contains(scalar) { return true }
+      guard scalar == "'" || scalar.value < 0x20 || scalar.properties.isWhitespace else { break }
+    }
+    return false
+  }
+
+  private static func append(_ cell: Bytes, to row: inout Bytes) {
+    cell.withUnsafeBytes { cell in
+      // Semicolons and tabs are quoted too, since a spreadsheet may take either for the separator.
+      let special: Bytes = [0x22, 0x2C, 0x3B, 0x09, 0x0A, 0x0D]
+      guard cell.first == 0x20 || special.contains(where: { cell.offset(of: $0) != nil }) else {
+        return row.append(raw: cell)
+      }
+      row.append(0x22)
+      var copied = 0
+      while let quote = cell.offset(of: 0x22, from: copied) {
+        row.append(raw: cell.part(copied..<quote + 1))
+        row.append(0x22)
+        copied = quote + 1
+      }
+      row.append(raw: cell.part(from: copied))
+      row.append(0x22)
+    }
+  }
+}

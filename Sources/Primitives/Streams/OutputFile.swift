@@ -1,0 +1,108 @@
+import Glibc
+
+/// A file for the user: mode 0600, and under its name whole or not at all.
+///
+/// Until `finish()` it has no name, so even a kill leaves nothing. Where the file system cannot do that
+/// it has a hidden one, which goes with this object. A pipe or a device is written directly.
+package final class OutputFile: ByteSink {
+  private struct Target {
+    let directory: Directory
+    let name: String
+    let replaces: Bool
+    let hiddenName: String = ".secstore-\(Random.bytes(8).hex).part"
+    var hasHiddenName: Bool = false
+  }
+
+  /// `O_TMPFILE`, a macro that Swift does not import.
+  private static let unnamed: Int32 = 0o20_000_000 | O_DIRECTORY
+
+  private let path: String
+  private var descriptor: Int32 = -1
+  private var target: Target?
+
+  /// `path` is absolute. Without `replacing`, a file that is there already is refused at once.
+  package init(path: String, replacing: Bool) throws {
+    self.path = path
+    var existing = stat()
+    let type = stat(path, &existing) == 0 ? existing.st_mode & S_IFMT : nil
+    if let type, type != S_IFREG {
+      descriptor = try check { open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
+      return
+    }
+    guard type == nil || replacing else { throw alreadyExists }
+    let resolved = Self.resolved(path)
+    let directory = try Directory(resolved.parentPath, on: LinuxFileSystem())
+    var target = Target(directory: directory, name: resolved.lastPathPart, replaces: replacing)
+    if access("/proc/self/fd", X_OK) == 0 {
+      descriptor = open(directory.path, Self.unnamed | O_WRONLY | O_CLOEXEC, 0o600)
+    }
+    if descriptor < 0 {
+      let hiddenPath = directory.path(of: target.hiddenName)
+      descriptor = try check { open(hiddenPath, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600) }
+      target.hasHiddenName = true
+    }
+    self.target = target
+    // The umask may have taken bits away. A file system without permissions refuses, harmlessly.
+    fchmod(descriptor, 0o600)
+  }
+
+  private init(borrowing descriptor: Int32, name: String) throws {
+    path = name
+    self.descriptor = try check { fcntl(descriptor, F_DUPFD_CLOEXEC, 3) }
+  }
+
+  deinit {
+    if descriptor >= 0 { close(descriptor) }
+    if let target, target.hasHiddenName { try? target.directory.remove(target.hiddenName) }
+  }
+
+  package static func standardOutput() throws -> OutputFile {
+    try OutputFile(borrowing: STDOUT_FILENO, name: "standard output")
+  }
+
+  /// Where a file written to `path` ends up, once symbolic links are followed.
+  package static func resolved(_ path: String) -> String {
+    if let whole = try? LinuxFileSystem().resolve(path) { return whole }
+    guard let parent = try? LinuxFileSystem().resolve(path.parentPath) else { return path }
+    return (parent == "/" ? "/" : parent + "/") + path.lastPathPart
+  }
+
+  package func write(_ bytes: UnsafeRawBufferPointer) throws {
+    var done = 0
+    while done < bytes.count {
+      try waitUntilReady(descriptor, for: POLLOUT)
+      do {
+        done += try check { Glibc.write(descriptor, bytes.start + done, bytes.count - done) }
+      } catch  where error.isErrno(EAGAIN) {}
+    }
+  }
+
+  /// Gives the file its name, durably.
+  package func finish() throws {
+    guard let target else { return }
+    try check { fsync(descriptor) }
+    do {
+      if !target.hasHiddenName {
+        // A link never replaces a file, so replacing takes a second step.
+        let name = target.directory.path(of: target.replaces ? target.hiddenName : target.name)
+        try check { linkat(AT_FDCWD, "/proc/self/fd/\(descriptor)", AT_FDCWD, name, AT_SYMLINK_FOLLOW) }
+        self.target?.hasHiddenName = target.replaces
+      }
+      if self.target?.hasHiddenName == true {
+        try target.directory.rename(target.hiddenName, to: target.name, replacing: target.replaces)
+      }
+    } catch  where error.isErrno(EEXIST) { throw alreadyExists }
+    self.target = nil
+    try target.directory.sync("output name")
+  }
+
+  private var alreadyExists: StoreError {
+    StoreError(
+      .alreadyExists, "\(path) exists already.", hint: "Choose another name, or replace it with --force.")
+  }
+
+  @discardableResult
+  private func check<Result: SignedInteger>(_ call: () -> Result) throws -> Result {
+    do { return try Errno.check(call) } catch { throw StoreError(error, trying: "write \(path)") }
+  }
+}
