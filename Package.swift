@@ -22,6 +22,7 @@ let package: Package = Package(
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
     .testTarget(name: "DurabilityTests", dependencies: ["DiskSimulator", "TestSupport"]),
+    .testTarget(name: "CommandTests", dependencies: ["secstore", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
     .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "TestSupport"]),

@@ -1,1 +1,1 @@
-import Profiles
+Program.main()

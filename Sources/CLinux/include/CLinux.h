@@ -1,6 +1,8 @@
 // The few Linux calls that Swift's Glibc module hides. Each returns as its system call does.
 #pragma once
 
+#include "CProcess.h"
+
 int clinux_sync_file_system(int descriptor);
 long clinux_read_directory(int descriptor, void *buffer, long size);
 int clinux_rename_without_replacing(int directory, const char *from, const char *to);

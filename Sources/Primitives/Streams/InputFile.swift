@@ -7,7 +7,8 @@ package final class InputFile: ByteSource {
   private let ownsDescriptor: Bool
 
   package init(path: String) throws {
-    do { descriptor = try Errno.check { open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY) } } catch {
+    // Waiting for a named pipe's writer is left to `read`, which can be cancelled.
+    do { descriptor = try Errno.check { open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK) } } catch {
       throw Self.failure(error, reading: path)
     }
     name = path

@@ -1,0 +1,54 @@
+import Foundation
+import Primitives
+
+extension BinaryInteger {
+  /// Such as `12,345`.
+  var grouped: String {
+    let digits = Array(String(magnitude))
+    let parts = digits.indices.map {
+      ($0 > 0 && (digits.count - $0).isMultiple(of: 3) ? "," : "") + String(digits[$0])
+    }
+    return (self < 0 ? "-" : "") + parts.joined()
+  }
+
+  /// Such as `1 record` or `12,345 records`.
+  func counting(_ noun: String, plural: String? = nil) -> String {
+    "\(grouped) \(self == 1 ? noun : plural ?? noun + "s")"
+  }
+}
+
+extension Date {
+  /// RFC 3339 in UTC, to the millisecond. Foundation's formatters would double the command's run time.
+  var timestamp: String {
+    let fraction = (milliseconds % 1000 + 1000) % 1000
+    var seconds = time_t((milliseconds - fraction) / 1000)
+    var parts = tm()
+    gmtime_r(&seconds, &parts)
+    var text = [UInt8](repeating: 0, count: 40)
+    let count = strftime(&text, text.count, "%Y-%m-%dT%H:%M:%S", &parts)
+    return String(decoding: text[..<count], as: UTF8.self) + "." + String(1000 + fraction).dropFirst() + "Z"
+  }
+}
+
+extension String {
+  func padded(to width: Int) -> String { self + String(repeating: " ", count: Swift.max(0, width - count)) }
+
+  func rightAligned(to width: Int) -> String {
+    String(repeating: " ", count: Swift.max(0, width - count)) + self
+  }
+
+  /// Broken between words into lines of at most `width` characters, where the words allow.
+  func wrapped(to width: Int) -> [String] {
+    var lines: [String] = []
+    for word in split(whereSeparator: \.isWhitespace) {
+      if let last = lines.last, last.count + 1 + word.count <= width {
+        lines[lines.count - 1] += " " + word
+      } else {
+        lines.append(String(word))
+      }
+    }
+    return lines
+  }
+
+  var paragraphs: [String] { components(separatedBy: "\n\n").filter { !$0.isEmpty } }
+}

@@ -1,0 +1,91 @@
+import Foundation
+import Primitives
+
+/// What one command has to work with: its arguments, the store, and the ways to the user.
+final class Context: Sendable {
+  let arguments: Arguments
+  let isJSON: Bool
+  /// Stdout, for results.
+  let output: Output
+  /// Stderr, for all else.
+  let messages: Messages
+  /// Shared by all the commands of one shell.
+  let workspace: Workspace
+  /// The `shell` command at whose prompt this one was typed.
+  let shell: Context?
+
+  private let hasUsedStandardInput: Locked<Bool> = Locked(false)
+
+  init(arguments: Arguments, isJSON: Bool, messages: Messages, shell: Context?) {
+    self.arguments = arguments
+    self.isJSON = isJSON
+    self.messages = messages
+    self.shell = shell
+    output = Output(nil, messages: messages)
+    workspace = shell?.workspace ?? Workspace(arguments: arguments)
+  }
+
+  /// Says what was done: `fields` on stdout with `--json`, and otherwise the notes on stderr.
+  func report(_ fields: @autoclosure () -> JSONFields, _ notes: String...) throws {
+    if isJSON { return try output.json(fields()) }
+    try output.flush()
+    for note in notes { messages.note(note) }
+  }
+
+  /// Prints one result on stdout: `fields` with `--json`, and otherwise `text`.
+  func print(_ fields: @autoclosure () -> JSONFields, text: @autoclosure () -> String) throws {
+    try isJSON ? output.json(fields()) : output.line(text())
+  }
+
+  /// Opens a file that the user named, or stdin for `-`.
+  func openInput(_ path: String) throws -> InputFile {
+    guard path == "-" else { return try InputFile(path: path) }
+    try hasUsedStandardInput.withLock { isUsed in
+      guard !isUsed else {
+        throw StoreError.usage(
+          "Standard input can be read only once.", hint: "Give the other input as a file.")
+      }
+      isUsed = true
+    }
+    if StandardStream.input.isTerminal { messages.note("Reading from the terminal. End with Ctrl-D.") }
+    return .standardInput()
+  }
+
+  /// Lends `body` stdout if `path` is nil or `-`. Otherwise it lends a new file, which appears only if
+  /// `body` returns, and replaces another only with `--force`.
+  func withOutput<Result>(to path: String?, _ body: (Output) throws -> Result) throws -> Result {
+    guard let path, path != "-" else { return try body(output) }
+    let file = try OutputFile(path: URL(argument: path).absolutePath, replacing: arguments.has(.force))
+    let destination = Output(file, messages: messages)
+    let result = try body(destination)
+    try destination.flush()
+    try file.finish()
+    return result
+  }
+
+  /// Returns only if the user agrees, or gave `--yes`. `question` says what cannot be undone.
+  func confirm(_ question: String) throws {
+    guard !arguments.has(.yes) else { return }
+    guard let terminal = try terminal() else {
+      throw StoreError(
+        .notConfirmed, "There is no terminal to ask on: \(question)",
+        hint: "Nothing was changed. To go ahead, add --yes.")
+    }
+    let answer = try terminal.ask("\(question.escaped) [y/N] ")?.filter { !$0.isWhitespace }.lowercased()
+    guard answer == "y" || answer == "yes" else {
+      throw StoreError(.notConfirmed, "Nothing was changed.", hint: "To go ahead, answer yes.")
+    }
+  }
+
+  /// The terminal, ready for a question; nil if there is none.
+  func terminal() throws -> Terminal? {
+    try output.flush()
+    messages.clearProgress()
+    return Terminal()
+  }
+}
+
+extension StoreError.Code {
+  /// The user did not agree to something that cannot be undone.
+  static let notConfirmed: Self = Self("not_confirmed", .input)
+}

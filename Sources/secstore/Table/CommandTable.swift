@@ -1,0 +1,19 @@
+/// Every command, in the order of the manual. A command is defined in its subject's folder.
+enum CommandTable {
+  static let subjects: [Subject] = [
+    Subject(
+      title: "Records",
+      commands: []),
+
+    Subject(title: "Help", commands: [.help, .completions, .man]),
+  ]
+
+  static let commands: [Command] = subjects.flatMap(\.commands)
+
+  static func command(named name: String) -> Command? { commands.first { $0.name == name } }
+
+  /// The commands whose first word is `group`, such as `key`, and that have a second.
+  static func commands(inGroup group: String) -> [Command] {
+    commands.filter { $0.name.hasPrefix(group + " ") }
+  }
+}
