@@ -15,3 +15,14 @@ int clinux_is_locked(int descriptor, int byte);
 
 /// Zeroes the vector registers, where ciphers and memcpy leave key bytes that a core image would show.
 void clinux_clear_vector_registers(void);
+
+/// A pipe whose ends are closed on exec.
+int clinux_pipe(int ends[2]);
+
+/// Starts `path` with `descriptors[n]` as its descriptor n, no other descriptor, and default signal handling.
+/// None of `descriptors` may be below `count`. Returns the process id.
+int clinux_spawn(const char *path, char *const *arguments, char *const *environment, const int *descriptors,
+                 int count);
+
+/// A file that has no name and lies on no disk, closed on exec.
+int clinux_memory_file(void);
