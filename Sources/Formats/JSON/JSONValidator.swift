@@ -7,11 +7,16 @@ struct JSONValidator {
   private let bytes: RawText
   private(set) var offset: Int = 0
   private var depth: Int = 0
+  private let maximumDepth: Int
   /// One bit for each open container, set for an object.
-  private var containers: SIMD4<UInt64> = SIMD4()
+  private var containers: SIMD8<UInt64> = SIMD8()
   private var isInObject: Bool = false
 
-  init(_ bytes: UnsafeRawBufferPointer) { self.bytes = RawText(bytes) }
+  /// A document may come in an object that wraps it, and which does not count towards its depth.
+  init(_ bytes: UnsafeRawBufferPointer, isWrapped: Bool = false) {
+    self.bytes = RawText(bytes)
+    maximumDepth = JSON.maximumDepth + (isWrapped ? 1 : 0)
+  }
 
   mutating func document() throws(JSONFault) {
     offset = bytes.skippingSpace(from: offset)
@@ -66,7 +71,7 @@ struct JSONValidator {
 
   @inline(__always)
   private mutating func open(isObject: Bool) throws(JSONFault) {
-    guard depth < JSON.maximumDepth else { throw fault(.depth) }
+    guard depth < maximumDepth else { throw fault(.depth) }
     let bit: UInt64 = 1 &<< UInt64(truncatingIfNeeded: depth)
     if isInObject { containers[depth &>> 6] |= bit } else { containers[depth &>> 6] &= ~bit }
     isInObject = isObject

@@ -49,7 +49,7 @@ final class TextDecoder: ByteSource {
       cleanCount = text.skippingASCII(from: 0)
       guard cleanCount == 0 else { return }
       try input.fill(Self.window)
-      encoding = try Windows1252.decide(RawText(input.unread))
+      encoding = try Windows1252.decide(RawText(input.unread), isWhole: input.hasEnded)
     case .utf8:
       var offset = text.skippingASCII(from: 0)
       while case let length = text.scalarLength(at: offset), length > 0 {

@@ -85,11 +85,11 @@ enum Windows1252 {
   }
 
   /// Chooses by the first bytes that only one of the two encodings explains.
-  static func decide(_ text: RawText) throws -> TextEncoding {
+  static func decide(_ text: RawText, isWhole: Bool) throws -> TextEncoding {
     var offset = text.skippingASCII(from: 0)
     while offset < text.count && !looksLikeUTF8(text, at: offset) {
       let length = text.scalarLength(at: offset)
-      if length == 0 {
+      if length == 0 || (length < 0 && isWhole) {
         guard !looksLikeAnotherScript(text) else { throw otherEncoding }
         return .windows1252
       }
