@@ -1,4 +1,4 @@
-// swift-tools-version: 6.0
+// swift-tools-version: 6.2
 import PackageDescription
 
 let package: Package = Package(
@@ -25,6 +25,10 @@ let package: Package = Package(
     .testTarget(name: "CommandTests", dependencies: ["secstore", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
+    .target(
+      name: "StoreTestSupport", dependencies: ["SecureStorage", "TestSupport"], path: "Tests/StoreTestSupport"
+    ),
+    .testTarget(name: "SecureStorageTests", dependencies: ["SecureStorage", "StoreTestSupport"]),
     .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "TestSupport"]),
   ]
 )

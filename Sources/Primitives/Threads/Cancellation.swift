@@ -13,6 +13,11 @@ package final class Cancellation: Sendable {
   package func reset() { isSet.store(false, ordering: .relaxed) }
   package var isCancelled: Bool { isSet.load(ordering: .relaxed) }
 
+  /// Runs work that is done for others too, which the current task's cancellation must not stop.
+  package static func ignoringTask<Result>(_ work: () throws -> Result) rethrows -> Result {
+    current == nil ? try work() : try $current.withValue(nil, operation: work)
+  }
+
   /// Call between the steps of long work, where stopping loses nothing.
   package static func check() throws {
     guard process.isCancelled || current?.isCancelled == true else { return }

@@ -1,0 +1,193 @@
+import Foundation
+
+/// Makes a new catalog from the entities' files, each of which describes itself.
+///
+/// It reads everything before it writes anything, and can be run again if it is interrupted. Whatever
+/// is left of the old catalog only adds to what the files say.
+struct CatalogRebuilder {
+  private let site: Site
+  private let oldHead: Head?
+  private let files: EntityFiles
+  private let pages: PageFiles
+
+  private(set) var setAside: [String] = []
+  private(set) var caveats: [String] = []
+
+  /// The newest entry for each address.
+  private var found: ChangeSet = ChangeSet()
+  private var superseded: [FileID] = []
+  private var owners: Set<UUID> = []
+  private var lastRevision: UInt64 = 0
+  /// From the journal's sound frames.
+  private var copies: [FileID: Bytes] = [:]
+  private var deletedAtRevision: [Bytes: UInt64] = [:]
+  private var auditTail: [Item] = []
+
+  init(site: Site, oldHead: Head?) {
+    self.site = site
+    self.oldHead = oldHead
+    files = EntityFiles(layout: site.layout, keys: site.keys)
+    pages = PageFiles(layout: site.layout, keys: site.keys, cacheBytes: site.options.tuning.pageCacheBytes)
+  }
+
+  private var layout: Layout { site.layout }
+
+  mutating func run() throws -> Head {
+    if let oldHead { try salvage(from: oldHead) }
+    var names = Set(copies.keys)
+    try layout.store.forEachName { if let file = layout.ownFile(named: $0, .entity) { names.insert(file) } }
+    // The files without an owner tell who the owners are.
+    var unread = try identify(Array(names), owners: [nil])
+    unread = try identify(unread, owners: Array(owners))
+    guard oldHead != nil || names.isEmpty || unread.count < names.count else {
+      throw Site.wrongKey(site.keyFilePath)
+    }
+
+    superseded += unread
+    let head = try write()
+    caveats = [
+      "The files cannot tell of a record whose file is gone, nor whether one was deleted or replaced by an "
+        + "older version. Check the records that matter, and repeat any erasures.",
+      "The anchor starts afresh, so an earlier rollback can no longer be noticed.",
+    ]
+    if !unread.isEmpty {
+      caveats.append("\(unread.count) damaged files were left out; what they held cannot be known.")
+    }
+    return head
+  }
+
+  private mutating func salvage(from head: Head) throws {
+    lastRevision = head.ledger.totals.lastRevision
+    try Tree(root: head.root, pages: pages).walk { _, page in
+      guard let page = try? page.get() else { return }
+      owners.formUnion((0..<page.run.count).compactMap { Address(catalogKey: page.run[$0].key)?.owner })
+    }
+    guard let journal = try? Journal(layout: layout, keys: site.keys, access: .reading, restingSize: 0) else {
+      return
+    }
+    for frame in try journal.soundFrames(after: head) {
+      lastRevision = max(lastRevision, frame.ledger.totals.lastRevision)
+      for copy in frame.copies { copies[copy.id] = copy.bytes }
+      for change in frame.changes {
+        if change.isDeletion { deletedAtRevision[change.key] = frame.ledger.totals.lastRevision }
+        if change.key[0] == Space.auditTail.rawValue { auditTail.append(change) }
+      }
+    }
+  }
+
+  /// Tries each generation and owner on each file, and returns the files that none opens.
+  private mutating func identify(_ candidates: [FileID], owners: [UUID?]) throws -> [FileID] {
+    let generations = site.keys.masterKeys.generations.map(\.number).reversed()
+    let keys = try generations.flatMap { generation in
+      try owners.map { (generation, try files.key(owner: $0, generation: generation)) }
+    }
+    let entities = try parallelMap(candidates) { [layout, copies] file -> Entity? in
+      try Cancellation.check()
+      let sealed: Bytes
+      do {
+        sealed =
+          try copies[file] ?? layout.store.readOwnFile(file.entityName, limit: Envelope.largestFileSize)
+      } catch  where error.has(.catalogDamaged) { return nil }
+      for (generation, key) in keys {
+        guard let plaintext = key.open(sealed, associatedData: layout.binding(file)) else { continue }
+        return Envelope.entity(describedBy: plaintext, file: file, generation: generation)
+      }
+      return nil
+    }
+    for case let entity? in entities { try keepIfNewest(entity) }
+    return zip(candidates, entities).filter { $1 == nil }.map(\.0)
+  }
+
+  private mutating func keepIfNewest(_ entity: Entity) throws {
+    let (key, entry) = (entity.address.catalogKey, entity.entry)
+    if entity.address.kind == .owner, let owner = UUID(uuidString: entity.address.key) {
+      owners.insert(owner)
+    }
+    lastRevision = max(lastRevision, entry.revision)
+    let rival = try found.value(for: key).map(Entry.init(decoding:))
+    let isNewest = rival.map { ($0.revision, $0.generation) < (entry.revision, entry.generation) } ?? true
+    guard isNewest, entry.revision > deletedAtRevision[key] ?? 0 else { return superseded.append(entry.file) }
+    if let rival { superseded.append(rival.file) }
+    found.set(Item(key: key, value: entry.encoded))
+  }
+
+  /// A batch that was topped up has a new key, so its earlier version shows by its first entry.
+  private mutating func settleAuditLog(in head: inout Head) throws {
+    let batches = try Catalog(layers: [found]).entities(of: .audit).take()
+      .compactMap { entity in AuditSpan(key: entity.address.key).map { (entity: entity, span: $0) } }
+      .sorted {
+        ($0.span.firstSequence, $0.span.lastSequence) < ($1.span.firstSequence, $1.span.lastSequence)
+      }
+    for (batch, next) in zip(batches, batches.dropFirst())
+    where batch.span.firstSequence == next.span.firstSequence {
+      found.set(Item(key: batch.entity.address.catalogKey, value: []))
+      superseded.append(batch.entity.entry.file)
+    }
+    guard let last = batches.last else { return }
+    head.ledger.auditSequence = last.span.lastSequence
+    head.auditEnd = AuditEnd(closing: try files.document(of: last.entity), key: last.entity.address.key)
+  }
+
+  private mutating func foldAuditTail(into head: inout Head) throws {
+    var batches = AuditBatchWriter(
+      files: files, after: head.auditEnd, lastBatch: nil, generation: head.ledger.totals.generation,
+      batchBytes: site.options.tuning.auditBatchBytes)
+    for line in try auditTail.map(AuditLine.init) where line.sequence > head.ledger.auditSequence {
+      try batches.add(line)
+      head.ledger.auditSequence = line.sequence
+    }
+    head.auditEnd = try batches.finish()
+    try batches.changes.items(from: []).each { found.set($0) }
+  }
+
+  private mutating func write() throws -> Head {
+    var head = Head(epoch: 1, ledger: Ledger(totals: try totals()))
+    try settleAuditLog(in: &head)
+    try foldAuditTail(into: &head)
+    for file in superseded { copies[file] = nil }
+    for (file, bytes) in copies {
+      try layout.store.remove(file.entityName)
+      try layout.store.create(file.entityName, holding: bytes)
+    }
+    let oldNames = try layout.catalog.names().filter {
+      layout.isOwn($0, in: layout.catalog) && $0 != LockFile.fileName && !$0.hasSuffix(Layout.setAsideSuffix)
+    }
+    var writer = TreeWriter(
+      pages: pages, generation: head.ledger.totals.generation, pageBytes: site.options.tuning.pageBytes)
+    head.root = try writer.apply(found.items(from: []), to: Tree(root: nil, pages: pages)).root
+    for file in superseded { try moveAside(file.entityName, in: layout.store) }
+    // All that the old journal gave is durable before the journal goes.
+    try layout.store.sync("rebuilt files", extent: .fileSystem)
+    for name in oldNames { try moveAside(name, in: layout.catalog) }
+    try site.anchor.remove()
+    try site.writeCatalog(head)
+    if (try? Manifest.readID(from: layout.store)) != layout.id {
+      try moveAside(Manifest.fileName, in: layout.store)
+      try layout.store.install(
+        Manifest.content(id: layout.id), as: Manifest.fileName, via: "store.json.repaired", replacing: true,
+        purpose: "repaired manifest")
+    }
+    return head
+  }
+
+  private func totals() throws -> Totals {
+    let masterKeys = site.keys.masterKeys
+    var generations = Set([oldHead?.ledger.totals.generation].compactMap { $0 })
+    var (count, bytes): (Int64, Int64) = (0, 0)
+    try Catalog(layers: [found]).allEntities().each { entity in
+      generations.insert(entity.entry.generation)
+      if entity.address.kind == .record { (count, bytes) = (count + 1, bytes + Int64(entity.entry.size)) }
+    }
+    let newest = generations.max() ?? masterKeys.generations.last?.number ?? 1
+    return Totals(
+      generation: newest, oldestGeneration: generations.min() ?? newest,
+      keySerial: oldHead?.ledger.totals.keySerial ?? masterKeys.serial,
+      lastRevision: lastRevision &+ Repairer.revisionLeap,
+      settingsTag: .random(in: 1 ... .max), recordCount: count, recordBytes: bytes)
+  }
+
+  private mutating func moveAside(_ name: String, in directory: Directory) throws {
+    guard let newName = try layout.setAside(name, in: directory) else { return }
+    setAside.append(directory === layout.catalog ? "\(Layout.catalogName)/\(newName)" : newName)
+  }
+}

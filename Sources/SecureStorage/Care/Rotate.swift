@@ -1,0 +1,124 @@
+import Foundation
+
+/// What a rotation did.
+public struct Rotation: Sendable {
+  /// The generation that the store is sealed under now.
+  public let keyGeneration: Int
+  /// How many entities this call sealed again.
+  public let resealed: Int
+  /// Whether it continued a rotation that had been interrupted.
+  public let wasResumed: Bool
+}
+
+extension SecureStore {
+  /// Makes a new master key and seals every file again, while the store stays in use. If it is
+  /// interrupted, calling it again resumes it. Revisions do not change.
+  ///
+  /// Over a damaged entity it finishes the rest, keeps the old key, and throws an error that names it.
+  /// The old key stays in the key file until ``forgetRetiredKeys()``.
+  @discardableResult
+  public func rotate(progress: ProgressHandler? = nil) throws -> Rotation {
+    let engine = try engine()
+    try engine.requireWritable()
+    return try engine.locks.maintenance.withLock(until: engine.deadline) {
+      var rotator = Rotator(engine: engine, progress: progress)
+      do { return try rotator.run() } catch let error as StoreError {
+        throw StoreError(
+          error.code, "\(error.message) \(rotator.remainder)", hint: error.hint, key: error.key,
+          systemCode: error.systemCode)
+      }
+    }
+  }
+}
+
+private struct Rotator {
+  let engine: Engine
+  let progress: ProgressHandler?
+  private var resealed: Int = 0
+  private var damaged: [Entity] = []
+
+  init(engine: Engine, progress: ProgressHandler?) {
+    self.engine = engine
+    self.progress = progress
+  }
+
+  /// What a failure leaves.
+  var remainder: String {
+    let totals = engine.state.withLock { $0.view.ledger.totals }
+    guard totals.isRotating else { return "The store is still under key generation \(totals.generation)." }
+    return
+      "The rotation to key generation \(totals.generation) is unfinished, and the old key is kept; rotating again resumes it."
+  }
+
+  mutating func run() throws -> Rotation {
+    let wasResumed = try engine.transact(begin)
+    var position: Bytes? = []
+    while let start = position {
+      position = try engine.transact { try reseal(from: start, in: $0) }
+      progress?(resealed, nil)
+    }
+    try engine.transact { workspace in
+      workspace.draft.resealsPages = true
+      workspace.draft.needsCheckpoint = true
+    }
+    try engine.purge()
+    if let first = damaged.first {
+      let names = damaged.prefix(10).map(\.address.label).joined(separator: ", ")
+      throw StoreError(
+        .recordDamaged,
+        "Everything was sealed again but the damaged \(names)\(damaged.count > 10 ? " and \(damaged.count - 10) more" : "").",
+        hint:
+          "Put the files back from a copy, or drop them with `secstore repair --drop KEY`; then rotate again.",
+        key: first.address.key)
+    }
+    return try engine.transact { workspace in
+      let generation = workspace.totals.generation
+      workspace.totals.oldestGeneration = generation
+      try workspace.log(AuditEvent(.rotationCompleted, details: ["keyGeneration": String(generation)]))
+      return Rotation(keyGeneration: Int(generation), resealed: resealed, wasResumed: wasResumed)
+    }
+  }
+
+  /// Ends as a checkpoint, so that the journal too is under the new key from here on.
+  private func begin(_ workspace: Workspace) throws -> Bool {
+    guard !workspace.totals.isRotating else { return true }
+    workspace.totals.generation = try workspace.changeKeyFile { try $0.addGeneration() }
+    workspace.draft.needsCheckpoint = true
+    try workspace.log(
+      AuditEvent(.rotationStarted, details: ["keyGeneration": String(workspace.totals.generation)]))
+    return false
+  }
+
+  /// One batch. Returns the catalog key to go on from, or nil at the end.
+  private mutating func reseal(from start: Bytes, in workspace: Workspace) throws -> Bytes? {
+    let generation = workspace.totals.generation
+    let batch = try Snapshot.nextBatch(
+      from: workspace.catalog.allEntities(from: start), limit: engine.tuning.rotationBatchCount)
+    let stale = batch.filter { $0.entry.generation != generation }
+    let sealed = try parallelMap(stale) { [engine] entity in
+      try? engine.entities.reseal(entity, document: engine.document(of: entity), generation: generation)
+    }
+    for (entity, sealed) in zip(stale, sealed) {
+      do {
+        let (entry, file) =
+          try sealed
+          ?? engine.entities.reseal(entity, document: workspace.document(of: entity), generation: generation)
+        try workspace.replaceFile(of: entity, with: entry, file: file)
+        resealed += 1
+      } catch  where error.has(.recordDamaged) {
+        damaged.append(entity)
+      }
+    }
+    return batch.last.map { $0.address.catalogKey + [0] }
+  }
+}
+
+extension EntityFiles {
+  fileprivate func reseal(_ entity: Entity, document: ArraySlice<UInt8>, generation: UInt32) throws -> (
+    entry: Entry, file: SealedFile
+  ) {
+    let envelope = Envelope(
+      address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
+    return try document.withUnsafeBytes { try seal($0, in: envelope, generation: generation) }
+  }
+}

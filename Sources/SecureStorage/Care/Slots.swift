@@ -1,0 +1,75 @@
+import Foundation
+
+extension SecureStore {
+  /// The ways in which the key file can be opened.
+  public func slots() throws -> [Slot] {
+    let masterKeys = try engine().keys.masterKeys
+    try masterKeys.reload()
+    return masterKeys.slots
+  }
+
+  /// Adds a way to open the key file. It is proved to open before it counts.
+  @discardableResult
+  public func addSlot(_ slot: NewSlot) throws -> Slot { try changeSlot(.slotAdded) { try $0.addSlot(slot) } }
+
+  /// Removes a slot, named by its id or, if it is the only one of its kind, by that. The last one stays.
+  /// Whoever held it may have kept the current key, so rotate afterwards.
+  @discardableResult
+  public func removeSlot(_ name: String) throws -> Slot {
+    try changeSlot(.slotRemoved) { try $0.removeSlot(name) }
+  }
+
+  /// Replaces a passphrase slot: the one named, or else the one that opened the store, or the only one.
+  @discardableResult
+  public func changePassphrase(to passphrase: Secret, slot name: String? = nil) throws -> Slot {
+    try changeSlot(.passphraseChanged) { try $0.changePassphrase(to: passphrase, slot: name) }
+  }
+
+  /// Removes from the key file the keys that rotation retired, and returns their generations. Older
+  /// copies of the store's directory can then never be read. Backups are not affected.
+  ///
+  /// Throws ``StoreError/Code/keyInUse`` during a rotation, or if an anchored copy still needs one.
+  @discardableResult
+  public func forgetRetiredKeys() throws -> [Int] {
+    try engine().transact { workspace in
+      let (engine, totals) = (workspace.engine, workspace.totals)
+      guard !totals.isRotating else {
+        throw StoreError(
+          .keyInUse, "A rotation is unfinished, so the old key is still needed.",
+          hint: "Run `secstore rotate` first.")
+      }
+      try engine.keys.masterKeys.reload()
+      let retired = engine.keys.masterKeys.generations.map(\.number).filter { $0 < totals.generation }
+      guard !retired.isEmpty else { return [] }
+      try engine.anchor.requireNoCopy(needingGenerationBelow: totals.generation)
+      try workspace.changeKeyFile { try $0.forget(generations: Set(retired)) }
+      engine.keys.wipeDerivedKeys()
+      try workspace.log(
+        AuditEvent(.keysForgotten, details: ["generations": retired.map(String.init).joined(separator: ",")]))
+      return retired.map(Int.init)
+    }
+  }
+
+  private func changeSlot(_ type: AuditEventType, _ change: (MasterKeys) throws -> Slot) throws -> Slot {
+    try engine().transact { workspace in
+      let slot = try workspace.changeKeyFile(change)
+      try workspace.log(AuditEvent(type, details: ["slot": slot.id, "kind": slot.kind.name]))
+      return slot
+    }
+  }
+}
+
+extension Workspace {
+  /// Changes the key file, and has the store remember its new serial.
+  func changeKeyFile<Result>(_ change: (MasterKeys) throws -> Result) throws -> Result {
+    let masterKeys = engine.keys.masterKeys
+    try masterKeys.reload()
+    guard masterKeys.serial >= totals.keySerial else { throw StoreError.keyFileOutdated }
+    try masterKeys.requireWritable()
+    // The key file changes only if the store can take the entry that tells of it.
+    try engine.withJournal { try $0.writing { _ in } }
+    let result = try change(masterKeys)
+    totals.keySerial = masterKeys.serial
+    return result
+  }
+}

@@ -1,0 +1,163 @@
+import Foundation
+
+/// Remembers the newest commit outside the store, so that putting back an older copy is noticed.
+///
+/// It may lag, never lead. Its file has two places, and a checkpoint syncs the one in use before it
+/// moves to the other, so a torn write always spares one. Its calls are made under the journal lock.
+final class Anchor: Sendable {
+  private static let placeSize: Int = 8192
+  private static let suffix: String = ".anchor"
+
+  struct Record {
+    let commit: UInt64
+    let chain: Bytes
+    /// The last commit that was made beside this anchor.
+    let ownCommit: UInt64
+    let oldestGeneration: UInt32
+    let lastRevision: UInt64
+    let storePath: String
+  }
+
+  /// Stands for this anchor in the store's ledger.
+  let witnessID: UInt64
+  private let name: String
+  private let directoryPath: String
+  private let layout: Layout
+  private let keys: KeyCache
+  /// Nil while there is nowhere to keep the anchor.
+  private let file: Locked<File?> = Locked(nil)
+
+  init(directoryPath: String, layout: Layout, keys: KeyCache) {
+    let digest = Bytes(SHA256.hash(layout.idBytes, Bytes(layout.store.path.utf8)).prefix(8))
+    witnessID = digest.reduce(0) { $0 << 8 | UInt64($1) }
+    name = "\(layout.id.text)-\(digest.hex)\(Self.suffix)"
+    self.directoryPath = directoryPath
+    self.layout = layout
+    self.keys = keys
+  }
+
+  var isKept: Bool { file.withLock { $0 != nil } }
+
+  /// Nil if there is no anchor. One that cannot be read is an error.
+  func read() throws -> Record? {
+    guard let directory = try directory(), try directory.status(of: name) != nil else { return nil }
+    if let record = try record(named: name, in: directory) { return record }
+    throw StoreError(
+      .rolledBack,
+      "The anchor \(directory.path(of: name)) is damaged, or newer than the store and its key file.",
+      hint: "If this copy of the store is the one you want, run `secstore repair --accept-rollback`.")
+  }
+
+  /// Refuses a store that is behind the anchor or at odds with it. Returns whether the two are level.
+  @discardableResult
+  func check(_ ledger: Ledger) throws -> Bool {
+    guard let record = try read() else { return false }
+    let isForgotten = ledger.witnesses.count == Ledger.maximumWitnesses
+    let ownCommit = ledger.lastCommit(beside: witnessID) ?? (isForgotten ? .max : 0)
+    let isAtOdds =
+      ownCommit < record.ownCommit || (ledger.commit == record.commit && ledger.chain != record.chain)
+    guard ledger.commit < record.commit || isAtOdds else { return ledger.commit == record.commit }
+    throw StoreError(
+      .rolledBack,
+      "The store was rolled back: it lacks commit \(record.commit), which its anchor in \(directoryPath) records.",
+      hint:
+        "Put the newer store back or, if you restored this copy on purpose, run `secstore repair --accept-rollback`."
+    )
+  }
+
+  /// Starts keeping the anchor. A new one records no commit yet, so that it cannot lead.
+  func keep(totals: Totals) throws {
+    let directory = try Directory.creating(directoryPath, on: layout.store.system)
+    if try directory.status(of: name) == nil {
+      // Written in full now, so that later writes need no new blocks on a full disk.
+      let place = try sealed(Ledger(totals: totals))
+      let content = place + Bytes(repeating: 0, count: Self.placeSize - place.count)
+      try directory.install(
+        content + content, as: name, via: name + ".new", replacing: true, purpose: "anchor")
+    }
+    let opened = try directory.open(name, for: .updating)
+    file.withLock { $0 = opened }
+  }
+
+  func write(_ view: View) throws {
+    try file.withLock { $0 }?.write(sealed(view.ledger), at: Int(view.head.epoch % 2) * Self.placeSize)
+  }
+
+  func sync() throws { try file.withLock { $0 }?.sync("anchor") }
+
+  /// Throws if another anchor names a copy of the store that is still there and needs such a key.
+  func requireNoCopy(needingGenerationBelow generation: UInt32) throws {
+    guard let directory = try directory() else { return }
+    let system = layout.store.system
+    for name in try namesOfAll(in: directory) {
+      guard let record = try record(named: name, in: directory), record.oldestGeneration < generation,
+        let copy = try? Directory(record.storePath, on: system),
+        (try? Manifest.readID(from: copy)) == layout.id,
+        (try? system.resolve(copy.path)) != (try? system.resolve(layout.store.path))
+      else { continue }
+      throw StoreError(
+        .keyInUse,
+        "The copy of this store at \(copy.path) still needs key generation \(record.oldestGeneration).",
+        hint:
+          "Delete that copy if it is no longer wanted, or give it a copy of the key file and move it elsewhere."
+      )
+    }
+  }
+
+  func remove() throws { try directory()?.remove(name) }
+
+  /// Removes the anchors of this store under every path.
+  func removeAll() throws {
+    guard let directory = try directory() else { return }
+    for name in try namesOfAll(in: directory) { try directory.remove(name) }
+  }
+
+  private func namesOfAll(in directory: Directory) throws -> [String] {
+    try directory.names().filter { $0.hasPrefix(layout.id.text) && $0.hasSuffix(Self.suffix) }
+  }
+
+  private func directory() throws -> Directory? {
+    do { return try Directory.ifPresent(directoryPath, on: layout.store.system) } catch
+      where error.isErrno(ENOTDIR)
+    {
+      return nil
+    }
+  }
+
+  private func sealed(_ ledger: Ledger) throws -> Bytes {
+    var plaintext = Bytes()
+    plaintext.reserveCapacity(256)
+    plaintext.append(integer: ledger.commit)
+    plaintext.append(contentsOf: ledger.chain)
+    plaintext.append(integer: ledger.lastCommit(beside: witnessID) ?? 0)
+    plaintext.append(integer: ledger.totals.oldestGeneration)
+    plaintext.append(integer: ledger.totals.lastRevision)
+    plaintext.append(counted: Bytes(layout.store.path.utf8.prefix(4096)))
+    let generation = ledger.totals.generation
+    var place = Bytes()
+    place.append(integer: generation)
+    place.append(counted: try key(name, generation).seal(plaintext, associatedData: layout.idBytes))
+    return place
+  }
+
+  /// The later of the places that open.
+  private func record(named name: String, in directory: Directory) throws -> Record? {
+    guard try directory.status(of: name)?.kind == .file else { return nil }
+    let file = try directory.open(name, for: .reading)
+    return try [0, Self.placeSize].compactMap { offset in
+      var place = ByteReader(try file.read(count: Self.placeSize, at: offset))
+      guard let generation = try? place.integer(UInt32.self), let box = try? place.counted(),
+        let plaintext = try? key(name, generation).open(box, associatedData: layout.idBytes)
+      else { return nil }
+      var reader = ByteReader(plaintext)
+      return try? Record(
+        commit: reader.integer(), chain: reader.bytes(SHA256.length), ownCommit: reader.integer(),
+        oldestGeneration: reader.integer(), lastRevision: reader.integer(),
+        storePath: String(decoding: reader.counted(), as: UTF8.self))
+    }.max { $0.commit < $1.commit }
+  }
+
+  private func key(_ name: String, _ generation: UInt32) throws -> SealingKey {
+    try keys.key(.anchor, salt: Bytes(name.utf8), generation: generation)
+  }
+}

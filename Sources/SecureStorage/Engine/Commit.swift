@@ -1,0 +1,131 @@
+import Foundation
+
+extension Engine {
+  /// Runs `body` as the store's one transaction, and commits what it did.
+  package func transact<Result>(_ body: (Workspace) throws -> Result) throws -> Result {
+    try requireWritable()
+    return try locks.transaction.withLock(until: deadline) { try transactHoldingLock(body) }
+  }
+
+  func transactHoldingLock<Result>(_ body: (Workspace) throws -> Result) throws -> Result {
+    let workspace = Workspace(engine: self, view: try viewForTransaction())
+    locks.setInTransaction(true)
+    defer { locks.setInTransaction(false) }
+    let result: Result
+    do {
+      result = try body(workspace)
+      if let failure = workspace.failure { throw failure }
+    } catch {
+      discard(workspace.draft)
+      throw error
+    }
+    try commit(&workspace.draft)
+    return result
+  }
+
+  private func viewForTransaction() throws -> View {
+    let marks = try locks.marks()
+    if let marks, marks.activity == .idle, !marks.isStreaming { return try currentView(given: marks) }
+    // A dead writer may have left a frame that nobody has seen yet, or a transaction's files.
+    return try withJournal { writer in
+      if writer.marks.isStreaming, !writer.isUnrecovered, try !locks.hasReaders() {
+        warnIfFails("The files of an unfinished transaction remain.") {
+          try writer.writing { try $0.remove($0.unnamedFiles()) }
+        }
+      }
+      if writer.marks.isStreaming {
+        writer.marks.isStreaming = false
+        writer.marks.debtors &+= 1
+        try writer.publish()
+      }
+      return writer.view
+    }
+  }
+
+  /// Commits audit entries by themselves. It does not wait for another transaction.
+  func log(_ events: [AuditEvent], until deadline: Deadline? = nil) throws {
+    try requireWritable()
+    let draft = try Draft(logging: events, in: self)
+    guard !draft.isEmpty else { return }
+    try withJournal(until: deadline) { writer in
+      try writer.writing { try $0.append(draft) }
+      writer.tidy()
+    }
+  }
+
+  private func commit(_ draft: inout Draft) throws {
+    guard !draft.isEmpty else { return discard(draft) }
+    let isLarge =
+      draft.needsCheckpoint || draft.spilled != nil || draft.changes.byteCount > tuning.largeCommitBytes
+    var mayHaveCommitted = false
+    do {
+      if isLarge || draft.streamedFiles != nil {
+        try draft.stream(in: self)
+        try syncStreamedFiles(of: draft)
+      }
+      try Cancellation.check()
+      try withJournal { [draft] writer in
+        let before = writer.view.ledger.commit
+        do { try writer.commit(draft, isLarge: isLarge) } catch {
+          mayHaveCommitted = error.has(.syncFailed) || writer.view.ledger.commit != before
+          throw error
+        }
+      }
+    } catch {
+      if !mayHaveCommitted { discard(draft) }
+      throw error
+    }
+  }
+
+  /// Outside the journal lock, so that readers' audit entries do not wait for it.
+  private func syncStreamedFiles(of draft: Draft) throws {
+    do {
+      try layout.sync(
+        entities: draft.streamedFiles ?? [], pages: [], oneByOneUpTo: tuning.syncOneByOneLimit,
+        purpose: "streamed")
+    } catch  where error.has(.syncFailed) {
+      // The failure may belong to files that earlier commits wrote, which a recovery writes anew.
+      try? withJournal { try $0.writing { _ in throw error } }
+      throw error
+    }
+  }
+
+  /// If this fails the streaming mark stays, and the next transaction sweeps.
+  private func discard(_ draft: Draft) {
+    guard let streamedFiles = draft.streamedFiles else { return }
+    warnIfFails("The files of an unfinished transaction remain.") {
+      for file in streamedFiles { try layout.store.remove(file.entityName) }
+      for file in draft.spillPages { try pages.remove(file) }
+      try withJournal { writer in
+        writer.marks.isStreaming = false
+        try writer.publish()
+      }
+    }
+  }
+}
+
+extension JournalWriter {
+  fileprivate mutating func commit(_ draft: Draft, isLarge: Bool) throws {
+    try writing { writer in
+      if !isLarge {
+        try writer.append(draft)
+      } else if writer.isUnrecovered {
+        throw StoreError(
+          .diskFull, "The store could not finish a recovery, so it takes only small changes.",
+          hint: "Free some disk space and try again.")
+      } else {
+        try writer.checkpoint(committing: draft)
+      }
+      if draft.streamedFiles != nil { writer.marks.isStreaming = false }
+    }
+    if isLarge { syncAnchor() }
+    engine.locks.setInTransaction(false)
+    engine.deadFiles.add(entities: draft.deadFiles, pages: Array(draft.spillPages))
+    tidy()
+  }
+
+  fileprivate mutating func tidy() {
+    checkpointIfFull()
+    engine.warnIfFails("Replaced files remain for now.") { try releaseDeadFiles() }
+  }
+}

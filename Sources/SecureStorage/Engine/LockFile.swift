@@ -1,0 +1,139 @@
+import Foundation
+
+/// What the handles on a store tell each other through the lock file. It is never synced, and a handle
+/// that is alone does not believe it.
+struct Marks: Equatable, Sendable {
+  enum Activity: UInt8 {
+    case idle
+    /// Whoever finds this on taking the journal lock knows that a writer died, or could not recover.
+    case writing
+    /// The journal may read better than the disk holds it, so nothing may be appended before a checkpoint.
+    case syncFailed
+  }
+
+  /// How far the journal is synced, and so how far readers may go.
+  var epoch: UInt64 = 0
+  var journalEnd: UInt64 = 0
+  var activity: Activity = .idle
+  /// A transaction is writing files outside the journal lock.
+  var isStreaming: Bool = false
+  /// Handles that have written and not yet removed their dead files. The last one sweeps if any are left.
+  var debtors: UInt32 = 0
+
+  func isAt(_ view: View) -> Bool { epoch == view.head.epoch && journalEnd == view.journalEnd }
+
+  func isBeyond(_ view: View) -> Bool { (epoch, journalEnd) > (view.head.epoch, UInt64(view.journalEnd)) }
+}
+
+/// The kernel locks, one byte each of `catalog/lock`. They belong to the descriptor, so two handles in
+/// one process exclude each other as two processes do, and they die with their process.
+///
+/// The order is maintenance, transaction, journal. Against that order a lock is only ever tried.
+final class LockFile: Sendable {
+  static let fileName: String = "lock"
+
+  enum Byte: Int {
+    /// Shared by every handle that may write.
+    case presence = 0
+    /// Shared by snapshots, to hold off the removal of dead files.
+    case snapshot = 1
+    /// Creation and rotation.
+    case maintenance = 2
+    case transaction = 4
+    case journal = 6
+  }
+
+  let maintenance: QueuedLock
+  let transaction: QueuedLock
+  let journal: QueuedLock
+
+  /// Nil only for a read-only copy that lacks the file, where no writer can be at work.
+  private let file: File?
+  private let checksum: Checksum
+  private let snapshotCount: Locked<Int> = Locked(0)
+  private let isInTransaction: Locked<Bool> = Locked(false)
+
+  init(layout: Layout, isReadOnly: Bool) throws {
+    if !isReadOnly {
+      file = try Self.openOrCreate(in: layout.catalog)
+    } else if try layout.catalog.status(of: Self.fileName) != nil {
+      file = try layout.catalog.openOwnFile(Self.fileName, for: .reading).file
+    } else {
+      file = nil
+    }
+    checksum = layout.checksum
+    let mode: LockMode = isReadOnly ? .shared : .exclusive
+    maintenance = QueuedLock(file, byte: Byte.maintenance.rawValue, mode: mode, holder: "another rotation")
+    transaction = QueuedLock(file, byte: Byte.transaction.rawValue, mode: mode, holder: "another transaction")
+    journal = QueuedLock(file, byte: Byte.journal.rawValue, mode: mode, holder: "another commit")
+  }
+
+  static func openOrCreate(in catalog: Directory) throws -> File {
+    if try catalog.status(of: fileName) == nil {
+      do { return try catalog.open(fileName, for: .creating) } catch  where error.isErrno(EEXIST) {}
+    }
+    return try catalog.openOwnFile(fileName, for: .updating).file
+  }
+
+  /// Nil if they are not sound, as when read in the middle of a write.
+  func marks() throws -> Marks? {
+    guard let content = checksum.removed(from: try file?.read(count: 30) ?? []) else { return nil }
+    var reader = ByteReader(content)
+    return try? Marks(
+      epoch: reader.integer(), journalEnd: reader.integer(),
+      activity: Marks.Activity(rawValue: reader.integer()) ?? .syncFailed,
+      isStreaming: reader.integer(UInt8.self) == 1, debtors: reader.integer())
+  }
+
+  /// Only under the journal lock.
+  func write(_ marks: Marks) throws {
+    var content = Bytes()
+    content.reserveCapacity(30)
+    content.append(integer: marks.epoch)
+    content.append(integer: marks.journalEnd)
+    content.append(marks.activity.rawValue)
+    content.append(marks.isStreaming ? 1 : 0)
+    content.append(integer: marks.debtors)
+    try file?.write(checksum.appended(to: content))
+  }
+
+  func setPresent(_ isPresent: Bool) throws {
+    _ = try file?.tryLock(byte: Byte.presence.rawValue, isPresent ? .shared : .unlocked)
+  }
+
+  /// Whether no other handle that may write is open.
+  func isAlone() throws -> Bool { try !isHeldByAnother(.presence) }
+
+  /// Handles that locked a deleted file would not exclude those that open its successor.
+  func isStillInPlace() throws -> Bool { try file?.status().linkCount != 0 }
+
+  func beginSnapshot() throws {
+    try snapshotCount.withLock { count in
+      if count == 0 { _ = try file?.tryLock(byte: Byte.snapshot.rawValue, .shared) }
+      count += 1
+    }
+  }
+
+  func endSnapshot() {
+    snapshotCount.withLock { count in
+      count -= 1
+      if count == 0 { file?.unlock(byte: Byte.snapshot.rawValue) }
+    }
+  }
+
+  /// Set by the holder of the transaction lock from taking its view until it has committed or given up.
+  func setInTransaction(_ isInside: Bool) { isInTransaction.withLock { $0 = isInside } }
+
+  /// Whether a snapshot or a transaction may still read dead files, or has written files not yet named.
+  func hasReaders() throws -> Bool {
+    if snapshotCount.withLock({ $0 > 0 }) { return true }
+    if transaction.isHeldByThisThread ? isInTransaction.withLock({ $0 }) : transaction.isWanted {
+      return true
+    }
+    return try isHeldByAnother(.snapshot) || isHeldByAnother(.transaction)
+  }
+
+  private func isHeldByAnother(_ byte: Byte) throws -> Bool {
+    try file?.isLockedByAnother(byte: byte.rawValue) ?? false
+  }
+}

@@ -1,0 +1,71 @@
+extension StoreError.Code {
+  /// There is no store at that path.
+  public static let storeNotFound: Self = Self("store_not_found", .notFound)
+  /// There is no such record.
+  public static let recordNotFound: Self = Self("record_not_found", .notFound)
+  /// A later version of secstore wrote this store.
+  public static let newerFormat: Self = Self("newer_format", .input)
+  /// A key is empty or holds a control character.
+  public static let invalidKey: Self = Self("invalid_key", .input)
+  /// A sound record does not fit the type asked for, or a value cannot be written as JSON.
+  public static let typeMismatch: Self = Self("type_mismatch", .input)
+  /// The store was opened read-only.
+  public static let readOnly: Self = Self("read_only", .input)
+  /// The store was closed, or a transaction or snapshot was used after its block had ended.
+  public static let closed: Self = Self("closed", .input)
+  /// The record's revision is not the one that the caller named.
+  public static let revisionConflict: Self = Self("revision_conflict", .conflict)
+  /// A store or a copy of it still needs the key that was to be removed.
+  public static let keyInUse: Self = Self("key_in_use", .conflict)
+  /// An entity's file is missing or was altered.
+  public static let recordDamaged: Self = Self("record_damaged", .integrity)
+  /// The catalog, the journal or `store.json` is missing or was altered.
+  public static let catalogDamaged: Self = Self("catalog_damaged", .integrity)
+  /// The store is older than its anchor says, or the anchor cannot be read.
+  public static let rolledBack: Self = Self("rolled_back", .integrity)
+}
+
+extension StoreError {
+  /// `fault` completes "its file …".
+  static func damaged(_ entity: Entity, _ fault: String) -> StoreError {
+    StoreError(
+      .recordDamaged,
+      "The \(entity.address.label) is damaged: its file \(entity.entry.file.entityName) \(fault).",
+      hint: "Put that file back from a copy of the store, or see what `secstore repair` offers.",
+      key: entity.address.key)
+  }
+
+  static func catalogDamaged(_ message: String) -> StoreError {
+    StoreError(
+      .catalogDamaged, message,
+      hint:
+        "Restore a backup, or recover the records from their files with `secstore repair --rebuild-catalog`.")
+  }
+
+  package static func recordNotFound(_ key: String) -> StoreError {
+    StoreError(
+      .recordNotFound, "There is no record \"\(key)\".", hint: "List the keys with `secstore ls`.", key: key)
+  }
+
+  static func busy(_ activity: String) -> StoreError {
+    StoreError(
+      .busy, "The store is busy: \(activity) did not finish in time.",
+      hint: "Try again, or wait longer with --wait SECONDS.")
+  }
+
+  package static let storeLocked: StoreError = StoreError(
+    .locked, "The store is locked.", hint: "Unlock it first.")
+
+  static let storeClosed: StoreError = StoreError(.closed, "The store is closed.", hint: "Open it again.")
+
+  static let storeReadOnly: StoreError = StoreError(
+    .readOnly, "The store was opened read-only, and this would write to it.",
+    hint: "Open it without --read-only.")
+
+  /// Any error as ours, for a warning or a report.
+  package init(_ error: any Error) {
+    self =
+      error as? StoreError
+      ?? StoreError(.systemFailure, "An unexpected failure occurred.", hint: "Try again.")
+  }
+}

@@ -1,0 +1,119 @@
+import Foundation
+
+/// Makes a new store and its key.
+///
+/// The manifest is written first under a pending name and renamed last. So a crash leaves either a whole
+/// store, or one that is known to be unfinished, which the next attempt starts again with the same key.
+struct Creation {
+  let location: Location
+  let slot: NewSlot
+  let masterKey: Secret?
+
+  /// `populate` is the first transaction. If anything fails, no store and no key is left behind.
+  func run(populate: (Workspace) throws -> Void) throws -> Engine {
+    guard !location.options.isReadOnly else { throw StoreError.storeReadOnly }
+    try MasterKeys.checkLocation(location.keyContext(for: UUID()))
+    try requireVacant()
+    let wasMissing = try Directory.ifPresent(location.storePath, on: location.fileSystem) == nil
+    let store = try Directory.creating(location.storePath, on: location.fileSystem)
+    let catalog = try Directory.creating(store.path(of: Layout.catalogName), on: location.fileSystem)
+    let lock = try LockFile.openOrCreate(in: catalog)
+    let deadline = Deadline(after: location.options.wait)
+    guard try lock.lock(byte: LockFile.Byte.maintenance.rawValue, .exclusive, until: deadline) else {
+      throw StoreError.busy("another creation of it")
+    }
+    defer { lock.unlock(byte: LockFile.Byte.maintenance.rawValue) }
+    // A rival that failed has taken its directories away again.
+    guard try lock.status().linkCount > 0 else { return try run(populate: populate) }
+    try requireVacant()
+
+    var site: Site?
+    do {
+      if try store.status().permissions != 0o700 { try store.setPermissions(0o700) }
+      let made = try Site(location, store: store, catalog: catalog, masterKeys: keys(in: store))
+      site = made
+      return try fill(made, populate: populate)
+    } catch {
+      try? undo(site, store: store, catalog: catalog, removingDirectory: wasMissing)
+      throw error
+    }
+  }
+
+  private func requireVacant() throws {
+    do { _ = try location.existingStore() } catch  where error.has(.storeNotFound) { return }
+    throw StoreError(
+      .alreadyExists, "There is a store at \(location.storePath) already, and a store is never replaced.",
+      hint: "Use it as it is, or name another directory with --store.")
+  }
+
+  private func keys(in store: Directory) throws -> MasterKeys {
+    if let id = try unfinishedID(in: store), case let context = try location.keyContext(for: id),
+      (try? MasterKeys.storeID(context)) == id
+    {
+      let keys = try MasterKeys.open(context, credentials: slot.credentials)
+      let isAsAsked = masterKey.map { keys.key(generation: 1)?.secret.matches($0) == true } ?? true
+      guard isAsAsked, keys.slots.map(\.kind) == [slot.kind] else {
+        throw StoreError(
+          .alreadyExists,
+          "An interrupted init left another kind of key at \(context.path), and a key is never replaced.",
+          hint: "Run init as before, or remove that file, which no data depends on.")
+      }
+      try keys.syncDirectory()
+      return keys
+    }
+    let id = try unfinishedID(in: store) ?? UUID()
+    if try unfinishedID(in: store) == nil {
+      try store.remove(Manifest.pendingName)
+      try store.create(Manifest.pendingName, holding: Manifest.content(id: id))
+    }
+    try store.open(Manifest.pendingName, for: .reading).sync("pending manifest content")
+    try store.sync("pending manifest name")
+    return try MasterKeys.create(location.keyContext(for: id), storeID: id, slot: slot, masterKey: masterKey)
+  }
+
+  private func unfinishedID(in store: Directory) throws -> UUID? {
+    do { return try Manifest.readID(from: store, named: Manifest.pendingName) } catch
+      where error.has(.catalogDamaged)
+    {
+      return nil
+    }
+  }
+
+  private func fill(_ site: Site, populate: (Workspace) throws -> Void) throws -> Engine {
+    try site.layout.removeContents()
+    try? site.anchor.remove()
+    let totals = Totals(generation: 1, oldestGeneration: 1, keySerial: site.keys.masterKeys.serial)
+    let head = Head(epoch: 1, ledger: Ledger(totals: totals))
+    try site.writeCatalog(head)
+    let engine = try Engine.start(site, head: head)
+    try engine.transact { workspace in
+      try populate(workspace)
+      try workspace.log(
+        AuditEvent(.storeCreated, details: ["slot": slot.kind.name, "keyImported": "\(masterKey != nil)"]))
+    }
+    try site.layout.store.rename(Manifest.pendingName, to: Manifest.fileName, replacing: false)
+    try site.layout.store.sync("manifest name")
+    return engine
+  }
+
+  /// Once the manifest is in place others may be using the store, so then it stays.
+  private func undo(_ site: Site?, store: Directory, catalog: Directory, removingDirectory: Bool) throws {
+    guard try store.status(of: Manifest.fileName) == nil else { return }
+    if let site {
+      try site.layout.removeContents()
+      try? site.anchor.remove()
+      try site.keys.masterKeys.destroy()
+    } else if let id = try unfinishedID(in: store),
+      (try? MasterKeys.storeID(location.keyContext(for: id))) == id
+    {
+      // The key of an earlier attempt did not open, and the pending manifest is its only explanation.
+      return
+    } else if try catalog.status(of: Head.fileName) != nil {
+      return
+    }
+    try store.remove(Manifest.pendingName)
+    try catalog.remove(LockFile.fileName)
+    try location.fileSystem.removeDirectory(catalog.path)
+    if removingDirectory { try location.fileSystem.removeDirectory(store.path) }
+  }
+}

@@ -1,0 +1,59 @@
+import Foundation
+
+extension Engine {
+  static func open(_ location: Location) throws -> Engine {
+    let (site, head) = try Site.open(location)
+    return try start(site, head: head)
+  }
+
+  /// Joins the store: checks it against the anchor, and recovers it if it was not closed.
+  static func start(_ site: Site, head: Head) throws -> Engine {
+    let engine = try Engine(site, head: head)
+    try engine.locks.journal.withLock(until: engine.deadline) { try engine.join() }
+    return engine
+  }
+
+  private func join() throws {
+    let (view, header) = try load()
+    let isAnchorCurrent = try anchor.check(view.ledger)
+    let seen = try locks.marks()
+    let isAlone = try locks.isAlone()
+    let isClean = header?.isClosed == true && !view.hasFrames
+    var marks = seen ?? Marks(activity: .writing)
+    if isAlone { marks = Marks(activity: seen?.activity == .syncFailed ? .syncFailed : .idle) }
+    if !options.isReadOnly {
+      try locks.setPresent(true)
+      // With nowhere to keep an anchor the store still works, and `status` says so.
+      try? anchor.keep(totals: view.head.ledger.totals)
+      warnIfFails("Other users may be able to read the store's sealed files.") { try tightenIfLoosened() }
+    }
+    var writer = JournalWriter(engine: self, view: view, marks: marks)
+    try writer.settle(
+      needsRecovery: !isClean && (isAlone || marks.activity != .idle || !marks.isAt(view)), seen: seen)
+    // Only now is every frame known to be durable, and an anchor must never lead.
+    if !isAnchorCurrent && !writer.isUnrecovered { try? anchor.write(writer.view) }
+  }
+
+  /// Copying a store often loosens its modes. The directory goes last, as the sign that the rest is done.
+  private func tightenIfLoosened() throws {
+    let modes = try [
+      layout.store.status(), layout.catalog.status(), layout.store.status(of: Manifest.fileName),
+    ]
+    if modes.contains(where: { ($0?.permissions ?? 0) & 0o077 != 0 }) { try tightenPermissions() }
+  }
+
+  func tightenPermissions() throws {
+    for directory in [layout.catalog, layout.store] {
+      var names: [String] = []
+      try directory.forEachName { if layout.isOwn($0, in: directory) { names.append($0) } }
+      for name in names {
+        guard let status = try directory.status(of: name), status.kind == .file,
+          status.permissions & 0o077 != 0
+        else { continue }
+        try directory.openIfPresent(name, for: .reading)?.setPermissions(status.permissions & 0o600)
+      }
+      let permissions = try directory.status().permissions
+      if permissions & 0o077 != 0 { try directory.setPermissions(permissions & 0o700) }
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import Foundation
+
+/// Where a store and its key are, as the caller named them.
+struct Location: Sendable {
+  let storePath: String
+  let keyFile: URL?
+  var options: StoreOptions
+
+  init(_ directory: URL, keyFile: URL?, options: StoreOptions) {
+    storePath = directory.absolutePath
+    // Made absolute now, in case the working directory changes before an unlock.
+    self.keyFile = keyFile.map { URL(filePath: $0.absolutePath, directoryHint: .notDirectory) }
+    self.options = options
+  }
+
+  var fileSystem: any FileSystem { options.fileSystem }
+
+  func keyContext(for storeID: UUID) throws -> KeyFileContext {
+    KeyFileContext(
+      path: try keyFile?.absolutePath ?? Self.defaultKeyPath(for: storeID), storeDirectory: storePath,
+      fileSystem: fileSystem, clock: options.clock, wait: options.wait, warn: options.onWarning)
+  }
+
+  /// The store's directory, if a store was ever completed there.
+  func existingStore() throws -> Directory {
+    do {
+      let directory = try Directory(storePath, on: fileSystem)
+      if try directory.status(of: Manifest.fileName) != nil { return directory }
+      do { try Manifest.requireNoRemains(in: directory) } catch {
+        // Another process may have completed the store since the first look.
+        if try directory.status(of: Manifest.fileName) != nil { return directory }
+        throw error
+      }
+    } catch  where error.isErrno(ENOENT, ENOTDIR) {}
+    throw StoreError(
+      .storeNotFound, "There is no store at \(storePath).",
+      hint: "Make one with `secstore init`, or name another directory with --store.")
+  }
+
+  private static func defaultKeyPath(for storeID: UUID) throws -> String {
+    func absolute(_ variable: String) -> String? {
+      getenv(variable).map { String(cString: $0) }.flatMap { $0.hasPrefix("/") ? $0 : nil }
+    }
+    guard let configuration = absolute("XDG_CONFIG_HOME") ?? absolute("HOME").map({ $0 + "/.config" }) else {
+      throw StoreError(
+        .invalidArgument, "There is no home directory to keep the key file in.",
+        hint: "Name the key file with --key-file, or set HOME.")
+    }
+    return "/"
+      + (configuration.pathParts + ["secstore", "keys", "\(storeID.text).key"]).joined(separator: "/")
+  }
+}

@@ -1,0 +1,29 @@
+import Foundation
+
+package enum RecordKey {
+  /// The key as it is stored: checked, and in NFC. Errors do not quote a key that was refused.
+  package static func normalized(_ key: String) throws -> String {
+    guard !key.isEmpty else {
+      throw StoreError(.invalidKey, "A key cannot be empty.", hint: "Give the record a key.")
+    }
+    return try normalizedPrefix(key)
+  }
+
+  package static func normalizedPrefix(_ prefix: String) throws -> String {
+    // Composing shrinks text to no less than a third, so this refuses a huge key without reading it.
+    guard prefix.utf8.count <= 4 * Limits.keyBytes else { throw tooLong }
+    if prefix.utf8.count <= Limits.keyBytes, prefix.utf8.allSatisfy({ $0 >= 0x20 && $0 < 0x7F }) {
+      return prefix
+    }
+    guard !prefix.unicodeScalars.contains(where: { $0.properties.generalCategory == .control }) else {
+      throw StoreError(
+        .invalidKey, "A key cannot hold a control character.", hint: "Remove tabs, line breaks and the like.")
+    }
+    let composed = prefix.precomposedStringWithCanonicalMapping
+    guard composed.utf8.count <= Limits.keyBytes else { throw tooLong }
+    return composed
+  }
+
+  private static let tooLong: StoreError = StoreError(
+    .limitExceeded, "A key may have at most 1,024 bytes of UTF-8.", hint: "Use a shorter key.")
+}

@@ -1,0 +1,143 @@
+import Foundation
+
+/// A set of records in an open store: those with no owner, one owner's, or a session's. Each call is a
+/// transaction of its own, and is safe from any task or thread.
+public protocol RecordStore: RecordWriter, Sendable {
+  /// Which records these are. A type of your own can conform by passing on another store's.
+  var access: StoreAccess { get }
+}
+
+/// The right to use a set of records. It is a ``RecordStore`` itself.
+public struct StoreAccess: RecordStore {
+  package let store: SecureStore
+  package let scope: Scope
+
+  package init(store: SecureStore, scope: Scope) {
+    self.store = store
+    self.scope = scope
+  }
+
+  /// This very value.
+  public var access: StoreAccess { self }
+
+  /// Every call on records goes through here, so that a session can refuse it or hear of damage.
+  package func perform<Result>(_ call: (Engine) throws -> Result) throws -> Result {
+    try scope.admit?()
+    do { return try call(store.engine()) } catch let error as StoreError where error.code == .recordDamaged {
+      guard let onDamage = scope.onDamage, let address = try? scope.address(of: error.key ?? "") else {
+        throw error
+      }
+      throw onDamage(address, error)
+    }
+  }
+
+  /// A small write, which shares its sync with those of other threads.
+  fileprivate func writeInGroup<Result>(_ body: @escaping (Transaction) throws -> Result) throws -> Result? {
+    try perform { engine in
+      var result: Result?
+      try engine.commitQueue.submit(to: engine) { result = try Transaction.run(in: $0, scope: scope, body) }
+      return result
+    }
+  }
+}
+
+extension RecordStore {
+  /// How values are encoded.
+  public var coding: RecordCoding { access.store.options.coding }
+
+  /// The record with its revision and document, or nil if there is none.
+  public func record(forKey key: String) throws -> Record? {
+    let access = access
+    return try access.perform { engine in
+      let address = try access.scope.address(of: key)
+      let record = try engine.read { view in
+        try view.catalog.entity(at: address).map {
+          Record($0, document: try engine.document(of: $0), coding: engine.options.coding)
+        }
+      }
+      if record != nil, access.scope.readLogging != .never {
+        try engine.logReads(
+          [access.scope.event(.dataAccessed, keys: [address.key])], as: access.scope.readLogging)
+      }
+      return record
+    }
+  }
+
+  /// What the catalog knows of a record, or nil if there is none.
+  public func info(forKey key: String) throws -> RecordInfo? { try browse { try $0.info(forKey: key) } }
+
+  /// The records whose keys start with `prefix`, in byte order. For the next page, pass the last key as `after`.
+  public func list(withPrefix prefix: String = "", after key: String? = nil, limit: Int? = nil) throws
+    -> [RecordInfo]
+  {
+    try browse { try $0.list(withPrefix: prefix, after: key, limit: limit) }
+  }
+
+  /// Saves a JSON document byte for byte and durably, and returns the record's new revision. With
+  /// `ifRevision` it saves only if the record is at that revision, 0 meaning absent.
+  @discardableResult
+  public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) throws -> UInt64
+  {
+    try json.withUnsafeBytes(Transaction.validate)
+    let save = { (transaction: Transaction) in
+      try json.withUnsafeBytes { try transaction.save(validated: $0, forKey: key, ifRevision: revision) }
+    }
+    let isSmall = json.count <= access.store.options.tuning.streamingBytes / 2
+    return try (isSmall ? access.writeInGroup(save) : transaction(save)) ?? 0
+  }
+
+  /// Deletes a record durably; false if there was none. `ifRevision` is as for saving. Copies of it may
+  /// stay in the store, sealed, until that is closed: ``erase(keys:)`` removes them at once.
+  @discardableResult
+  public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
+    try access.writeInGroup { try $0.delete(forKey: key, ifRevision: revision) } ?? false
+  }
+
+  /// Runs `body` as one transaction: returning commits it durably, throwing undoes it. One transaction
+  /// runs at a time across all processes, with readers beside it.
+  public func transaction<Result>(_ body: (Transaction) throws -> Result) throws -> Result {
+    let access = access
+    return try access.perform { try $0.transact { try Transaction.run(in: $0, scope: access.scope, body) } }
+  }
+
+  /// Runs `body` on the records as they stand now. Writers go on meanwhile, unseen by it.
+  public func snapshot<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
+    let access = access
+    return try access.perform { engine in
+      let held = try HeldView(engine)
+      let snapshot = Snapshot(engine: engine, view: held.view, scope: access.scope)
+      let result = Swift.Result { try body(snapshot) }
+      snapshot.end()
+      withExtendedLifetime(held) {}
+      try snapshot.logReads()
+      return try result.get()
+    }
+  }
+
+  /// Deletes records in one transaction, then removes every copy of them from the store: their files,
+  /// index entries and journal copies. If one does not exist, nothing is erased.
+  ///
+  /// What remains is their keys in the audit log, earlier backups, and older copies of the directory.
+  public func erase(keys: [String]) throws {
+    let access = access
+    try access.perform { engine in
+      try engine.transact { workspace in
+        var seen: Set<Address> = []
+        let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
+        for address in addresses where try !workspace.delete(address) {
+          throw StoreError.recordNotFound(address.key)
+        }
+        try workspace.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
+      }
+      try engine.purge()
+    }
+  }
+
+  /// A short look at the catalog, which holds no files in place.
+  private func browse<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
+    let access = access
+    return try access.perform { engine in
+      try engine.read { try body(Snapshot(engine: engine, view: $0, scope: access.scope)) }
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import Foundation
+
+/// Whose records a caller reaches, and how the audit log tells of it.
+package struct Scope: Sendable {
+  package enum ReadLogging: Sendable {
+    case never
+    /// Before the read returns.
+    case immediate
+    /// Within a second.
+    case deferred
+  }
+
+  package var owner: UUID?
+  package var readLogging: ReadLogging
+  /// Nil for the store's own actor.
+  package var actor: String?
+  /// Keys with these prefixes, in NFC, mean the records that have no owner.
+  package var sharedPrefixes: [String] = []
+  /// Runs before each call, outside every lock, and throws to refuse it.
+  package var admit: (@Sendable () throws -> Void)?
+  /// Hears of a damaged record, outside every lock, and gives the error to throw.
+  package var onDamage: (@Sendable (Address, StoreError) -> StoreError)?
+
+  package init(owner: UUID?, readLogging: ReadLogging) {
+    self.owner = owner
+    self.readLogging = readLogging
+  }
+
+  package func address(of key: String) throws -> Address {
+    let key = try RecordKey.normalized(key)
+    return Address(.record, owner: isShared(key) ? nil : owner, key: key)
+  }
+
+  package func reaches(_ address: Address) -> Bool {
+    address.kind == .record && address.owner == (isShared(address.key) ? nil : owner)
+  }
+
+  /// The records in reach whose keys have `prefix`, in byte order.
+  package func records(in catalog: Catalog, prefix: String, after key: String? = nil) throws -> Cursor<Entity>
+  {
+    let prefix = try RecordKey.normalizedPrefix(prefix)
+    let key = try key.map(RecordKey.normalizedPrefix)
+    let own = catalog.entities(under: Address(.record, owner: owner, key: prefix), after: key)
+    guard !sharedPrefixes.isEmpty else { return own }
+    let shared = sharedPrefixes.compactMap { shared -> Cursor<Entity>? in
+      let (short, long) = shared.utf8.count < prefix.utf8.count ? (shared, prefix) : (prefix, shared)
+      return long.utf8.starts(with: short.utf8)
+        ? catalog.entities(under: Address(.record, key: long), after: key) : nil
+    }
+    return .merging(shared + [own.filter { !isShared($0.address.key) }]) {
+      compareBytes(Bytes($0.address.key.utf8), Bytes($1.address.key.utf8))
+    }
+  }
+
+  package func event(_ type: AuditEventType, keys: [String], details: [String: String] = [:]) -> AuditEvent {
+    AuditEvent(type, userID: owner, actor: actor, keys: keys, details: details)
+  }
+
+  private func isShared(_ key: String) -> Bool { sharedPrefixes.contains { key.utf8.starts(with: $0.utf8) } }
+}
+
+extension Engine {
+  /// Writes the entries of reads as the scope asks. A read-only handle logs nothing.
+  package func logReads(_ events: [AuditEvent], as logging: Scope.ReadLogging) throws {
+    guard !events.isEmpty, !options.isReadOnly else { return }
+    switch logging {
+    case .never: break
+    case .immediate: try log(events)
+    case .deferred: try readLog.add(events, to: self)
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import Foundation
+
+/// The records as they stood at one moment. It is valid only inside the block that receives it.
+public class Snapshot: RecordReader {
+  /// A batch of documents stays under this, unless it is a single one.
+  private static let batchBytes: Int = 8 << 20
+
+  package let engine: Engine
+  package let scope: Scope
+  package let view: View
+  private var hasEnded: Bool = false
+  /// Keys that were read and are not logged yet.
+  var readKeys: [String] = []
+
+  package init(engine: Engine, view: View, scope: Scope) {
+    self.engine = engine
+    self.view = view
+    self.scope = scope
+  }
+
+  /// The record with its revision and document, or nil if there is none.
+  public func record(forKey key: String) throws -> Record? {
+    guard let entity = try catalog().entity(at: scope.address(of: key)) else { return nil }
+    let record = Record(entity, document: try document(of: entity), coding: engine.options.coding)
+    try noteReads(of: [record.key])
+    return record
+  }
+
+  /// What the catalog knows of a record, or nil if there is none.
+  public func info(forKey key: String) throws -> RecordInfo? {
+    try catalog().entity(at: scope.address(of: key)).map(RecordInfo.init)
+  }
+
+  /// The records whose keys start with `prefix`, in byte order. For the next page, pass the last key as `after`.
+  public func list(withPrefix prefix: String = "", after key: String? = nil, limit: Int? = nil) throws
+    -> [RecordInfo]
+  {
+    try scope.records(in: catalog(), prefix: prefix, after: key).compactMap(RecordInfo.init).take(
+      limit ?? .max)
+  }
+
+  /// Hands over each record whose key starts with `prefix`, in byte order and in bounded memory.
+  public func forEachRecord(withPrefix prefix: String = "", _ body: (Record) throws -> Void) throws {
+    let entities = try scope.records(in: catalog(), prefix: prefix)
+    while case let batch = try nextRecords(from: entities), !batch.isEmpty { try batch.forEach(body) }
+  }
+
+  /// Every kind of entity, of every owner.
+  package func catalog() throws -> Catalog {
+    try requireValid()
+    return view.catalog
+  }
+
+  /// Any entity's document. It logs nothing.
+  package func document(of entity: Entity) throws -> ArraySlice<UInt8> { try engine.heldDocument(of: entity) }
+
+  /// Reads on all cores. It logs nothing, and a damaged entity does not stop the others.
+  package func documents(of entities: [Entity]) throws -> [Result<ArraySlice<UInt8>, any Error>] {
+    let results = try parallelMap(entities) { [engine] in try? engine.document(of: $0) }
+    return zip(entities, results).map { entity, read in Result { try read ?? document(of: entity) } }
+  }
+
+  /// As many entities as can be read at once in bounded memory. Empty at the end.
+  package static func nextBatch(from entities: Cursor<Entity>, limit: Int = AuditLine.maximumKeys) throws
+    -> [Entity]
+  {
+    try Cancellation.check()
+    var (batch, byteCount): ([Entity], Int) = ([], 0)
+    while batch.count < limit, byteCount < batchBytes, let entity = try entities.next() {
+      batch.append(entity)
+      byteCount += entity.entry.size
+    }
+    return batch
+  }
+
+  /// The next batch of records, whose reading is logged by the time it returns. Empty at the end.
+  package func nextRecords(from entities: Cursor<Entity>) throws -> [Record] {
+    let batch = try Self.nextBatch(from: entities)
+    let records = try zip(batch, documents(of: batch)).map {
+      Record($0, document: try $1.get(), coding: engine.options.coding)
+    }
+    try noteReads(of: records.map(\.key))
+    try logReads()
+    return records
+  }
+
+  /// They are logged when the block ends at the latest.
+  package func noteReads(of keys: [String]) throws {
+    guard scope.readLogging != .never else { return }
+    readKeys += keys
+    if readKeys.count >= AuditLine.maximumKeys { try logReads() }
+  }
+
+  package func logReads() throws {
+    guard !readKeys.isEmpty else { return }
+    try engine.logReads([scope.event(.dataAccessed, keys: readKeys)], as: scope.readLogging)
+    readKeys = []
+  }
+
+  func requireValid() throws {
+    guard hasEnded else { return }
+    throw StoreError(
+      .closed, "A snapshot or transaction was used after its block had ended.",
+      hint: "Use it only inside the block.")
+  }
+
+  func end() { hasEnded = true }
+}

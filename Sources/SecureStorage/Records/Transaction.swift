@@ -1,0 +1,118 @@
+import Formats
+import Foundation
+
+/// Changes that take effect together or not at all. It reads its own writes, and is valid only inside
+/// the block that receives it.
+public final class Transaction: Snapshot, RecordWriter {
+  /// Reaches every kind of entity, and logs nothing by itself.
+  package let workspace: Workspace
+  /// The keys that were changed since the last entry, and how.
+  private var touched: (type: AuditEventType, keys: [String]) = (.dataModified, [])
+
+  private init(_ workspace: Workspace, scope: Scope) {
+    self.workspace = workspace
+    super.init(engine: workspace.engine, view: workspace.view, scope: scope)
+  }
+
+  /// Runs `body` on a scope's records within a workspace, and logs what it touched. A workspace may
+  /// serve several scopes in turn.
+  package static func run<Result>(
+    in workspace: Workspace, scope: Scope, _ body: (Transaction) throws -> Result
+  ) throws -> Result {
+    let transaction = Transaction(workspace, scope: scope)
+    defer { transaction.end() }
+    let result: Result
+    do { result = try body(transaction) } catch {
+      // The changes are undone, but what was read has been seen.
+      try? transaction.logReads()
+      throw error
+    }
+    if !transaction.readKeys.isEmpty {
+      try workspace.log(scope.event(.dataAccessed, keys: transaction.readKeys))
+    }
+    try transaction.logChanges()
+    return result
+  }
+
+  /// How values are encoded.
+  public var coding: RecordCoding { engine.options.coding }
+
+  /// Saves a JSON document byte for byte, and returns the record's new revision. With `ifRevision` it
+  /// saves only if the record is at that revision, 0 meaning absent.
+  @discardableResult
+  public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) throws -> UInt64
+  {
+    try json.withUnsafeBytes { document in
+      try Self.validate(document)
+      return try save(validated: document, forKey: key, ifRevision: revision)
+    }
+  }
+
+  /// Deletes a record; false if there was none. `ifRevision` is as for saving.
+  @discardableResult
+  public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
+    let address = try scope.address(of: key)
+    guard try entity(at: address, expecting: revision) != nil else { return false }
+    try workspace.delete(address)
+    try note(.dataDeleted, address.key)
+    return true
+  }
+
+  /// Adds an entry to the audit log, which commits together with the changes.
+  public func log(_ event: AuditEvent) throws {
+    try requireValid()
+    try logChanges()
+    var event = event
+    event.actor = event.actor ?? scope.actor
+    try workspace.log(event)
+  }
+
+  package static func validate(_ document: UnsafeRawBufferPointer) throws {
+    guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
+    try JSON.validate(document)
+  }
+
+  @discardableResult
+  package func save(
+    validated document: UnsafeRawBufferPointer, forKey key: String, ifRevision revision: UInt64?
+  ) throws -> UInt64 {
+    let address = try scope.address(of: key)
+    let saved = try workspace.write(
+      document, to: address, replacing: entity(at: address, expecting: revision))
+    try note(.dataModified, address.key)
+    return saved
+  }
+
+  package override func catalog() throws -> Catalog {
+    try requireValid()
+    return workspace.catalog
+  }
+
+  package override func document(of entity: Entity) throws -> ArraySlice<UInt8> {
+    try workspace.document(of: entity)
+  }
+
+  private func entity(at address: Address, expecting revision: UInt64?) throws -> Entity? {
+    let entity = try catalog().entity(at: address)
+    let found = entity?.entry.revision ?? 0
+    guard let revision, revision != found else { return entity }
+    let fault =
+      revision == 0
+      ? "exists already" : found == 0 ? "does not exist" : "is at revision \(found), not \(revision)"
+    throw StoreError(
+      .revisionConflict, "The record \"\(address.key)\" \(fault).",
+      hint: "Read it again, and repeat the change on what it holds now.", key: address.key)
+  }
+
+  private func note(_ type: AuditEventType, _ key: String) throws {
+    if touched.type != type || touched.keys.count == AuditLine.maximumKeys { try logChanges() }
+    touched.type = type
+    touched.keys.append(key)
+  }
+
+  private func logChanges() throws {
+    guard !touched.keys.isEmpty else { return }
+    try workspace.log(scope.event(touched.type, keys: touched.keys))
+    touched.keys = []
+  }
+}

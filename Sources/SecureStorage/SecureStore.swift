@@ -1,0 +1,153 @@
+import Foundation
+
+/// An encrypted store of JSON records, one sealed file each.
+///
+/// ```swift
+/// let store = try await SecureStore.open(at: directory, keyFile: keyFile, createIfMissing: true)
+/// try await store.save(profile, forKey: "child.profile.1")
+/// let loaded = try await store.load(ChildProfile.self, forKey: "child.profile.1")
+/// try await store.close()
+/// ```
+///
+/// Every call exists twice under one name: `async`, and blocking for code that is not. Any number of
+/// tasks, handles and processes may use a store at once. A write that has returned survives a power cut.
+/// Failures are ``StoreError``s.
+public final class SecureStore: RecordStore {
+  private enum Phase {
+    case open(Engine)
+    case locked
+    case closed
+  }
+
+  /// How long `lock()` lets other work finish before it wipes the keys regardless.
+  private static let lockingGrace: Duration = .milliseconds(500)
+
+  /// The store's id, which every copy of it shares.
+  public let id: UUID
+  /// Holds no credentials.
+  private let location: Location
+  private let phase: Locked<Phase>
+  /// Keeps locking, unlocking and closing in order.
+  private let lifecycle: NSLock = NSLock()
+
+  private init(_ engine: Engine, at location: Location) {
+    var location = location
+    location.options = engine.options
+    self.location = location
+    id = engine.layout.id
+    phase = Locked(.open(engine))
+  }
+
+  deinit { try? shut(to: .closed, wait: Self.lockingGrace) }
+
+  /// Opens the store in `directory`, recovering it first if it was not closed.
+  ///
+  /// - Parameters:
+  ///   - directory: The store's directory.
+  ///   - keyFile: The key file, outside the store. By default `$XDG_CONFIG_HOME/secstore/keys/<id>.key`.
+  ///   - createIfMissing: Makes a store if there is none. A key is only ever made together with a store;
+  ///     it gets a `passphrase` slot if the options' credentials give a passphrase, else a `file` slot.
+  ///   - options: Credentials, read-only mode and the rest.
+  /// - Returns: A handle that is open until ``close()-swift.method``.
+  /// - Throws: ``StoreError``. A missing, damaged or wrong key changes nothing.
+  public static func open(
+    at directory: URL, keyFile: URL? = nil, createIfMissing: Bool = false,
+    options: StoreOptions = StoreOptions()
+  ) throws -> SecureStore {
+    let location = Location(directory, keyFile: keyFile, options: options)
+    do { return SecureStore(try Engine.open(location), at: location) } catch
+      where error.has(.storeNotFound) && createIfMissing
+    {
+      let slot = try options.credentials.askPassphrase?().map(NewSlot.passphrase) ?? .file
+      do { return try create(at: directory, keyFile: keyFile, slot: slot, options: options) } catch
+        where error.has(.alreadyExists) && (try? location.existingStore()) != nil
+      {
+        return SecureStore(try Engine.open(location), at: location)
+      }
+    }
+  }
+
+  /// Makes a new store and its key file, whose first slot is `slot`. It replaces neither a store nor a
+  /// key, and of two calls at once exactly one succeeds. `masterKey` brings 32 bytes of one's own.
+  public static func create(
+    at directory: URL, keyFile: URL? = nil, slot: NewSlot = .file, masterKey: Secret? = nil,
+    options: StoreOptions = StoreOptions()
+  ) throws -> SecureStore {
+    try create(at: directory, keyFile: keyFile, slot: slot, masterKey: masterKey, options: options) { _ in }
+  }
+
+  /// The store comes to exist only if `populate`, its first transaction, succeeds.
+  package static func create(
+    at directory: URL, keyFile: URL?, slot: NewSlot, masterKey: Secret?, options: StoreOptions,
+    populate: (Workspace) throws -> Void
+  ) throws -> SecureStore {
+    let location = Location(directory, keyFile: keyFile, options: options)
+    let engine = try Creation(location: location, slot: slot, masterKey: masterKey).run(populate: populate)
+    return SecureStore(engine, at: location)
+  }
+
+  /// Wipes the keys. If this is the last handle, the store is left holding only its live files.
+  /// Closing twice does nothing.
+  public func close() throws { try shut(to: .closed, wait: location.options.wait) }
+
+  /// Wipes the keys from memory. Calls fail as ``StoreError/Code/locked`` until ``unlock(credentials:)``,
+  /// and so does a transaction that is still running half a second from now.
+  public func lock() throws { try shut(to: .locked, wait: Self.lockingGrace) }
+
+  /// Opens the key file again after ``lock()``. If that fails the store stays locked.
+  public func unlock(credentials: Credentials = Credentials()) throws {
+    try lifecycle.withLock {
+      switch phase.withLock({ $0 }) {
+      case .open: return
+      case .closed: throw StoreError.storeClosed
+      case .locked: break
+      }
+      var location = location
+      location.options.credentials = credentials
+      let engine = try Engine.open(location)
+      guard engine.layout.id == id else {
+        try? engine.close(wait: .zero)
+        throw StoreError(
+          .wrongKey, "Another store has taken the place of the one that was locked.",
+          hint: "Open it as a new store.")
+      }
+      phase.withLock { $0 = .open(engine) }
+    }
+  }
+
+  /// Whether ``lock()`` has wiped the keys.
+  public var isLocked: Bool { phase.withLock { if case .locked = $0 { true } else { false } } }
+
+  /// The records that have no owner.
+  public var access: StoreAccess { access(owner: nil) }
+
+  /// One owner's records, which are sealed under a key derived for that owner alone.
+  public func records(ownedBy owner: UUID) -> some RecordStore { access(owner: owner) }
+
+  /// Writes an entry to the audit log, durably. It does not wait for a transaction.
+  public func log(_ event: AuditEvent) throws { try engine().log([event]) }
+
+  package var options: StoreOptions { location.options }
+
+  package func engine() throws -> Engine {
+    switch phase.withLock({ $0 }) {
+    case .open(let engine): return engine
+    case .locked: throw StoreError.storeLocked
+    case .closed: throw StoreError.storeClosed
+    }
+  }
+
+  private func access(owner: UUID?) -> StoreAccess {
+    StoreAccess(
+      store: self, scope: Scope(owner: owner, readLogging: location.options.logsReads ? .immediate : .never))
+  }
+
+  private func shut(to next: Phase, wait: Duration) throws {
+    try lifecycle.withLock {
+      let engine = try? engine()
+      if case .closed = next { try engine?.locks.transaction.refuseNesting() }
+      phase.withLock { if case .closed = $0 {} else { $0 = next } }
+      try engine?.close(wait: wait)
+    }
+  }
+}
