@@ -23,6 +23,7 @@ let package: Package = Package(
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
     .testTarget(name: "DurabilityTests", dependencies: ["DiskSimulator", "TestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["secstore", "TestSupport"]),
+    .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
     .target(

@@ -10,6 +10,8 @@ package struct KeyFileContext: Sendable {
   let clock: any StoreClock
   let wait: Duration
   let warn: @Sendable (StoreError) -> Void
+  /// For the keyring's and the TPM's tools. Nil for this process's own.
+  package var environment: [String: String]?
 
   package init(
     path: String, storeDirectory: String, fileSystem: any FileSystem, clock: any StoreClock, wait: Duration,
@@ -24,11 +26,14 @@ package struct KeyFileContext: Sendable {
   }
 
   /// The time, as exactly as a key file holds it.
-  var now: Date { Date(milliseconds: clock.now.milliseconds) }
+  var now: Date { Date(milliseconds: min(max(clock.now.milliseconds, 0), SecretReader.times.upperBound)) }
+
+  /// Where `path` leads, or will lead.
+  var destination: String { destination(of: path) }
 
   /// A key inside the store would travel with every copy of it.
   func checkLocation() throws {
-    guard destination(of: path).pathParts.starts(with: destination(of: storeDirectory).pathParts) else {
+    guard destination.pathParts.starts(with: destination(of: storeDirectory).pathParts) else {
       return
     }
     throw StoreError(

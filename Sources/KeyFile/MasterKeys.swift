@@ -20,12 +20,15 @@ package final class MasterKeys: Sendable {
 
   package let storeID: UUID
   let context: KeyFileContext
-  private let state: Locked<State> = Locked(State())
+ /// The check that the opening had, for a slot that replaces one which required presence.
+ let presence: any PresenceCheck
+ private let state: Locked<State> = Locked(State())
   /// Held from reading the file to adopting it. It is not the state's lock, so keys never wait for the disk.
   private let turn: NSLock = NSLock()
 
-  private init(_ file: OpenKeyFile, context: KeyFileContext) {
-    storeID = file.contents.storeID
+  private init(_ file: OpenKeyFile, context: KeyFileContext, presence: any PresenceCheck) {
+ storeID = file.contents.storeID
+ self.presence = presence
     self.context = context
     state.withLock { $0.adopt(file) }
   }
@@ -44,16 +47,21 @@ package final class MasterKeys: Sendable {
     var file = OpenKeyFile(
       contents: KeyFileContents(storeID: storeID, serial: 1, members: [member], generations: generations),
       pairs: [member.slot.id: pair])
-    let place = try KeyFileOnDisk(creating: context)
-    do { try context.wordingDefects { try file.install(at: place, replacing: false) } } catch {
+    let place: KeyFileOnDisk
+    do {
+      place = try KeyFileOnDisk(creating: context)
+      try context.wordingDefects { try file.install(at: place, replacing: false) }
+    } catch {
+      context.discard(member.slot, storeID: storeID)
       throw error.isErrno(EEXIST) ? taken : error
     }
     do { try place.sync() } catch {
       // Nothing uses the key yet, and left there it would stand in the way of another try.
       try? place.directory.remove(place.name)
+      context.discard(member.slot, storeID: storeID)
       throw error
     }
-    return MasterKeys(file, context: context)
+    return MasterKeys(file, context: context, presence: slot.credentials.presence)
   }
 
   /// Opens any one slot. It writes nothing.
@@ -64,12 +72,11 @@ package final class MasterKeys: Sendable {
       let (file, status) = try place.read()
       try place.refuseIfOthersCanWrite(status)
       place.warnIfOthersCanRead(status)
-      let (entry, pair) = try SlotAccess(storeID: file.storeID, credentials: credentials).openAnySlot(
+      let (entry, pair) = try SlotAccess(storeID: file.storeID, credentials: credentials, context: context).openAnySlot(
         of: file)
       let contents = try KeyFileContents(opening: file, at: entry, with: pair)
       return MasterKeys(
-        OpenKeyFile(contents: contents, pairs: [entry.stored.slot.id: pair], checksum: file.checksum),
-        context: context)
+        OpenKeyFile(contents: contents, pairs: [entry.stored.slot.id: pair], checksum: file.checksum), context: context, presence: credentials.presence)
     }
   }
 
@@ -115,16 +122,21 @@ package final class MasterKeys: Sendable {
   }
 
   /// Replaces the file by what `edit` makes of its current version, atomically and durably.
-  func change<Value>(_ edit: (inout OpenKeyFile) throws -> Value) throws -> Value {
+  func change<Value>(onInstall: () -> Void = {}, _ edit: (inout OpenKeyFile) throws -> Value) throws -> Value {
     try whileLocked { current, place in
       var next = current
       let result = try edit(&next)
       guard next.contents.serial < .max else { throw KeyFileDefect.altered }
       next.contents.serial += 1
       try next.install(at: place, replacing: true)
-      // The file has changed even if the sync fails, and only `next` may hold the pair that opens it.
-      adopt(next)
+      onInstall()
+      // The file has changed even if the sync fails, and a new pair may be all that opens it. But no key
+      // is handed out before it is durable.
+      var holding = current
+      holding.pairs.merge(next.pairs) { $1 }
+      adopt(holding)
       try place.sync()
+      adopt(next)
       return result
     }
   }

@@ -77,7 +77,7 @@ struct Generations: Sendable {
 
   private static func readEntry(_ reader: inout SecretReader, after previous: UInt32) throws -> Entry {
     let generation = KeyGeneration(
-      number: try reader.integer(), createdAt: Date(milliseconds: try reader.integer()))
+      number: try reader.integer(), createdAt: try reader.time())
     guard generation.number > previous else { throw KeyFileDefect.altered }
     return Entry(generation: generation, key: try MasterKey(reader.secret(MasterKey.length)))
   }

@@ -1,7 +1,11 @@
+import Foundation
 import Primitives
 
 /// Reads big-endian fields from guarded memory. Running past the end throws; it never traps.
 struct SecretReader {
+  /// From 1970 to the end of the year 9999, in which a `Date` holds every millisecond exactly.
+  static let times: ClosedRange<Int64> = 0...253_402_300_799_999
+
   private let source: Secret
   private let end: Int
   private(set) var offset: Int = 0
@@ -24,6 +28,12 @@ struct SecretReader {
   }
 
   mutating func secret(_ count: Int) throws -> Secret { try source.slice(skip(count)) }
+
+  mutating func time() throws -> Date {
+    let milliseconds = try integer(Int64.self)
+    guard Self.times.contains(milliseconds) else { throw KeyFileDefect.altered }
+    return Date(milliseconds: milliseconds)
+  }
 
   /// The 32-bit length that precedes a field of varying size.
   mutating func length() throws -> Int { Int(clamping: try integer(UInt32.self)) }

@@ -4,7 +4,8 @@ import Primitives
 /// A slot, with what its method needs to get the private half back.
 struct StoredSlot: Sendable {
   static let idLength: Int = 4
-  static let maximumWrappedLength: Int = 8192
+  private static let maximumWrappedLength: Int = 8192
+  private static let boxLength: Int = BoxKeyPair.keyLength + SealingKey.overhead
 
   private static let asksForSecretFlag: UInt8 = 1
   private static let requiresPresenceFlag: UInt8 = 2
@@ -21,7 +22,7 @@ struct StoredSlot: Sendable {
   init(from reader: inout SecretReader) throws {
     let id = try reader.bytes(Self.idLength).hex
     let kind = Slot.Kind(name: String(decoding: try reader.bytes(reader.length()), as: UTF8.self))
-    let createdAt = Date(milliseconds: try reader.integer())
+    let createdAt = try reader.time()
     let flags = try reader.integer(UInt8.self)
     let length = try reader.length()
     guard kind.isWellFormed, length <= Self.maximumWrappedLength else { throw KeyFileDefect.altered }
@@ -33,7 +34,13 @@ struct StoredSlot: Sendable {
       requiresPresence: flags & Self.requiresPresenceFlag != 0)
     wrapped = try reader.secret(length)
     if kind == .file && length != BoxKeyPair.keyLength { throw KeyFileDefect.altered }
-    if kind == .passphrase { _ = try PassphraseMethod.Wrapped(wrapped) }
+    if kind != .file && length < Self.boxLength { throw KeyFileDefect.altered }
+    if kind == .passphrase { _ = try PassphraseMethod.decode(parametersAndBox.parameters) }
+  }
+
+  /// The two parts of `wrapped`. Never for a `file` slot, whose bytes must stay in guarded memory.
+  var parametersAndBox: (parameters: Bytes, box: Bytes) {
+    wrapped.withUnsafeBytes { (Bytes($0.dropLast(Self.boxLength)), Bytes($0.suffix(Self.boxLength))) }
   }
 
   func encoded() throws -> Secret {

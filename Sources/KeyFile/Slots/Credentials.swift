@@ -9,15 +9,35 @@ public struct Credentials: Sendable {
 
   /// Asked only if a `passphrase` slot has to be opened.
   public var askPassphrase: Question?
-  /// Asked only if a `tpm` slot with a PIN has to be opened.
+  /// Asked only if a `tpm` slot with a PIN has to be opened. An empty PIN counts as none, and costs no try.
   public var askPIN: Question?
+  /// The embedder's own wrappers, each for the slots of its kind.
+  public var wrappers: [any KeyWrapper]
+  /// Asked only if a slot that requires presence has to be opened.
+  public var presence: any PresenceCheck
+  /// The kinds whose question troubles no one, since the answer was given beforehand.
+  package var answered: Set<Slot.Kind> = []
 
   /// Credentials that ask when there is need. With no arguments: for slots that need no secret.
-  public init(askPassphrase: Question? = nil, askPIN: Question? = nil) {
+  public init(
+    askPassphrase: Question? = nil, askPIN: Question? = nil, wrappers: [any KeyWrapper] = [],
+    presence: any PresenceCheck = FingerprintReader()
+  ) {
     self.askPassphrase = askPassphrase
     self.askPIN = askPIN
+    self.wrappers = wrappers
+    self.presence = presence
   }
 
   /// Credentials that hold a passphrase, which stays in guarded memory for as long as they live.
-  public init(passphrase: Secret) { self.init(askPassphrase: { passphrase }) }
+  public init(passphrase: Secret) {
+    self.init(askPassphrase: { passphrase })
+    answered = [.passphrase]
+  }
+
+  /// Credentials that hold a TPM slot's PIN, which stays in guarded memory for as long as they live.
+  public init(pin: Secret) {
+    self.init(askPIN: { pin })
+    answered = [.tpm]
+  }
 }

@@ -6,39 +6,68 @@ public struct NewSlot: Sendable {
   /// No secret: whoever can read the key file can open the store.
   public static let file: NewSlot = NewSlot(method: FileMethod())
 
+  /// An item in the desktop's keyring (the Secret Service). It needs the package `libsecret-tools`.
+  public static let keyring: NewSlot = NewSlot(method: KeyringMethod())
+
   /// A passphrase of 1 to 1,024 bytes, compared after Unicode normalisation (NFKC).
   public static func passphrase(_ passphrase: Secret) -> NewSlot { .passphrase(passphrase, cost: .standard) }
 
+  /// This machine's TPM, which limits the tries at a PIN. It needs the package `tpm2-tools`.
+  public static func tpm(pin: Secret? = nil) -> NewSlot {
+    NewSlot(method: TPMMethod(), credentials: pin.map(Credentials.init(pin:)) ?? Credentials(), asksForSecret: pin != nil)
+  }
+
+  /// A slot that the embedder's own wrapper guards.
+  public static func custom(_ wrapper: any KeyWrapper) -> NewSlot {
+    NewSlot(method: CustomMethod(wrapper: wrapper), credentials: Credentials(wrappers: [wrapper]))
+  }
+
   package static func passphrase(_ passphrase: Secret, cost: Argon2) -> NewSlot {
-    NewSlot(
-      method: PassphraseMethod(cost: cost), credentials: Credentials(passphrase: passphrase),
-      asksForSecret: true)
+    NewSlot(method: PassphraseMethod(cost: cost), credentials: Credentials(passphrase: passphrase), asksForSecret: true)
   }
 
   let method: any SlotMethod
   /// What opens the slot once it is made.
   package var credentials: Credentials = Credentials()
   var asksForSecret: Bool = false
+  var requiresPresence: Bool = false
 
   /// What will guard the slot.
   public var kind: Slot.Kind { method.kind }
 
+  /// The same slot, opening only after a presence check. `check` must pass once for the slot to be added.
+  ///
+  /// This is policy, not cryptography: a program that ignores it can open the slot without.
+  public func requiringPresence(_ check: any PresenceCheck = FingerprintReader()) -> NewSlot {
+    var slot = self
+    slot.requiresPresence = true
+    slot.credentials.presence = check
+    return slot
+  }
+
   /// Makes a key pair and wraps its private half, then proves that the half comes back.
-  func make(storeID: UUID, context: KeyFileContext) throws -> (
-    member: KeyFileContents.Member, pair: BoxKeyPair
-  ) {
+  func make(storeID: UUID, context: KeyFileContext) throws -> (member: KeyFileContents.Member, pair: BoxKeyPair) {
     let slot = Slot(
-      id: Random.bytes(StoredSlot.idLength).hex, kind: kind, createdAt: context.now,
-      asksForSecret: asksForSecret,
-      requiresPresence: false)
-    let access = SlotAccess(storeID: storeID, credentials: credentials)
+      id: Random.bytes(StoredSlot.idLength).hex, kind: kind, createdAt: context.now, asksForSecret: asksForSecret,
+      requiresPresence: requiresPresence)
+    let access = SlotAccess(storeID: storeID, credentials: credentials, context: context)
+    if requiresPresence { try access.requirePresence() }
     let pair = try BoxKeyPair.random()
     let stored = StoredSlot(slot: slot, wrapped: try method.wrap(pair.privateHalf, for: slot, access: access))
-    guard try method.unwrap(stored, access: access).matches(pair.privateHalf) else {
-      throw StoreError(
-        .slotUnavailable, "The new \(kind) slot did not give its key back, so it was not added.",
-        hint: "Check what guards the slot, or choose another kind.")
+    do {
+      guard try method.unwrap(stored, access: access).matches(pair.privateHalf) else { throw KeyFileDefect.altered }
+    } catch {
+      context.discard(slot, storeID: storeID)
+      throw error
     }
     return (KeyFileContents.Member(stored: stored, publicHalf: pair.publicHalf), pair)
+  }
+}
+
+extension KeyFileContext {
+  /// Removes what a slot that the key file no longer has, or never got, keeps elsewhere.
+  func discard(_ slot: Slot, storeID: UUID) {
+    guard slot.kind == .keyring else { return }
+    KeyringMethod().discard(slot, access: SlotAccess(storeID: storeID, credentials: Credentials(), context: self))
   }
 }

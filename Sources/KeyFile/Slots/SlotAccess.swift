@@ -4,15 +4,21 @@ import Primitives
 /// One attempt to get at slots. It remembers the answers, so that nothing is asked twice.
 final class SlotAccess {
   let storeID: UUID
+  let context: KeyFileContext
   private let credentials: Credentials
-  private lazy var passphraseAnswer: Result<Secret?, any Error> = Result {
-    try credentials.askPassphrase?()?.normalized()
+  private lazy var passphraseAnswer: Result<Secret?, any Error> = Result { try credentials.askPassphrase?()?.normalized() }
+  private lazy var pinAnswer: Result<Secret?, any Error> = Result { try credentials.askPIN?()?.normalized() }
+  private lazy var presenceAnswer: Result<Bool, any Error> = Result {
+    try credentials.presence.verify(reason: "unlock the store's key")
   }
 
-  init(storeID: UUID, credentials: Credentials) {
+  init(storeID: UUID, credentials: Credentials, context: KeyFileContext) {
     self.storeID = storeID
     self.credentials = credentials
+    self.context = context
   }
+
+  var environment: [String: String] { context.environment ?? ProcessInfo.processInfo.environment }
 
   func passphrase() throws -> Secret {
     if let passphrase = try passphraseAnswer.get() { return passphrase }
@@ -21,28 +27,77 @@ final class SlotAccess {
       hint: "Run the command on a terminal, or give --passphrase-file.")
   }
 
-  /// Tries the slots that need no question first.
+  func pin() throws -> Secret {
+    if let pin = try pinAnswer.get(), pin.count > 0 { return pin }
+    throw StoreError(
+      .pinRequired, "The TPM slot is locked by a PIN, and none was given.",
+      hint: "Run the command on a terminal, or give --pin-file.")
+  }
+
+  func requirePresence() throws {
+    let isMatch: Bool
+    do { isMatch = try presenceAnswer.get() } catch  where !(error is StoreError) {
+      throw StoreError(
+        .presenceUnavailable, "The presence check failed: \(String(describing: error).printable)",
+        hint: "Try again, or open the store by another slot.")
+    }
+    guard isMatch else {
+      throw StoreError(
+        .presenceRefused, "The fingerprint, or other proof of presence, did not match.",
+        hint: "Try again, or open the store by another slot.")
+    }
+  }
+
+  /// Tries each slot, those that trouble the user least first.
   func openAnySlot(of file: SealedKeyFile) throws -> (entry: SealedKeyFile.Entry, pair: BoxKeyPair) {
-    var failure: any Error = KeyFileDefect.altered
-    for entry in file.entries.sorted(by: { !$0.stored.slot.asksForSecret && $1.stored.slot.asksForSecret }) {
-      do {
-        let privateHalf = try method(for: entry.stored.slot.kind).unwrap(entry.stored, access: self)
-        return (entry, try BoxKeyPair(privateHalf: privateHalf))
-      } catch  where error.has(category: .key) {
-        failure = error
+    var failures: [StoreError] = []
+    for entry in file.entries.sorted(by: { trouble($0.stored.slot) < trouble($1.stored.slot) }) {
+      do { return (entry, try BoxKeyPair(privateHalf: unwrap(entry.stored))) } catch let error as StoreError {
+        if error.code == .cancelled { throw error }
+        if !failures.contains(error) { failures.append(error) }
       }
     }
-    throw failure
+    throw Self.summary(of: failures)
+  }
+
+  private func trouble(_ slot: Slot) -> (Int, Int) {
+    let asks = slot.asksForSecret && !credentials.answered.contains(slot.kind)
+    let cost = slot.kind == .file ? 0 : slot.kind == .passphrase ? 3 : slot.asksForSecret ? 2 : 1
+    return ((asks ? 2 : 0) + (slot.requiresPresence ? 1 : 0), cost)
+  }
+
+  private func unwrap(_ stored: StoredSlot) throws -> Secret {
+    let method = try method(for: stored.slot.kind)
+    if stored.slot.requiresPresence { try requirePresence() }
+    do { return try method.unwrap(stored, access: self) } catch let error as StoreError
+      where error.code == .toolMissing || error.code == .toolTimedOut
+    {
+      // To whoever opens the store, this is one more way for the key to be out of reach.
+      throw StoreError(.slotUnavailable, error.message, hint: error.hint)
+    }
   }
 
   private func method(for kind: Slot.Kind) throws -> any SlotMethod {
     switch kind {
     case .file: return FileMethod()
     case .passphrase: return PassphraseMethod(cost: .standard)
+    case .keyring: return KeyringMethod()
+    case .tpm: return TPMMethod()
     default:
+      if let wrapper = credentials.wrappers.first(where: { $0.kind == kind.name }) { return CustomMethod(wrapper: wrapper) }
       throw StoreError(
-        .slotUnavailable, "The \(kind) slot belongs to another program.",
-        hint: "Open the store with that program.")
+        .slotUnavailable, "The \(kind) slot belongs to another program.", hint: "Open the store with that program.")
     }
+  }
+
+  /// Every slot's reason, led by that of the last one that was really tried.
+  private static func summary(of failures: [StoreError]) -> any Error {
+    let untried: Set<StoreError.Code> = [.passphraseRequired, .pinRequired]
+    guard let main = failures.last(where: { !untried.contains($0.code) }) ?? failures.last else {
+      return KeyFileDefect.altered
+    }
+    let all = [main] + failures.filter { $0 != main }
+    return StoreError(
+      main.code, all.map(\.message).joined(separator: " "), hint: all.map(\.hint).joined(separator: " "))
   }
 }

@@ -45,7 +45,10 @@ package struct MemoryFile: Sendable {
 
   package func read(upTo limit: Int) throws -> Bytes {
     var bytes = Bytes(repeating: 0, count: limit)
-    do { return Bytes(bytes.prefix(try Errno.check { pread(descriptor.number, &bytes, limit, 0) })) } catch {
+    do {
+let count = try Errno.check { pread(descriptor.number, &bytes, limit, 0) }
+return Bytes(bytes[..<count])
+} catch {
       throw StoreError(error, trying: "read a file in memory")
     }
   }
