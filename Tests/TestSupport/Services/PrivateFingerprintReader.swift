@@ -10,18 +10,7 @@ public final class PrivateFingerprintReader {
   private static let daemonPath = "/usr/libexec/fprintd"
   private static let service = "net.reactivated.Fprint"
   private static let scansToEnrol = 5
-  /// The reader listens only while a client has claimed it, and takes one command for each connection.
-  private static let sender = """
-    import socket, sys, time
-    for command in sys.argv[1:]:
-        while True:
-            with socket.socket(socket.AF_UNIX) as reader:
-                if reader.connect_ex("reader") == 0:
-                    reader.sendall(command.encode())
-                    reader.recv(1)
-                    break
-            time.sleep(0.01)
-    """
+  private static let sender = Samples.repository.appending(path: "Tests/Scripts/touch_virtual_reader.py").path
 
   private let sandbox: Sandbox
   private let bus: RunningCommand
@@ -36,7 +25,8 @@ public final class PrivateFingerprintReader {
     polkit = try sandbox.startService(
       authority, ["/usr/bin/python3", "-m", "dbusmock", "--system", "--template", "polkitd"])
     try sandbox.call(
-      authority, "/org/freedesktop/PolicyKit1/Authority", "org.freedesktop.DBus.Mock.AllowUnknown", "boolean:true")
+      authority, "/org/freedesktop/PolicyKit1/Authority", "org.freedesktop.DBus.Mock.AllowUnknown",
+      "boolean:true")
     // The list of drivers, whose name changed in libfprint 1.94.7, keeps it off the machine's own reader.
     let settings =
       ["STATE_DIRECTORY=\(sandbox.scratch.url.path)"]
@@ -62,7 +52,7 @@ public final class PrivateFingerprintReader {
 
   /// Gives the virtual reader its commands, such as `RETRY 1` or `ERROR 0`, while `body` runs.
   public func sending<Value>(_ commands: [String], _ body: () throws -> Value) throws -> Value {
-    let sender = try sandbox.start(["/usr/bin/python3", "-c", Self.sender] + commands)
+    let sender = try sandbox.start(["/usr/bin/python3", Self.sender, "reader"] + commands)
     return try withExtendedLifetime(sender, body)
   }
 
