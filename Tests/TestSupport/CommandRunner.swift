@@ -25,6 +25,10 @@ public struct CommandRunner: Sendable {
       "HOME": scratch.url.path, "TMPDIR": scratch.url.path, "LANG": "C.UTF-8", "TERM": "xterm",
       "NO_COLOR": "1",
       "SECSTORE_DIR": scratch["store"].path, "SECSTORE_KEY_FILE": scratch["keys/store.key"].path,
+      // These lead nowhere, so that no test can reach the user's keyring, fingerprint reader or TPM.
+      "DBUS_SESSION_BUS_ADDRESS": "unix:path=\(scratch["none"].path)",
+      "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=\(scratch["none"].path)",
+      "TPM2TOOLS_TCTI": "swtpm:path=\(scratch["none"].path)",
     ]
     for name in ["PATH", "LD_LIBRARY_PATH"] { environment[name] = ProcessInfo.processInfo.environment[name] }
     guard unprivileged, geteuid() == 0 else { return }

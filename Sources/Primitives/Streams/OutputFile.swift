@@ -18,6 +18,7 @@ package final class OutputFile: ByteSink {
 
   private let path: String
   private var descriptor: Int32 = -1
+  private var ownsDescriptor: Bool = true
   private var target: Target?
 
   /// `path` is absolute. Without `replacing`, a file that is there already is refused at once.
@@ -46,18 +47,19 @@ package final class OutputFile: ByteSink {
     fchmod(descriptor, 0o600)
   }
 
-  private init(borrowing descriptor: Int32, name: String) throws {
+  private init(borrowing descriptor: Int32, name: String) {
     path = name
-    self.descriptor = try check { fcntl(descriptor, F_DUPFD_CLOEXEC, 3) }
+    self.descriptor = descriptor
+    ownsDescriptor = false
   }
 
   deinit {
-    if descriptor >= 0 { close(descriptor) }
+    if ownsDescriptor && descriptor >= 0 { close(descriptor) }
     if let target, target.hasHiddenName { try? target.directory.remove(target.hiddenName) }
   }
 
-  package static func standardOutput() throws -> OutputFile {
-    try OutputFile(borrowing: STDOUT_FILENO, name: "standard output")
+  package static func standardOutput() -> OutputFile {
+    OutputFile(borrowing: STDOUT_FILENO, name: "standard output")
   }
 
   /// Where a file written to `path` ends up, once symbolic links are followed.

@@ -11,7 +11,7 @@ enum Completions {
   /// In the order to try them: a longer name comes before the name that it starts with.
   private static var places: [Place] {
     let commands = CommandTable.commands
-    let firstWords = unique(commands.compactMap(\.words.first))
+    let firstWords = commands.compactMap(\.words.first).withoutRepeats
     func members(_ group: String) -> [String] {
       CommandTable.commands(inGroup: group).compactMap(\.words.last)
     }
@@ -37,10 +37,10 @@ enum Completions {
   /// Each spelling of a flag that takes a value, with the values that any command allows for it.
   private static var valueFlags: [Place] {
     let flags = (Flag.global + CommandTable.commands.flatMap(\.flags)).filter { $0.value != nil }
-    return unique(flags.flatMap(\.spellings)).map { spelling in
+    return flags.flatMap(\.spellings).withoutRepeats.map { spelling in
       let values = flags.filter { $0.spellings.contains(spelling) }.compactMap(\.value)
       return Place(
-        patterns: [spelling], words: unique(values.flatMap(\.choices)), flags: [],
+        patterns: [spelling], words: values.flatMap(\.choices).withoutRepeats, flags: [],
         takesFiles: values.contains(where: \.isPath))
     }
   }
@@ -144,10 +144,5 @@ enum Completions {
       complete -c secstore -f -a '(__secstore_offer)'
 
       """
-  }
-
-  private static func unique(_ words: [String]) -> [String] {
-    var seen: Set<String> = []
-    return words.filter { seen.insert($0).inserted }
   }
 }

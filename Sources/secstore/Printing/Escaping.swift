@@ -30,6 +30,14 @@ extension String {
       + "\""
   }
 
+  /// As one word of a shell line that is safe to paste.
+  var shellQuoted: String {
+    let isPlain = unicodeScalars.allSatisfy {
+      $0.properties.isAlphabetic || "0123456789-_./:@+".unicodeScalars.contains($0)
+    }
+    return isPlain && !isEmpty ? self : "'" + replacingScalars { $0 == "'" ? #"'\''"# : nil } + "'"
+  }
+
   /// For text that is valid JSON: the same value and layout, with nothing that steers a terminal.
   var escapedAsDocument: String {
     replacingScalars { $0 == "\r" ? "" : $0.steersTerminal && $0 != "\n" && $0 != "\t" ? $0.escape : nil }

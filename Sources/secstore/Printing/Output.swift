@@ -4,8 +4,7 @@ import Primitives
 /// Where results go: stdout or a file. Buffered, and every failure to write is thrown.
 final class Output: ByteSink, Sendable {
   private struct State {
-    /// Nil for stdout, until something is written to it.
-    var file: OutputFile?
+    let file: OutputFile
     var pending: Bytes = []
   }
 
@@ -18,7 +17,7 @@ final class Output: ByteSink, Sendable {
   /// Without a file, it is stdout.
   init(_ file: OutputFile?, messages: Messages) {
     self.messages = messages
-    state = Locked(State(file: file))
+    state = Locked(State(file: file ?? .standardOutput()))
     isTerminal = file == nil && StandardStream.output.isTerminal
   }
 
@@ -28,7 +27,8 @@ final class Output: ByteSink, Sendable {
       if state.pending.count + bytes.count < Self.bufferSize {
         return state.pending.append(contentsOf: bytes)
       }
-      try drain(&state).write(bytes)
+      try drain(&state)
+      try state.file.write(bytes)
     }
   }
 
@@ -61,13 +61,9 @@ final class Output: ByteSink, Sendable {
 
   func flush() throws { try state.withLock { if !$0.pending.isEmpty { try drain(&$0) } } }
 
-  @discardableResult
-  private func drain(_ state: inout State) throws -> OutputFile {
+  private func drain(_ state: inout State) throws {
     defer { state.pending.removeAll(keepingCapacity: true) }
-    let file = try state.file ?? OutputFile.standardOutput()
-    state.file = file
     if isTerminal { messages.clearProgress() }
-    try file.write(state.pending)
-    return file
+    try state.file.write(state.pending)
   }
 }

@@ -10,7 +10,7 @@ final class Context: Sendable {
   /// Stderr, for all else.
   let messages: Messages
   /// Shared by all the commands of one shell.
-  let workspace: Workspace
+  let namedStore: NamedStore
   /// The `shell` command at whose prompt this one was typed.
   let shell: Context?
 
@@ -22,7 +22,7 @@ final class Context: Sendable {
     self.messages = messages
     self.shell = shell
     output = Output(nil, messages: messages)
-    workspace = shell?.workspace ?? Workspace(arguments: arguments)
+    namedStore = shell?.namedStore ?? NamedStore(arguments: arguments)
   }
 
   /// Says what was done: `fields` on stdout with `--json`, and otherwise the notes on stderr.

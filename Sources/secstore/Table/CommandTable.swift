@@ -3,7 +3,17 @@ enum CommandTable {
   static let subjects: [Subject] = [
     Subject(
       title: "Records",
-      commands: []),
+      commands: [
+        .initialize, .put, .get, .rm, .erase, .ls, .edit,
+      ]),
+
+    Subject(
+      title: "Care of the store",
+      commands: [
+        .status, .inspect, .verify, .repair, .rotate,
+        .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget,
+        .destroy,
+      ]),
 
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]

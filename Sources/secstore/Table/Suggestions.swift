@@ -32,6 +32,11 @@ extension String {
 }
 
 extension [String] {
+  var withoutRepeats: [String] {
+    var seen: Set<String> = []
+    return filter { seen.insert($0).inserted }
+  }
+
   /// "a", "a or b", "a, b or c".
   var alternatives: String {
     count < 2 ? joined() : dropLast().joined(separator: ", ") + " or " + suffix(1).joined()

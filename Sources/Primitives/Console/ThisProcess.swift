@@ -60,11 +60,6 @@ package enum ThisProcess {
     getenv(name).map { String(cString: $0) }.flatMap { $0.isEmpty ? nil : $0 }
   }
 
-  /// `$HOME`, or else the account's home directory.
-  package static var homeDirectory: String? {
-    variable("HOME") ?? getpwuid(geteuid())?.pointee.pw_dir.map { String(cString: $0) }
-  }
-
   /// Runs a `/bin/sh` script on this process's terminal and returns whether it succeeded. Ctrl-C
   /// meanwhile is the script's business; a request to end is passed on to it.
   package static func runInForeground(_ script: String, arguments: [String]) throws -> Bool {

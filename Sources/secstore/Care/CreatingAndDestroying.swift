@@ -1,0 +1,66 @@
+import Foundation
+import SecureStorage
+
+extension Command {
+  static let initialize: Command = Command(
+    name: "init", summary: "Make a store and its key",
+    details: """
+      It never replaces a store or a key. Without the key file the data cannot be read, so keep a copy of it, or \
+      make backups. By default the key file needs no secret: its permissions are its protection.
+      """,
+    flags: [.passphrase, .importKey],
+    examples: ["secstore init", "secstore init --passphrase --store ~/clinic"],
+    runsInShell: false
+  ) { context in
+    let masterKey = try context.arguments.value(.importKey).map {
+      try Secret.masterKey(from: context.secretFile($0, holding: "key", limit: Secret.maximumLength))
+    }
+    let slot: NewSlot =
+      context.arguments.has(.passphrase)
+      ? .passphrase(try context.newSecret("new passphrase", from: .passphraseFile)) : .file
+    let directory = try context.namedStore.directory
+    let store = try SecureStore.create(
+      at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
+      options: context.storeOptions())
+    context.namedStore.adopt(store)
+    let keyFile = try store.status().keyFile
+    try context.report(
+      ["id": store.id, "store": directory, "keyFile": keyFile, "slot": slot.kind.name],
+      "Made the store \(directory.absolutePath)")
+    context.explainNewKey(at: keyFile, kind: slot.kind)
+  }
+
+  static let destroy: Command = Command(
+    name: "destroy", summary: "Remove the store and its key for good",
+    details: "Files that the store did not write are left where they are. Backups are not affected.",
+    examples: ["secstore destroy --store ~/old-clinic"], runsInShell: false
+  ) { context in
+    let directory = try context.namedStore.directory
+    try context.confirm("Destroy the store \(directory.absolutePath), all its records and its key for good?")
+    let left = try SecureStore.destroy(
+      at: directory, keyFile: context.namedStore.keyFile, options: context.storeOptions())
+    try context.report(["destroyed": directory, "strays": left], "Destroyed the store and its key.")
+    for name in left { context.messages.note("Left in place, since the store did not write it: \(name)") }
+  }
+}
+
+extension Context {
+  /// What the owner of a key that has just been made needs to know.
+  func explainNewKey(at keyFile: URL, kind: Slot.Kind) {
+    messages.note("Its key is in \(keyFile.absolutePath)")
+    messages.note(
+      "If you lose that file\(kind == .passphrase ? " or the passphrase" : ""), you lose the data. "
+        + "Keep a copy apart from the store.")
+    guard kind == .file else { return }
+    messages.note(
+      "The file needs no passphrase, so a backup of your whole home directory would carry the key along.")
+    messages.note("To guard it: secstore key add passphrase, then secstore key rm file")
+  }
+}
+
+extension Flag {
+  fileprivate static let passphrase: Flag = Flag(
+    "--passphrase", "Guard the key with a passphrase alone, from the terminal or --passphrase-file")
+  fileprivate static let importKey: Flag = Flag(
+    "--import-key", value: "FILE", "Use this master key: 32 bytes, raw, in hex or in base64")
+}

@@ -1,0 +1,110 @@
+import Foundation
+import SecureStorage
+
+extension Command {
+  static let rotate: Command = Command(
+    name: "rotate", summary: "Make a new master key and seal every file again",
+    details: """
+      The store stays in use meanwhile. If it is interrupted, run it again to resume. The old key stays in the key \
+      file, so that older copies of the store can be opened, until key forget.
+      """,
+    examples: ["secstore rotate"]
+  ) { context in
+    let rotation = try context.store().rotate(progress: context.progress("Sealing again"))
+    try context.report(
+      [
+        "keyGeneration": rotation.keyGeneration, "resealed": rotation.resealed,
+        "resumed": rotation.wasResumed,
+      ],
+      "\(rotation.wasResumed ? "Resumed, and sealed" : "Sealed") \(rotation.resealed.counting("file")) again under key "
+        + "generation \(rotation.keyGeneration).",
+      "The key file has changed: replace your copies of it. It keeps the old key until you run secstore key forget."
+    )
+  }
+
+  static let keyList: Command = Command(
+    name: "key ls", summary: "List the slots, each a way to open the key file", examples: ["secstore key ls"]
+  ) { context in
+    let slots = try context.store().slots()
+    guard !context.isJSON else { return try slots.forEach { try context.output.json($0.fields) } }
+    try context.output.table(
+      [["ID", "KIND", "ADDED"]] + slots.map { [$0.id, $0.kind.name, $0.createdAt.timestamp] })
+  }
+
+  static let keyAdd: Command = Command(
+    name: "key add", operands: "passphrase|file", summary: "Add a slot",
+    details:
+      "The new slot is proved to open before it counts. Any one slot opens the store, so the weakest decides.",
+    flags: [.newPassphraseFile], examples: ["secstore key add passphrase"]
+  ) { context in
+    let store = try context.store()
+    let slot = try store.addSlot(
+      context.arguments[0] == Slot.Kind.file.name ? .file : .passphrase(context.newPassphrase()))
+    try context.report(slot.fields, "Added the \(slot.kind) slot \(slot.id).")
+    let slots = try store.slots()
+    guard slots.contains(where: { $0.kind == .file }), slots.contains(where: { $0.kind != .file }) else {
+      return
+    }
+    context.messages.warn(
+      StoreError(
+        .keyExposed, "The file slot opens the store without any secret, which defeats the others.",
+        hint: "Remove it with: secstore key rm file"))
+  }
+
+  static let keyRemove: Command = Command(
+    name: "key rm", operands: "SLOT", summary: "Remove a slot, named by its id or its kind",
+    details:
+      "The last slot stays. Whoever could open the removed one may have kept the master key, so rotate afterwards.",
+    examples: ["secstore key rm file"]
+  ) { context in
+    let store = try context.store()
+    try context.confirm("Remove the slot \(context.arguments[0]), so that it no longer opens the store?")
+    let slot = try store.removeSlot(context.arguments[0])
+    try context.report(slot.fields, "Removed the \(slot.kind) slot \(slot.id).", adviceToRotate)
+  }
+
+  static let keyPassword: Command = Command(
+    name: "key passwd", operands: "[SLOT]", summary: "Change a slot's passphrase",
+    details: "Without SLOT it is the one that opened the store, or the only one with a passphrase.",
+    flags: [.newPassphraseFile], examples: ["secstore key passwd"]
+  ) { context in
+    let store = try context.store()
+    let slot = try store.changePassphrase(to: context.newPassphrase(), slot: context.arguments.operand(0))
+    try context.report(slot.fields, "Changed the passphrase. The slot is now \(slot.id).", adviceToRotate)
+  }
+
+  static let keyForget: Command = Command(
+    name: "key forget", summary: "Remove the master keys that rotation has retired",
+    details:
+      "Older copies of the store's directory can then never be read with this key file. Backups are not affected.",
+    examples: ["secstore key forget"]
+  ) { context in
+    let store = try context.store()
+    try context.confirm("Forget the retired keys, so that older copies of the store can never be read?")
+    let generations = try store.forgetRetiredKeys()
+    try context.report(
+      ["forgotten": generations],
+      generations.isEmpty
+        ? "There is no retired key."
+        : "Forgot \(generations.count.counting("retired key")). Older copies of the key file still hold them."
+    )
+  }
+
+  private static let adviceToRotate: String =
+    "Older copies of the key file still open the store as before, until you run secstore rotate."
+}
+
+extension Context {
+  fileprivate func newPassphrase() throws -> Secret {
+    try newSecret("new passphrase", from: .newPassphraseFile)
+  }
+}
+
+extension Slot {
+  fileprivate var fields: JSONFields { ["id": id, "kind": kind.name, "createdAt": createdAt] }
+}
+
+extension Flag {
+  static let newPassphraseFile: Flag = Flag(
+    "--new-passphrase-file", value: "FILE", "The new passphrase. Default: ask on the terminal")
+}

@@ -1,0 +1,93 @@
+import Formats
+import Foundation
+import SecureStorage
+
+extension Command {
+  static let put: Command = Command(
+    name: "put", operands: "KEY [FILE]", summary: "Store a JSON document under a key",
+    details: """
+      Reads stdin without FILE. The document is checked but not re-encoded, so numbers keep their spelling. \
+      UTF-16 and Windows-1252 become UTF-8, and a byte order mark is dropped. With --json it prints key and revision.
+      """,
+    flags: [.ifRevision, .binary] + Flag.owner,
+    examples: [
+      #"echo '{"name":"Ada"}' | secstore put child.profile.1"#,
+      "secstore put child.photo.1 photo.jpg --binary",
+    ]
+  ) { context in
+    let key = try RecordKey.normalized(context.arguments[0])
+    let expected: UInt64? = try context.arguments.number(.ifRevision)
+    // Opened before the input is read, so that nobody types or pipes a document in vain.
+    let records = try context.records()
+    let input = try context.openDocument(context.arguments.operand(1) ?? "-")
+    let document =
+      try context.arguments.has(.binary)
+      ? readAsBase64(input) : Data(TextDocument.readJSON(from: input, name: input.name))
+    let revision = try records.saveJSON(document, forKey: key, ifRevision: expected)
+    try context.report(["key": key, "revision": revision])
+  }
+
+  static let get: Command = Command(
+    name: "get", operands: "KEY", summary: "Print a record's document, byte for byte as stored",
+    details: "On a terminal, characters that would steer it are shown as JSON escapes.",
+    flags: [.binary, .output, .force] + Flag.owner,
+    examples: ["secstore get child.profile.1", "secstore get child.photo.1 --binary -o photo.jpg"]
+  ) { context in
+    let isBinary = context.arguments.has(.binary)
+    try context.withOutput(to: context.arguments.value(.output)) { output in
+      if isBinary && output.isTerminal {
+        throw StoreError.usage("Binary data is not printed to a terminal.", hint: "Use -o FILE, or a pipe.")
+      }
+      let record = try context.records().existingRecord(forKey: context.arguments[0])
+      if isBinary { return try decodeBase64(record).withUnsafeBytes { try output.write($0) } }
+      try output.document(record.json)
+      if output.isTerminal && record.json.last != UInt8(ascii: "\n") { try output.line() }
+    }
+  }
+
+  private static func readAsBase64(_ input: InputFile) throws -> Data {
+    let limit = (Limits.documentBytes - 2) / 4 * 3
+    var content = Data()
+    var chunk = Bytes(repeating: 0, count: 1 << 16)
+    while case let count = try chunk.withUnsafeMutableBytes(input.read), count > 0 {
+      content.append(chunk, count: count)
+      guard content.count <= limit else {
+        throw StoreError(
+          .limitExceeded,
+          "A binary record must be under 48 MiB, so that its base64 fits the limit of 64 MiB.",
+          hint: "Split the file, or make it smaller.")
+      }
+    }
+    let quote = Data("\"".utf8)
+    return quote + content.base64EncodedData() + quote
+  }
+
+  private static func decodeBase64(_ record: Record) throws -> Data {
+    do { return try record.decode(Data.self) } catch  where error.has(.typeMismatch) {
+      throw StoreError(
+        .typeMismatch, "The record \"\(record.key)\" is not a base64 string.",
+        hint: "Get it without --binary.",
+        key: record.key)
+    }
+  }
+}
+
+extension Context {
+  /// A document typed where its file belongs must not come back in an error as a path.
+  fileprivate func openDocument(_ path: String) throws -> InputFile {
+    do { return try openInput(path) } catch
+      where error.has(.invalidArgument) && path.contains(where: "{[\"".contains)
+    {
+      throw StoreError.usage(
+        "There is no such file. put takes a file's name, not the document.",
+        hint: "Pipe the document in, which also keeps it out of the list of processes.")
+    }
+  }
+}
+
+extension Flag {
+  fileprivate static let binary: Flag = Flag(
+    "--binary", "Any file, such as a photo, kept as a base64 JSON string")
+  fileprivate static let ifRevision: Flag = Flag(
+    "--if-revision", value: "N", "Store only if the record is at this revision. 0: only if it is new")
+}
