@@ -86,7 +86,7 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
-    let node = try run { cache throws(Errno) in extent == .item ? try cache.node(of: descriptor) : nil }
+    let node = try run { cache throws(Errno) in extent != .fileSystem ? try cache.node(of: descriptor) : nil }
     try run(
       .sync(purpose: purpose), interrupted: { if !isKilled { disk.failSync(node) } }, { _ in disk.sync(node) }
     )

@@ -7,7 +7,9 @@ package final class Directory: Sendable {
   private let descriptor: Int32
 
   package init(_ path: String, on system: any FileSystem) throws {
-    do { descriptor = try system.openDirectory(path) } catch { throw StoreError(error, trying: "open \(path)") }
+    do { descriptor = try system.openDirectory(path) } catch {
+      throw StoreError(error, trying: "open \(path)")
+    }
     self.path = path
     self.system = system
   }
@@ -33,7 +35,9 @@ package final class Directory: Sendable {
   package func path(of name: String) -> String { path == "/" ? "/\(name)" : "\(path)/\(name)" }
 
   package func open(_ name: String, for access: FileAccess) throws -> File {
-    do { return File(descriptor: try system.open(name, in: descriptor, for: access), name: name, in: self) } catch {
+    do {
+      return File(descriptor: try system.open(name, in: descriptor, for: access), name: name, in: self)
+    } catch {
       throw StoreError(error, trying: "\(access == .creating ? "create" : "open") \(path(of: name))")
     }
   }
@@ -110,7 +114,7 @@ package final class Directory: Sendable {
     }
   }
 
-  package func sync(_ purpose: String, extent: SyncExtent = .item) throws {
+  package func sync(_ purpose: String, extent: SyncExtent = .names) throws {
     do { try system.sync(descriptor, extent, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)
     }

@@ -20,7 +20,8 @@ package final class File: Sendable {
   /// Up to `count` bytes; fewer at the end of the file.
   package func read(count: Int, at offset: Int = 0) throws -> Bytes {
     try Bytes(unsafeUninitializedCapacity: count) { buffer, filled in
-      filled = try read(into: UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count), at: offset)
+      filled = try read(
+        into: UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count), at: offset)
     }
   }
 
@@ -41,7 +42,7 @@ package final class File: Sendable {
   }
 
   package func sync(_ purpose: String) throws {
-    do { try system.sync(descriptor, .item, purpose: purpose) } catch {
+    do { try system.sync(descriptor, .content, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)
     }
   }

@@ -47,8 +47,10 @@ package enum FileAccess: Sendable {
 }
 
 package enum SyncExtent: Sendable {
-  /// A file's content and size, or a directory's names.
-  case item
+  /// A file's content and size, without its times.
+  case content
+  /// A directory's names.
+  case names
   /// Everything on the file system, which is far cheaper than many files one by one.
   case fileSystem
 }

@@ -58,7 +58,8 @@ package struct LinuxFileSystem: FileSystem {
 
   package func close(_ descriptor: Int32) { _ = Glibc.close(descriptor) }
 
-  package func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno) {
+  package func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno)
+  {
     if replacing {
       try Errno.check { renameat(directory, name, directory, newName) }
       return
@@ -76,7 +77,9 @@ package struct LinuxFileSystem: FileSystem {
     try Errno.check { unlinkat(directory, name, 0) }
   }
 
-  package func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno) -> Int {
+  package func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno)
+    -> Int
+  {
     // A regular file gives less than was asked for only at its end, or beyond 2 GiB in one call.
     try Errno.check { pread(file, buffer.start, buffer.count, offset) }
   }
@@ -90,10 +93,18 @@ package struct LinuxFileSystem: FileSystem {
     }
   }
 
-  package func truncate(_ file: Int32, to size: Int) throws(Errno) { try Errno.check { ftruncate(file, size) } }
+  package func truncate(_ file: Int32, to size: Int) throws(Errno) {
+    try Errno.check { ftruncate(file, size) }
+  }
 
   package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
-    try Errno.check { extent == .item ? fdatasync(descriptor) : clinux_sync_file_system(descriptor) }
+    try Errno.check {
+      switch extent {
+      case .content: fdatasync(descriptor)
+      case .names: fsync(descriptor)
+      case .fileSystem: clinux_sync_file_system(descriptor)
+      }
+    }
   }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {

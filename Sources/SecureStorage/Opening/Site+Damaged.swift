@@ -15,8 +15,12 @@ extension Site {
     var sealed: SealedHead?
     do { sealed = try catalog.map(SealedHead.init) } catch  where error.has(.catalogDamaged) {}
 
-    let masterKeys = try openKeys(
-      location, forAnyOf: [manifestID, sealed?.storeID, idByFileNames(in: store, location)])
+    let ids = try [manifestID, sealed?.storeID, idByFileNames(in: store, location)]
+    if ids.allSatisfy({ $0 == nil }), let keyFile = location.keyFile {
+      _ = try MasterKeys.storeID(location.keyContext(for: UUID()))
+      throw wrongKey(keyFile.path)
+    }
+    let masterKeys = try openKeys(location, forAnyOf: ids)
     let site = try Site(
       location, store: store,
       catalog: catalog ?? Directory.creating(store.path(of: Layout.catalogName), on: store.system),

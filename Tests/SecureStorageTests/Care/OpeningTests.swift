@@ -1,0 +1,72 @@
+import Foundation
+import SecureStorage
+import StoreTestSupport
+import TestSupport
+import Testing
+
+@Suite struct OpeningTests {
+  let place: ScratchStore
+
+  init() throws { place = try ScratchStore() }
+
+  @Test func aMissingKeyIsNeverMadeAgain() throws {
+    try place.use { try $0.save(1, forKey: "k") }
+    try FileManager.default.removeItem(at: place.keyFile)
+    let before = try place.scratch.contents()
+    #expect(failure { try place.open() }?.code == .keyMissing)
+    #expect(try place.scratch.contents() == before)
+  }
+
+  @Test func aKeyWhoseStoreIsMissingIsNeverReplaced() throws {
+    try place.use { _ in }
+    try FileManager.default.removeItem(at: place.directory)
+    let before = try place.scratch.contents()
+    #expect(failure { try place.open() }?.code == .alreadyExists)
+    #expect(try place.scratch.contents() == before)
+    #expect(!FileManager.default.fileExists(atPath: place.directory.path))
+  }
+
+  @Test func sealedFilesWithoutAManifestNeverBecomeANewStore() throws {
+    try FileManager.default.createDirectory(at: place.directory, withIntermediateDirectories: true)
+    try Data([1]).write(to: place.directory.appending(path: "child.profile.enc"))
+    #expect(failure { try place.open() }?.code == .catalogDamaged)
+    #expect(try Array(place.scratch.contents().keys) == ["store/child.profile.enc"])
+  }
+
+  @Test func manyOpenersAtOnceShareOneNewStore() async throws {
+    let ids = try await withThrowingTaskGroup(of: UUID.self) { [place] group in
+      for _ in 0..<6 {
+        group.addTask {
+          try await SecureStore.open(at: place.directory, keyFile: place.keyFile, createIfMissing: true).id
+        }
+      }
+      return try await group.reduce(into: Set<UUID>()) { $0.insert($1) }
+    }
+    #expect(ids.count == 1)
+  }
+
+  @Test func aNewerFormatIsRefusedUntouched() throws {
+    let id = try place.use { $0.id }
+    try Data(#"{"format":2,"id":"\#(id)"}"#.utf8).write(to: place.directory.appending(path: "store.json"))
+    #expect(failure { try place.open() }?.code == .catalogDamaged)
+    try Data("a later head".utf8).write(to: place.directory.appending(path: "catalog/head"))
+    let before = try place.scratch.contents()
+    #expect(failure { try place.open() }?.code == .newerFormat)
+    let plan = RepairPlan(rebuildsCatalog: true)
+    #expect(
+      failure { try SecureStore.repair(at: place.directory, keyFile: place.keyFile, plan: plan) }?.code
+        == .newerFormat)
+    #expect(try place.scratch.contents() == before)
+  }
+
+  @Test func aPassphraseIsNeededAgainToUnlock() throws {
+    let passphrase = try Secret("open sesame")
+    let store = try SecureStore.create(
+      at: place.directory, keyFile: place.keyFile, slot: .passphrase(passphrase, cost: .cheapest))
+    try store.lock()
+    #expect(failure { try store.unlock() }?.code == .passphraseRequired)
+    #expect(store.isLocked)
+    try store.unlock(credentials: Credentials(passphrase: passphrase))
+    #expect(try store.keys() == [])
+  }
+}
