@@ -64,6 +64,13 @@ extension StoreError {
 
   static let keysWiped: StoreError = StoreError(.locked, "The store is locked.", hint: "Unlock it first.")
 
+  static let noPassphrase: StoreError = StoreError(
+    .passphraseRequired, "The key needs a passphrase, and none was given.",
+    hint: "Enter it, or give --passphrase-file.")
+
+  static let noPIN: StoreError = StoreError(
+    .pinRequired, "The TPM slot needs a PIN, and none was given.", hint: "Enter it, or give --pin-file.")
+
   static let slotGone: StoreError = StoreError(
     .slotRemoved, "The key slot that opened this store has been removed or replaced.",
     hint: "Open the store again, with a slot that it still has.")

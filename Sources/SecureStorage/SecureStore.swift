@@ -46,7 +46,8 @@ public final class SecureStore: RecordStore {
   ///   - directory: The store's directory.
   ///   - keyFile: The key file, outside the store. By default `$XDG_CONFIG_HOME/secstore/keys/<id>.key`.
   ///   - createIfMissing: Makes a store if there is none. A key is only ever made together with a store;
-  ///     it gets a `passphrase` slot if the options' credentials give a passphrase, else a `file` slot.
+  ///     its slot is guarded by the passphrase, else the PIN, else the first wrapper of the options'
+  ///     credentials, and is a `file` slot only if they have none of these.
   ///   - options: Credentials, read-only mode and the rest.
   /// - Returns: A handle that is open until ``close()-swift.method``.
   /// - Throws: ``StoreError``. A missing, damaged or wrong key changes nothing.
@@ -58,7 +59,7 @@ public final class SecureStore: RecordStore {
     do { return SecureStore(try Engine.open(location), at: location) } catch
       where error.has(.storeNotFound) && createIfMissing
     {
-      let slot = try options.credentials.askPassphrase?().map(NewSlot.passphrase) ?? .file
+      let slot = try NewSlot(openedBy: options.credentials)
       do { return try create(at: directory, keyFile: keyFile, slot: slot, options: options) } catch
         where error.has(.alreadyExists) && (try? location.existingStore()) != nil
       {

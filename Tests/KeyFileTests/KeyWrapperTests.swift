@@ -26,7 +26,9 @@ struct KeyService: Sendable {
 
   init() throws { key = try SealingKey(.random(count: 32)) }
 
-  func encrypt(_ bytes: UnsafeRawBufferPointer) throws -> Data { Data(key.seal(Bytes(bytes), associatedData: [])) }
+  func encrypt(_ bytes: UnsafeRawBufferPointer) throws -> Data {
+    Data(key.seal(Bytes(bytes), associatedData: []))
+  }
 
   func decrypt(_ data: Data) throws -> Data {
     guard let bytes = key.open(Bytes(data), associatedData: []) else { throw AccessDenied() }
@@ -64,19 +66,37 @@ struct PaddingWrapper: KeyWrapper {
   @Test func withoutItsWrapperOrWithAFailingOneItSaysWhy() throws {
     try place.create(.custom(wrapper))
     #expect(try place.refusal { try place.open() }?.message.contains("com.example.kms") == true)
-    let error = try place.refusal { try place.open(Credentials(wrappers: [ServiceWrapper(client: KeyService())])) }
+    let error = try place.refusal {
+      try place.open(Credentials(wrappers: [ServiceWrapper(client: KeyService())]))
+    }
     #expect(error?.code == .slotUnavailable)
     #expect(error?.message.contains("AccessDenied") == true)
   }
 
+  @Test func credentialsThatBringAGuardNeverMeanAFileSlot() throws {
+    let secret = try Secret("2468")
+    let all = [
+      Credentials(), Credentials(passphrase: secret), Credentials(pin: secret),
+      Credentials(wrappers: [wrapper]),
+    ]
+    #expect(
+      try all.map { try NewSlot(openedBy: $0).kind.name } == ["file", "passphrase", "tpm", wrapper.kind])
+    #expect(
+      failure { try NewSlot(openedBy: Credentials(askPassphrase: { nil })) }?.code == .passphraseRequired)
+  }
+
   @Test func aSlotThatWouldNotOpenIsNotAdded() throws {
     let keys = try place.create()
-    #expect(try place.refusal { try keys.addSlot(.custom(PaddingWrapper(length: 31))) }?.code == .slotUnavailable)
-    #expect(try place.refusal { try keys.addSlot(.custom(PaddingWrapper(length: 8001))) }?.code == .limitExceeded)
+    #expect(
+      try place.refusal { try keys.addSlot(.custom(PaddingWrapper(length: 31))) }?.code == .slotUnavailable)
+    #expect(
+      try place.refusal { try keys.addSlot(.custom(PaddingWrapper(length: 8001))) }?.code == .limitExceeded)
   }
 
   @Test(arguments: ["", "file", "KMS", "a\u{1B}[2J", String(repeating: "a", count: 65)])
   func aKindMustBePlainAndItsOwn(kind: String) throws {
-    #expect(try place.refusal { try place.create(.custom(PaddingWrapper(kind: kind, length: 32))) }?.code == .invalidArgument)
+    #expect(
+      try place.refusal { try place.create(.custom(PaddingWrapper(kind: kind, length: 32))) }?.code
+        == .invalidArgument)
   }
 }

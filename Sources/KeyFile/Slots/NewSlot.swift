@@ -14,7 +14,9 @@ public struct NewSlot: Sendable {
 
   /// This machine's TPM, which limits the tries at a PIN. It needs the package `tpm2-tools`.
   public static func tpm(pin: Secret? = nil) -> NewSlot {
-    NewSlot(method: TPMMethod(), credentials: pin.map(Credentials.init(pin:)) ?? Credentials(), asksForSecret: pin != nil)
+    NewSlot(
+      method: TPMMethod(), credentials: pin.map(Credentials.init(pin:)) ?? Credentials(),
+      asksForSecret: pin != nil)
   }
 
   /// A slot that the embedder's own wrapper guards.
@@ -23,7 +25,9 @@ public struct NewSlot: Sendable {
   }
 
   package static func passphrase(_ passphrase: Secret, cost: Argon2) -> NewSlot {
-    NewSlot(method: PassphraseMethod(cost: cost), credentials: Credentials(passphrase: passphrase), asksForSecret: true)
+    NewSlot(
+      method: PassphraseMethod(cost: cost), credentials: Credentials(passphrase: passphrase),
+      asksForSecret: true)
   }
 
   let method: any SlotMethod
@@ -45,17 +49,26 @@ public struct NewSlot: Sendable {
     return slot
   }
 
+  package func describes(_ slot: Slot) -> Bool {
+    slot.kind == kind && slot.asksForSecret == asksForSecret && slot.requiresPresence == requiresPresence
+  }
+
   /// Makes a key pair and wraps its private half, then proves that the half comes back.
-  func make(storeID: UUID, context: KeyFileContext) throws -> (member: KeyFileContents.Member, pair: BoxKeyPair) {
+  func make(storeID: UUID, context: KeyFileContext) throws -> (
+    member: KeyFileContents.Member, pair: BoxKeyPair
+  ) {
     let slot = Slot(
-      id: Random.bytes(StoredSlot.idLength).hex, kind: kind, createdAt: context.now, asksForSecret: asksForSecret,
+      id: Random.bytes(StoredSlot.idLength).hex, kind: kind, createdAt: context.now,
+      asksForSecret: asksForSecret,
       requiresPresence: requiresPresence)
     let access = SlotAccess(storeID: storeID, credentials: credentials, context: context)
     if requiresPresence { try access.requirePresence() }
     let pair = try BoxKeyPair.random()
     let stored = StoredSlot(slot: slot, wrapped: try method.wrap(pair.privateHalf, for: slot, access: access))
     do {
-      guard try method.unwrap(stored, access: access).matches(pair.privateHalf) else { throw KeyFileDefect.altered }
+      guard try method.unwrap(stored, access: access).matches(pair.privateHalf) else {
+        throw KeyFileDefect.altered
+      }
     } catch {
       context.discard(slot, storeID: storeID)
       throw error
@@ -64,10 +77,26 @@ public struct NewSlot: Sendable {
   }
 }
 
+extension NewSlot {
+  /// The slot that these credentials are meant for. Whoever brings a guard must not get a key without one.
+  package init(openedBy credentials: Credentials) throws {
+    if let ask = credentials.askPassphrase {
+      guard let passphrase = try ask() else { throw StoreError.noPassphrase }
+      self = .passphrase(passphrase)
+    } else if let ask = credentials.askPIN {
+      guard let pin = try ask() else { throw StoreError.noPIN }
+      self = .tpm(pin: pin)
+    } else {
+      self = credentials.wrappers.first.map(NewSlot.custom) ?? .file
+    }
+  }
+}
+
 extension KeyFileContext {
   /// Removes what a slot that the key file no longer has, or never got, keeps elsewhere.
   func discard(_ slot: Slot, storeID: UUID) {
     guard slot.kind == .keyring else { return }
-    KeyringMethod().discard(slot, access: SlotAccess(storeID: storeID, credentials: Credentials(), context: self))
+    KeyringMethod().discard(
+      slot, access: SlotAccess(storeID: storeID, credentials: Credentials(), context: self))
   }
 }

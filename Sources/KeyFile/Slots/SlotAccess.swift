@@ -6,7 +6,9 @@ final class SlotAccess {
   let storeID: UUID
   let context: KeyFileContext
   private let credentials: Credentials
-  private lazy var passphraseAnswer: Result<Secret?, any Error> = Result { try credentials.askPassphrase?()?.normalized() }
+  private lazy var passphraseAnswer: Result<Secret?, any Error> = Result {
+    try credentials.askPassphrase?()?.normalized()
+  }
   private lazy var pinAnswer: Result<Secret?, any Error> = Result { try credentials.askPIN?()?.normalized() }
   private lazy var presenceAnswer: Result<Bool, any Error> = Result {
     try credentials.presence.verify(reason: "unlock the store's key")
@@ -22,16 +24,12 @@ final class SlotAccess {
 
   func passphrase() throws -> Secret {
     if let passphrase = try passphraseAnswer.get() { return passphrase }
-    throw StoreError(
-      .passphraseRequired, "The key is locked by a passphrase, and none was given.",
-      hint: "Run the command on a terminal, or give --passphrase-file.")
+    throw StoreError.noPassphrase
   }
 
   func pin() throws -> Secret {
     if let pin = try pinAnswer.get(), pin.count > 0 { return pin }
-    throw StoreError(
-      .pinRequired, "The TPM slot is locked by a PIN, and none was given.",
-      hint: "Run the command on a terminal, or give --pin-file.")
+    throw StoreError.noPIN
   }
 
   func requirePresence() throws {
@@ -84,9 +82,12 @@ final class SlotAccess {
     case .keyring: return KeyringMethod()
     case .tpm: return TPMMethod()
     default:
-      if let wrapper = credentials.wrappers.first(where: { $0.kind == kind.name }) { return CustomMethod(wrapper: wrapper) }
+      if let wrapper = credentials.wrappers.first(where: { $0.kind == kind.name }) {
+        return CustomMethod(wrapper: wrapper)
+      }
       throw StoreError(
-        .slotUnavailable, "The \(kind) slot belongs to another program.", hint: "Open the store with that program.")
+        .slotUnavailable, "The \(kind) slot belongs to another program.",
+        hint: "Open the store with that program.")
     }
   }
 

@@ -52,7 +52,7 @@ struct Creation {
     {
       let keys = try MasterKeys.open(context, credentials: slot.credentials)
       let isAsAsked = masterKey.map { keys.key(generation: 1)?.secret.matches($0) == true } ?? true
-      guard isAsAsked, keys.slots.map(\.kind) == [slot.kind] else {
+      guard isAsAsked, keys.slots.map(slot.describes) == [true] else {
         throw StoreError(
           .alreadyExists,
           "An interrupted init left another kind of key at \(context.path), and a key is never replaced.",

@@ -8,16 +8,20 @@ extension Command {
       It never replaces a store or a key. Without the key file the data cannot be read, so keep a copy of it, or \
       make backups. By default the key file needs no secret: its permissions are its protection.
       """,
-    flags: [.passphrase, .importKey],
-    examples: ["secstore init", "secstore init --passphrase --store ~/clinic"],
+    flags: [.passphrase, .keyring, .tpm, .pin, .requireFingerprint, .importKey],
+    examples: ["secstore init", "secstore init --passphrase --store ~/clinic", "secstore init --tpm --pin"],
     runsInShell: false
   ) { context in
     let masterKey = try context.arguments.value(.importKey).map {
       try Secret.masterKey(from: context.secretFile($0, holding: "key", limit: Secret.maximumLength))
     }
-    let slot: NewSlot =
-      context.arguments.has(.passphrase)
-      ? .passphrase(try context.newSecret("new passphrase", from: .passphraseFile)) : .file
+    let choices: [(flag: Flag, kind: Slot.Kind)] = [
+      (.passphrase, .passphrase), (.keyring, .keyring), (.tpm, .tpm),
+    ]
+    let kind = choices.first { context.arguments.has($0.flag) }?.kind ?? .file
+    try context.arguments.requireAtMostOne(of: .passphrase, .keyring, .tpm)
+    try context.refuse(.pin, .pinFile, unless: kind.name, is: .tpm)
+    let slot = try context.newSlot(kind.name, passphraseFrom: .passphraseFile)
     let directory = try context.namedStore.directory
     let store = try SecureStore.create(
       at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
@@ -28,6 +32,7 @@ extension Command {
       ["id": store.id, "store": directory, "keyFile": keyFile, "slot": slot.kind.name],
       "Made the store \(directory.absolutePath)")
     context.explainNewKey(at: keyFile, kind: slot.kind)
+    context.advise(on: try store.slots())
   }
 
   static let destroy: Command = Command(
@@ -61,6 +66,8 @@ extension Context {
 extension Flag {
   fileprivate static let passphrase: Flag = Flag(
     "--passphrase", "Guard the key with a passphrase alone, from the terminal or --passphrase-file")
+  fileprivate static let keyring: Flag = Flag("--keyring", "Guard the key with the desktop's keyring alone")
+  fileprivate static let tpm: Flag = Flag("--tpm", "Guard the key with this machine's TPM alone")
   fileprivate static let importKey: Flag = Flag(
     "--import-key", value: "FILE", "Use this master key: 32 bytes, raw, in hex or in base64")
 }

@@ -28,27 +28,27 @@ extension Command {
     let slots = try context.store().slots()
     guard !context.isJSON else { return try slots.forEach { try context.output.json($0.fields) } }
     try context.output.table(
-      [["ID", "KIND", "ADDED"]] + slots.map { [$0.id, $0.kind.name, $0.createdAt.timestamp] })
+      [["ID", "KIND", "ADDED", "ASKS FOR"]]
+        + slots.map { [$0.id, $0.kind.name, $0.createdAt.timestamp, $0.questions] })
   }
 
   static let keyAdd: Command = Command(
-    name: "key add", operands: "passphrase|file", summary: "Add a slot",
+    name: "key add", operands: "passphrase|keyring|tpm|file", summary: "Add a slot",
     details:
       "The new slot is proved to open before it counts. Any one slot opens the store, so the weakest decides.",
-    flags: [.newPassphraseFile], examples: ["secstore key add passphrase"]
+    flags: [.newPassphraseFile, .pin, .newPINFile, .requireFingerprint],
+    examples: [
+      "secstore key add passphrase", "secstore key add tpm --pin",
+      "secstore key add keyring --require-fingerprint",
+    ]
   ) { context in
+    let kind = context.arguments[0]
+    try context.refuse(.newPassphraseFile, unless: kind, is: .passphrase)
+    try context.refuse(.pin, .newPINFile, unless: kind, is: .tpm)
     let store = try context.store()
-    let slot = try store.addSlot(
-      context.arguments[0] == Slot.Kind.file.name ? .file : .passphrase(context.newPassphrase()))
+    let slot = try store.addSlot(context.newSlot(kind, passphraseFrom: .newPassphraseFile))
     try context.report(slot.fields, "Added the \(slot.kind) slot \(slot.id).")
-    let slots = try store.slots()
-    guard slots.contains(where: { $0.kind == .file }), slots.contains(where: { $0.kind != .file }) else {
-      return
-    }
-    context.messages.warn(
-      StoreError(
-        .keyExposed, "The file slot opens the store without any secret, which defeats the others.",
-        hint: "Remove it with: secstore key rm file"))
+    context.advise(on: try store.slots())
   }
 
   static let keyRemove: Command = Command(
@@ -61,6 +61,7 @@ extension Command {
     try context.confirm("Remove the slot \(context.arguments[0]), so that it no longer opens the store?")
     let slot = try store.removeSlot(context.arguments[0])
     try context.report(slot.fields, "Removed the \(slot.kind) slot \(slot.id).", adviceToRotate)
+    context.advise(on: try store.slots())
   }
 
   static let keyPassword: Command = Command(
@@ -69,7 +70,8 @@ extension Command {
     flags: [.newPassphraseFile], examples: ["secstore key passwd"]
   ) { context in
     let store = try context.store()
-    let slot = try store.changePassphrase(to: context.newPassphrase(), slot: context.arguments.operand(0))
+    let slot = try store.changePassphrase(
+      to: context.newSecret("new passphrase", from: .newPassphraseFile), slot: context.arguments.operand(0))
     try context.report(slot.fields, "Changed the passphrase. The slot is now \(slot.id).", adviceToRotate)
   }
 
@@ -94,14 +96,19 @@ extension Command {
     "Older copies of the key file still open the store as before, until you run secstore rotate."
 }
 
-extension Context {
-  fileprivate func newPassphrase() throws -> Secret {
-    try newSecret("new passphrase", from: .newPassphraseFile)
-  }
-}
-
 extension Slot {
-  fileprivate var fields: JSONFields { ["id": id, "kind": kind.name, "createdAt": createdAt] }
+  fileprivate var fields: JSONFields {
+    [
+      "id": id, "kind": kind.name, "createdAt": createdAt, "asksForSecret": asksForSecret,
+      "requiresPresence": requiresPresence,
+    ]
+  }
+
+  fileprivate var questions: String {
+    let all =
+      (asksForSecret ? [kind == .tpm ? "PIN" : "passphrase"] : []) + (requiresPresence ? ["fingerprint"] : [])
+    return all.isEmpty ? "nothing" : all.joined(separator: ", ")
+  }
 }
 
 extension Flag {

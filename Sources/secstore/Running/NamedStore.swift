@@ -52,13 +52,6 @@ extension Context {
     return options
   }
 
-  /// Asks only when a slot needs it.
-  var credentials: Credentials {
-    Credentials(askPassphrase: {
-      try self.secret("passphrase", from: .passphraseFile, missing: .passphraseRequired)
-    })
-  }
-
   /// A handler that shows a library call's progress on the terminal.
   func progress(_ activity: String) -> ProgressHandler {
     { [messages] done, total in messages.progress(activity, done: done, of: total) }

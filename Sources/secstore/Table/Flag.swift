@@ -31,7 +31,9 @@ struct Flag: Sendable {
 
 extension Flag {
   /// The flags that say which store is meant and how it is opened. They hold for a whole shell.
-  static let opening: [Flag] = [store, keyFile, stateDirectory, sessionFile, passphraseFile, readOnly, wait]
+  static let opening: [Flag] = [
+    store, keyFile, stateDirectory, sessionFile, passphraseFile, pinFile, readOnly, wait,
+  ]
   /// The flags that every command takes.
   static let global: [Flag] = opening + [json, yes, help, version]
 
