@@ -69,6 +69,19 @@ import Testing
     #expect(command.isEchoing)
   }
 
+  @Test func theCommandsOfAPipelineAskInTurn() throws {
+    let runner = try store(passphrase: "open sesame")
+    let pipeline = try runner.launch(
+      ["bash", "-c", "secstore status --json | secstore put status"], input: .terminal)
+    for _ in 0..<2 {
+      try pipeline.expect("Passphrase: ")
+      try pipeline.send("open sesame\n")
+    }
+    #expect(try pipeline.wait().text == "Passphrase: \r\nPassphrase: \r\n")
+    #expect(pipeline.isEchoing)
+    try runner.succeed("get", "status", "--passphrase-file", "-", input: "open sesame")
+  }
+
   @Test(arguments: [true, false]) func initAsksTwice(matching: Bool) throws {
     let runner = try CommandRunner()
     let command = try runner.startOnTerminal("init", "--passphrase")

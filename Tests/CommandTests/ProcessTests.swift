@@ -36,6 +36,38 @@ import Testing
     #expect(try runner.script("cat out; ls -A").text == "[2]keys\nout\nstore\n")
   }
 
+  @Test(arguments: [
+    "keys/store.key", "link-to-key", "store/store.json", "store/new", "link-to-store/catalog/head",
+  ])
+  func anOutputFileNeverLandsOnTheKeyOrInTheStore(path: String) throws {
+    try runner.script("ln -s keys/store.key link-to-key; ln -s store link-to-store").requireSuccess()
+    let before = try runner.scratch.contents()
+    #expect(try runner.run("get", "k", "-o", path, "--force").status == 2)
+    #expect(try runner.scratch.contents() == before)
+  }
+
+  @Test func aTildeThatNoShellExpandedIsTheHomeDirectory() throws {
+    try runner.script("cd keys; secstore get k --store=~/store --output=~/out && secstore put j '~/out'")
+      .requireSuccess()
+    #expect(try runner.scratch.contents()["out"] == Data("[1]".utf8))
+  }
+
+  @Test func longWorkShowsProgressOnATerminalOnly() throws {
+    var slow = runner
+    slow.wrapper = ["strace", "-f", "-o", "/dev/null", "-e", "inject=fdatasync:delay_exit=400000:when=1"]
+    #expect(try slow.startOnTerminal("rotate").wait().text.contains("\rSealing again: "))
+    #expect(try !slow.succeed("rotate").errors.contains("Sealing again"))
+  }
+
+  @Test func ctrlCEndsAWaitForAStalledPipe() throws {
+    try runner.script("mkfifo stalled").requireSuccess()
+    try runner.run(["put", "big", "--binary"], input: Data(count: 300_000)).requireSuccess()
+    let command = try runner.launch(["bash", "-c", "exec secstore get big 1<> stalled"], input: .pipe)
+    try runner.script("head -c 1 stalled").requireSuccess()
+    command.signal(SIGINT)
+    #expect(try command.wait().status == 128 + SIGINT)
+  }
+
   @Test(arguments: [SIGINT, SIGTERM, SIGHUP])
   func aSignalWhileReadingStdinChangesNothing(signal: Int32) throws {
     let before = try runner.scratch.contents()

@@ -123,10 +123,11 @@ import Testing
 
   @Test func eraseAsksFirstAndTakesAListAsWindowsSavesIt() throws {
     for key in ["a", "b", "c é", "d"] { try runner.succeed("put", key, input: "1") }
-    try runner.write("list", #require("b\r\n\r\nc é".data(using: .utf16)))
+    try runner.write("list", #require("b\r\n\r\n  \r\nc é".data(using: .utf16)))
     #expect(try runner.succeed("erase", "a", "--keys-from", "list", "--dry-run").lines == ["a", "b", "c é"])
     #expect(try runner.run("erase", "a", "--json").errorCode == "not_confirmed")
     #expect(try runner.run("erase", "a", "absent", "--yes").status == 3)
+    #expect(try runner.run("erase", "a ", "--yes").errors.contains("Spaces"))
     #expect(try runner.run("erase", "--yes").status == 2)
     #expect(try runner.succeed("ls").lines.count == 4)
     let outcome = try runner.succeed("erase", "a", "--keys-from", "list", "--yes")

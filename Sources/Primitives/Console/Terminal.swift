@@ -27,6 +27,8 @@ package final class Terminal: Sendable {
 
   /// Reads a line without showing it, straight into guarded memory; nil after Ctrl-D.
   package func askSecret(_ prompt: String) throws -> Secret? {
+    let turn = try waitForTurn()
+    defer { if let turn { close(turn) } }
     var usual = termios()
     try control { tcgetattr(descriptor, &usual) }
     var hidden = usual
@@ -43,6 +45,26 @@ package final class Terminal: Sendable {
     writeMessage(prompt, to: descriptor)
     let line = try Secret(count: Self.lineCapacity) { count = try readLine(into: $0) }
     return try count.map { try line.slice(0..<$0) }
+  }
+
+  /// Two commands of a pipeline may ask at once, and the second would take the hidden echo for the usual one.
+  /// The lock is on the device behind stderr, since all terminals share `/dev/tty`. Closing gives it up.
+  private func waitForTurn() throws -> Int32? {
+    guard StandardStream.error.isTerminal,
+      let device = try? Errno.check({ open("/dev/stderr", O_RDONLY | O_NOCTTY | O_CLOEXEC) })
+    else { return nil }
+    do {
+      _ = try Deadline(after: .seconds(600)).poll {
+        do throws(Errno) { try Errno.check { flock(device, LOCK_EX | LOCK_NB) } } catch {
+          return error.code != EWOULDBLOCK
+        }
+        return true
+      }
+    } catch {
+      close(device)
+      throw error
+    }
+    return device
   }
 
   /// A byte at a time, so that nothing typed ahead is taken.

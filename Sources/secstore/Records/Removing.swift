@@ -29,7 +29,13 @@ extension Command {
     let keys = (context.arguments.operands + listed).withoutRepeats
     let records = try context.records()
     try records.snapshot { snapshot in
-      for key in keys where try !snapshot.exists(forKey: key) { throw StoreError.recordNotFound(key) }
+      for key in keys where try !snapshot.exists(forKey: key) {
+        let absent = StoreError.recordNotFound(key)
+        // Such a key is legal, and what cannot be undone is no place to guess.
+        guard key.hasPrefix(" ") || key.hasSuffix(" ") else { throw absent }
+        throw StoreError(
+          absent.code, absent.message, hint: "Spaces around a key count as part of it.", key: key)
+      }
     }
     let count = keys.count.counting("record")
     if context.arguments.has(.dryRun) {

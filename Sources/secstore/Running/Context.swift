@@ -1,5 +1,5 @@
 import Foundation
-import Primitives
+import SecureStorage
 
 /// What one command has to work with: its arguments, the store, and the ways to the user.
 final class Context: Sendable {
@@ -39,7 +39,7 @@ final class Context: Sendable {
 
   /// Opens a file that the user named, or stdin for `-`.
   func openInput(_ path: String) throws -> InputFile {
-    guard path == "-" else { return try InputFile(path: path) }
+    guard path == "-" else { return try InputFile(path: path.expandingHome) }
     try hasUsedStandardInput.withLock { isUsed in
       guard !isUsed else {
         throw StoreError.usage(
@@ -55,7 +55,7 @@ final class Context: Sendable {
   /// `body` returns, and replaces another only with `--force`.
   func withOutput<Result>(to path: String?, _ body: (Output) throws -> Result) throws -> Result {
     guard let path, path != "-" else { return try body(output) }
-    let file = try OutputFile(path: URL(argument: path).absolutePath, replacing: arguments.has(.force))
+    let file = try store().outputFile(at: URL(argument: path), replacing: arguments.has(.force))
     let destination = Output(file, messages: messages)
     let result = try body(destination)
     try destination.flush()

@@ -54,7 +54,19 @@ struct Arguments: Sendable {
 
 extension URL {
   /// A path as the user gave it, which is relative to the working directory.
-  init(argument path: String) { self.init(fileURLWithPath: path, isDirectory: false) }
+  init(argument path: String) {
+    let path = path.expandingHome
+    // Foundation has its own idea of a leading tilde.
+    self.init(fileURLWithPath: path.utf8.first == UInt8(ascii: "/") ? path : "./" + path, isDirectory: false)
+  }
+}
+
+extension String {
+  /// Shells leave the tilde of `--store=~/x` alone, and so do files of variables.
+  var expandingHome: String {
+    guard hasPrefix("~/"), let home = ThisProcess.variable("HOME") else { return self }
+    return home + dropFirst()
+  }
 }
 
 extension StoreError {
