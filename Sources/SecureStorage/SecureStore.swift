@@ -80,10 +80,11 @@ public final class SecureStore: RecordStore {
   /// The store comes to exist only if `populate`, its first transaction, succeeds.
   package static func create(
     at directory: URL, keyFile: URL?, slot: NewSlot, masterKey: Secret?, options: StoreOptions,
-    populate: (Workspace) throws -> Void
+    history: History = History(), populate: (Workspace) throws -> Void
   ) throws -> SecureStore {
     let location = Location(directory, keyFile: keyFile, options: options)
-    let engine = try Creation(location: location, slot: slot, masterKey: masterKey).run(populate: populate)
+    let engine = try Creation(location: location, slot: slot, masterKey: masterKey, history: history).run(
+      populate: populate)
     return SecureStore(engine, at: location)
   }
 

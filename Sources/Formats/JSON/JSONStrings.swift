@@ -48,6 +48,12 @@ extension Array where Element == UInt8 {
     }
   }
 
+  /// Appends valid JSON as it is spelled, unless that takes more than one line.
+  package mutating func append(oneLineJSON bytes: UnsafeRawBufferPointer) {
+    let bare = JSON.trimmed(bytes)
+    if JSON.isBareLine(bare) { append(raw: bare) } else { append(compactJSON: bare) }
+  }
+
   private mutating func appendEscape(for byte: UInt8) {
     append(0x5C)
     switch byte {

@@ -17,10 +17,7 @@ package struct JSONValue: Sendable {
 
   /// For bytes that were checked before. Other bytes give meaningless answers, but never a trap.
   package init(trusted bytes: Bytes) {
-    let start = bytes.withUnsafeBytes { RawText($0).skippingSpace(from: 0) }
-    var end = bytes.count
-    while end > start && JSON.isSpace(bytes[end - 1]) { end -= 1 }
-    self.init(bytes, start..<end)
+    self.init(bytes, bytes.withUnsafeBytes(JSON.bareRange))
   }
 
   private init(_ storage: Bytes, _ range: Range<Int>) {

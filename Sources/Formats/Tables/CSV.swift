@@ -19,6 +19,14 @@ package enum CSV {
     return row + [0x0D, 0x0A]
   }
 
+  /// Whether import reads these names back as they are, in a header after the column `key`.
+  package static func canBeColumns(_ names: [String]) -> Bool {
+    let folded = names.map(TableLayout.folded)
+    return !names.isEmpty && folded != ["value"] && !folded.contains("key") && Set(names).count == names.count
+      && names.count < TableLayout.maximumColumns && row(names).count < TableLayout.sampleLength / 2
+      && names.allSatisfy { !$0.isEmpty && !$0.utf8.contains(0x0D) && TableLayout.name(Bytes($0.utf8)) == $0 }
+  }
+
   /// The cell as it was before ``row(bytes:)`` guarded it.
   static func unguarded(_ cell: Bytes) -> Bytes {
     cell.first == apostrophe && needsGuard(cell) ? Bytes(cell.dropFirst()) : cell

@@ -50,12 +50,12 @@ final class TableRecords {
   func next() throws -> KeyedDocument? {
     guard var cells = try nextRow() else { return nil }
     try checkWidth(of: cells)
-    noteTotal(in: cells)
     guard let template else {
       cells = cells.map(CSV.unguarded)
       return KeyedDocument(
         key: String(decoding: cells[keyColumns[0]], as: UTF8.self), document: try document(cells))
     }
+    noteTotal(in: cells)
     let key = try template.key { Bytes(cells[keyColumns[$0]].trimmingSpaces) }
     return KeyedDocument(key: key, document: try document(cells))
   }
@@ -90,8 +90,9 @@ final class TableRecords {
   }
 
   private func isHeader(_ cells: [Bytes]) -> Bool {
-    // The first test is cheap, and settles almost every row. A lone cell may well be data.
-    requiredWidth > 1 && cells.count == layout.names.count
+    // The first test is cheap, and settles almost every row. A lone cell, or a row of an export,
+    // may well be data.
+    template != nil && requiredWidth > 1 && cells.count == layout.names.count
       && cells[requiredWidth - 1].trimmingSpaces.elementsEqual(layout.names[requiredWidth - 1].utf8)
       && cells.map(TableLayout.name) == layout.names
   }
@@ -181,9 +182,5 @@ extension TableRecords {
 }
 
 extension Array where Element == UInt8 {
-  fileprivate var trimmingSpaces: ArraySlice<UInt8> {
-    var slice = drop(while: JSON.isSpace)
-    while let last = slice.last, JSON.isSpace(last) { slice.removeLast() }
-    return slice
-  }
+  fileprivate var trimmingSpaces: ArraySlice<UInt8> { self[withUnsafeBytes(JSON.bareRange)] }
 }

@@ -42,15 +42,18 @@ package final class Workspace {
     try document.withUnsafeBytes { try write($0, to: address) }
   }
 
-  /// `old` must be what the catalog holds at the address now.
-  func write(_ document: UnsafeRawBufferPointer, to address: Address, replacing old: Entity?) throws -> UInt64
-  {
+  /// `old` must be what the catalog holds at the address now. A restore gives the `stamp` to keep.
+  func write(
+    _ document: UnsafeRawBufferPointer, to address: Address, replacing old: Entity?,
+    keeping stamp: (revision: UInt64, modified: Int64)? = nil
+  ) throws -> UInt64 {
     guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
     return try changing {
       if let owner = address.owner { try register(owner) }
-      totals.lastRevision &+= 1
+      if stamp == nil { totals.lastRevision &+= 1 }
       let envelope = Envelope(
-        address: address, revision: totals.lastRevision, modified: engine.options.clock.now.milliseconds)
+        address: address, revision: stamp?.revision ?? totals.lastRevision,
+        modified: stamp?.modified ?? engine.options.clock.now.milliseconds)
       let (entry, file) = try engine.entities.seal(document, in: envelope, generation: totals.generation)
       try replace(old, at: address, with: entry, file: file)
       return entry.revision

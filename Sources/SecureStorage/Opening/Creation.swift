@@ -8,6 +8,8 @@ struct Creation {
   let location: Location
   let slot: NewSlot
   let masterKey: Secret?
+  /// Where revisions and the audit log go on from, which a restore sets.
+  let history: History
 
   /// `populate` is the first transaction. If anything fails, no store and no key is left behind.
   func run(populate: (Workspace) throws -> Void) throws -> Engine {
@@ -83,7 +85,7 @@ struct Creation {
     try site.layout.removeContents()
     try? site.anchor.remove()
     let totals = Totals(generation: 1, oldestGeneration: 1, keySerial: site.keys.masterKeys.serial)
-    let head = Head(epoch: 1, ledger: Ledger(totals: totals))
+    let head = history.continued(in: Head(epoch: 1, ledger: Ledger(totals: totals)))
     try site.writeCatalog(head)
     let engine = try Engine.start(site, head: head)
     try engine.transact { workspace in

@@ -1,0 +1,146 @@
+import Formats
+import Foundation
+
+/// The first line of a backup.
+struct BackupHeader {
+  static let format: Int64 = 1
+
+  let storeID: UUID
+  let created: Int64
+  let history: History
+
+  var line: Bytes {
+    var line = Bytes()
+    line.append(text: #"{"kind":"secstore-backup","format":\#(Self.format),"store":"\#(storeID.text)","#)
+    line.append(text: #""created":\#(created),"lastRevision":\#(history.lastRevision),"#)
+    line.append(
+      text: #""auditSequence":\#(history.auditSequence),"auditHash":"\#(history.auditEnd.hash.hex)","#)
+    line.append(text: #""auditBatch":"#)
+    line.append(jsonString: history.auditEnd.lastBatchKey)
+    line.append(text: "}\n")
+    return line
+  }
+}
+
+extension BackupHeader {
+  /// Nil if the line is no header.
+  init?(_ line: JSONValue) throws {
+    guard line["kind"]?.string == "secstore-backup", let format = line["format"]?.integer else { return nil }
+    guard format <= Self.format else {
+      throw StoreError(
+        .newerFormat, "A later version of secstore made this backup, in format \(format).",
+        hint: "Restore it with that version or a newer one.")
+    }
+    guard let storeID = line["store"]?.uuid, let created = line["created"]?.integer,
+      let lastRevision = line["lastRevision"]?.count, let auditSequence = line["auditSequence"]?.count,
+      let hash = line["auditHash"]?.string.flatMap(Bytes.init(hex:)), hash.count == SHA256.length,
+      let batch = line["auditBatch"]?.string, batch.isEmpty || AuditSpan(key: batch)?.key == batch
+    else { return nil }
+    var history = History()
+    history.lastRevision = lastRevision
+    history.auditSequence = auditSequence
+    history.auditEnd = AuditEnd(hash: hash, lastBatchKey: batch)
+    self.init(storeID: storeID, created: created, history: history)
+  }
+}
+
+/// Each later line of a backup.
+enum BackupLine {
+  /// In the order in which they are written. Settings lead, so that indexes fill as the records arrive.
+  /// Sessions, login attempts and sync state belong to one device, and stay behind.
+  static let kinds: [Space] = [.setting, .owner, .user, .record, .audit]
+
+  case entity(Envelope, document: Bytes)
+  /// An audit entry that is not in a batch yet.
+  case auditEntry(AuditLine)
+  /// An audit entry without its chain, which is there to be read and is not restored.
+  case auditExcerpt(Bytes)
+  /// An entity that could not be read.
+  case omitted(Address)
+  /// `lines` counts those between the header and this one.
+  case end(lines: Int)
+
+  func encode(into line: inout Bytes) {
+    switch self {
+    case .entity(let envelope, let document):
+      line.append(text: #"{"kind":"\#(envelope.address.kind.name)","#)
+      line.append(keyAndOwnerOf: envelope.address)
+      line.append(text: #","revision":\#(envelope.revision),"modified":\#(envelope.modified),"#)
+      document.withUnsafeBytes { document in
+        let isPlain = JSON.isBareLine(document)
+        line.append(text: isPlain ? #""value":"# : #""text":"#)
+        if isPlain { line.append(raw: document) } else { line.append(jsonString: document) }
+      }
+    case .auditEntry(let entry): line += #"{"kind":"audit-entry","value":"#.utf8 + entry.json
+    case .auditExcerpt(let json): line += #"{"kind":"audit-excerpt","value":"#.utf8 + json
+    case .omitted(let address):
+      line.append(text: #"{"kind":"omitted","of":"\#(address.kind.name)","#)
+      line.append(keyAndOwnerOf: address)
+    case .end(let lines): line.append(text: #"{"kind":"end","lines":\#(lines)"#)
+    }
+    line.append(text: "}\n")
+  }
+
+  /// Nil unless the line is well formed and fits the history. Anyone who knows a recipient can make a
+  /// backup for it, so nothing in one is taken on trust.
+  init?(_ line: JSONValue, within history: History) {
+    switch line["kind"]?.string {
+    case "audit-entry":
+      guard let entry = line["value"], let sequence = entry["sequence"]?.count,
+        sequence <= history.auditSequence, let timestamp = entry["timestamp"]?.integer
+      else { return nil }
+      self = .auditEntry(AuditLine(sequence: sequence, timestamp: timestamp, json: entry.bytes))
+    case "audit-excerpt":
+      guard let entry = line["value"] else { return nil }
+      self = .auditExcerpt(entry.bytes)
+    case "omitted":
+      guard let address = line.address(kind: line["of"]?.string) else { return nil }
+      self = .omitted(address)
+    case "end":
+      guard let lines = line["lines"]?.integer.flatMap(Int.init(exactly:)) else { return nil }
+      self = .end(lines: lines)
+    case let kind:
+      guard let address = line.address(kind: kind), let revision = line["revision"]?.count, revision > 0,
+        revision <= (address.kind == .audit ? history.auditSequence : history.lastRevision),
+        let modified = line["modified"]?.integer, let document = line.document,
+        document.count <= Limits.documentBytes
+      else { return nil }
+      self = .entity(Envelope(address: address, revision: revision, modified: modified), document: document)
+    }
+  }
+}
+
+extension AuditLine {
+  fileprivate init(sequence: UInt64, timestamp: Int64, json: Bytes) {
+    self.sequence = sequence
+    self.timestamp = timestamp
+    self.json = json
+  }
+}
+
+extension Bytes {
+  fileprivate mutating func append(keyAndOwnerOf address: Address) {
+    append(text: #""key":"#)
+    append(jsonString: address.key)
+    append(text: #","owner":"#)
+    append(jsonID: address.owner)
+  }
+}
+
+extension JSONValue {
+  fileprivate var count: UInt64? { integer.flatMap(UInt64.init(exactly:)) }
+  fileprivate var uuid: UUID? { string.flatMap(UUID.init(uuidString:)) }
+
+  fileprivate var document: Bytes? {
+    if let value = self["value"] { return value.bytes }
+    return self["text"]?.stringBytes.flatMap { (try? JSON.validate($0)) == nil ? nil : $0 }
+  }
+
+  fileprivate func address(kind name: String?) -> Address? {
+    guard let kind = BackupLine.kinds.first(where: { $0.name == name }), let spelling = self["key"]?.string,
+      let key = try? RecordKey.normalized(spelling), let owner = self["owner"],
+      owner.kind == .null || owner.uuid != nil
+    else { return nil }
+    return Address(kind, owner: owner.uuid, key: key)
+  }
+}

@@ -1,0 +1,49 @@
+import Foundation
+
+/// What a backup holds.
+public struct BackupSummary: Sendable, Equatable {
+  /// The store that it was taken from.
+  public let storeID: UUID
+  /// When it was taken. Whatever was erased after that is still in it.
+  public let created: Date
+  /// The SHA-256 of the file, in hexadecimal.
+  public internal(set) var sha256: String = ""
+  /// How many records it holds, of every owner.
+  public private(set) var records: Int = 0
+  /// What is missing from it, because that was damaged when it was taken.
+  public private(set) var omitted: [StoreProblem] = []
+
+  init(_ header: BackupHeader) {
+    storeID = header.storeID
+    created = Date(milliseconds: header.created)
+  }
+
+  mutating func count(_ line: BackupLine, because problem: StoreProblem? = nil) {
+    if case .entity(let envelope, _) = line, envelope.address.kind == .record { records += 1 }
+    guard case .omitted(let address) = line else { return }
+    let error = StoreError(
+      .recordDamaged, "The \(address.label) was damaged when the backup was taken, and is not in it.",
+      hint: "Look for it in an earlier backup.", key: address.key)
+    omitted.append(
+      problem
+        ?? StoreProblem(
+          kind: address.kind.name, key: address.key, owner: address.owner, file: nil, error: error))
+  }
+
+  /// For the audit log.
+  var details: [String: String] {
+    [
+      "store": storeID.text, "created": String(created.milliseconds), "sha256": sha256,
+      "records": String(records), "omitted": String(omitted.count),
+    ]
+  }
+}
+
+extension AuditEventType {
+  /// A backup began to read the store.
+  public static let backupStarted: Self = "backup_started"
+  /// A backup was written to its end.
+  public static let backupCompleted: Self = "backup_completed"
+  /// This store was made from a backup.
+  public static let storeRestored: Self = "store_restored"
+}

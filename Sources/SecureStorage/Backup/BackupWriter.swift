@@ -1,0 +1,73 @@
+import Formats
+import Foundation
+
+/// Writes entities of one snapshot as a backup: JSON Lines inside an age file.
+package final class BackupWriter {
+  private let snapshot: Snapshot
+  private let progress: ProgressHandler?
+  private let age: AgeWriter
+  private var summary: BackupSummary
+  private var lineCount: Int = 0
+
+  private init(_ snapshot: Snapshot, to age: AgeWriter, header: BackupHeader, progress: ProgressHandler?)
+    throws
+  {
+    self.snapshot = snapshot
+    self.progress = progress
+    self.age = age
+    summary = BackupSummary(header)
+    try age.write(header.line)
+  }
+
+  /// Makes a backup of whatever `body` adds. Without `hasAuditLog`, a store restored from it starts its own.
+  package static func write(
+    from snapshot: Snapshot, to sink: any ByteSink, for protection: BackupProtection, hasAuditLog: Bool,
+    progress: ProgressHandler? = nil, _ body: (BackupWriter) throws -> Void
+  ) throws -> BackupSummary {
+    var history = History(of: snapshot.view)
+    if !hasAuditLog { (history.auditSequence, history.auditEnd) = (0, AuditEnd()) }
+    let header = BackupHeader(
+      storeID: snapshot.engine.layout.id, created: snapshot.engine.options.clock.now.milliseconds,
+      history: history)
+    var digest = SHA256()
+    let hashing = ClosureSink { bytes in
+      digest.update(bytes)
+      try sink.write(bytes)
+    }
+    let age = try AgeWriter(to: hashing, for: protection.audience)
+    let writer = try BackupWriter(snapshot, to: age, header: header, progress: progress)
+    try body(writer)
+    try writer.add(.end(lines: writer.lineCount))
+    try age.finish()
+    writer.summary.sha256 = digest.finish().hex
+    return writer.summary
+  }
+
+  /// An entity that is damaged is named in the backup and in the summary, and does not stop the others.
+  package func add(_ entities: Cursor<Entity>) throws {
+    while case let batch = try Snapshot.nextBatch(from: entities), !batch.isEmpty {
+      for (entity, read) in try zip(batch, snapshot.documents(of: batch)) {
+        let envelope = Envelope(
+          address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
+        switch read {
+        case .success(let document): try add(.entity(envelope, document: Bytes(document)))
+        case .failure(let error) where error.concernsOneFile:
+          try add(.omitted(entity.address), because: StoreProblem(entity, error))
+        case .failure(let error): throw error
+        }
+      }
+      progress?(summary.records, Int(snapshot.view.ledger.totals.recordCount))
+    }
+  }
+
+  /// One audit entry, as one line of JSON, for a backup that does not have the whole log.
+  package func add(auditExcerpt json: Bytes) throws { try add(.auditExcerpt(json)) }
+
+  func add(_ line: BackupLine, because problem: StoreProblem? = nil) throws {
+    var bytes = Bytes()
+    line.encode(into: &bytes)
+    try age.write(bytes)
+    lineCount += 1
+    summary.count(line, because: problem)
+  }
+}

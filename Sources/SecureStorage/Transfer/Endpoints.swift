@@ -1,0 +1,73 @@
+import Foundation
+
+/// Where an import or a restore reads from. It is opened when its turn comes, and read once, in order.
+public struct InputSource: Sendable {
+  /// How messages name it.
+  let name: String
+  let open: @Sendable () throws -> any ByteSource
+
+  package init(name: String, open: @escaping @Sendable () throws -> any ByteSource) {
+    self.name = name
+    self.open = open
+  }
+
+  /// A file or a named pipe.
+  public static func file(_ url: URL) -> InputSource {
+    InputSource(name: url.relativePath) { try InputFile(path: url.absolutePath) }
+  }
+
+  /// Bytes in memory. Messages call them `name`.
+  public static func data(_ data: Data, name: String = "the data") -> InputSource {
+    InputSource(name: name) { MemorySource(Bytes(data)) }
+  }
+
+  /// The process's standard input.
+  public static let standardInput: InputSource = InputSource(name: "standard input") {
+    InputFile.standardInput()
+  }
+}
+
+/// Where an export or a backup goes.
+public struct OutputDestination: Sendable {
+  private enum Kind: Sendable {
+    case file(URL, replacing: Bool)
+    case handler(@Sendable (Data) throws -> Void)
+  }
+
+  private let kind: Kind
+
+  /// A file of mode 0600, which appears whole or not at all. It may not be the key file, nor lie in the store.
+  public static func file(_ url: URL, replacing: Bool = false) -> OutputDestination {
+    OutputDestination(kind: .file(url, replacing: replacing))
+  }
+
+  /// Hands over the bytes piece by piece, in order. The pieces of an export are whole lines.
+  public static func handler(_ write: @escaping @Sendable (Data) throws -> Void) -> OutputDestination {
+    OutputDestination(kind: .handler(write))
+  }
+
+  /// Lends `body` the destination. A file gets its name only if `body` returns.
+  package func write<Result>(from engine: Engine, _ body: (any ByteSink) throws -> Result) throws -> Result {
+    switch kind {
+    case .handler(let write): return try body(ClosureSink { try write(Data($0)) })
+    case .file(let url, let replacing):
+      try Self.requireApart(url.absolutePath, from: engine)
+      let file = try OutputFile(path: url.absolutePath, replacing: replacing)
+      let result = try body(file)
+      try file.finish()
+      return result
+    }
+  }
+
+  /// One slip here could put plain text in the store, or overwrite the only key.
+  private static func requireApart(_ path: String, from engine: Engine) throws {
+    let target = OutputFile.resolved(path).pathParts
+    guard
+      target.starts(with: OutputFile.resolved(engine.layout.store.path).pathParts)
+        || target == OutputFile.resolved(engine.keyFilePath).pathParts
+    else { return }
+    throw StoreError(
+      .invalidArgument, "\(path) is the store's key file, or lies inside the store.",
+      hint: "Write to a file somewhere else.")
+  }
+}

@@ -1,0 +1,91 @@
+import Formats
+import Foundation
+
+/// Takes an import's records one by one: into a transaction or, for a dry run, past a snapshot.
+final class Importer {
+  private enum Earlier {
+    case inStore, inInput
+  }
+
+  private static let progressInterval: Int = 256
+
+  private let target: Snapshot
+  private let replacing: Bool
+  private let progress: ProgressHandler?
+  /// A dry run has no transaction to remember its keys, so it keeps 16 bytes of each one's hash.
+  private var seen: Set<UUID> = []
+  private(set) var summary: ImportSummary = ImportSummary()
+
+  init(into target: Snapshot, replacing: Bool, progress: ProgressHandler?) {
+    self.target = target
+    self.replacing = replacing
+    self.progress = progress
+  }
+
+  func add(_ file: RecordFile) throws {
+    while let record = try file.next() {
+      try add(record.document, forKey: record.key, from: file.position.lineDescription)
+    }
+    summary.notes += file.notes
+  }
+
+  func note(_ text: String) { summary.notes.append(text) }
+
+  /// `document` must be valid JSON. `place` is asked for only when there is something to report.
+  func add(_ document: Bytes, forKey key: String, from place: @autoclosure () -> String) throws {
+    do {
+      guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
+      if let transaction = target as? Transaction {
+        try save(document, forKey: key, in: transaction)
+      } else {
+        try rehearse(key)
+      }
+    } catch let error as StoreError where [.input, .conflict].contains(error.code.category) {
+      throw StoreError(
+        error.code, "Nothing was imported, because of \(place()). \(error.message)", hint: error.hint,
+        key: error.key)
+    }
+    summary.imported += 1
+    guard summary.imported.isMultiple(of: Self.progressInterval) else { return }
+    try Cancellation.check()
+    progress?(summary.imported, nil)
+  }
+
+  private func save(_ document: Bytes, forKey key: String, in transaction: Transaction) throws {
+    let countBefore = transaction.workspace.totals.recordCount
+    do {
+      _ = try document.withUnsafeBytes {
+        try transaction.save(validated: $0, forKey: key, ifRevision: replacing ? nil : 0)
+      }
+    } catch  where error.has(.revisionConflict) {
+      let revision = try transaction.info(forKey: key)?.revision ?? 0
+      throw conflict(key, with: revision > transaction.view.ledger.totals.lastRevision ? .inInput : .inStore)
+    }
+    if transaction.workspace.totals.recordCount == countBefore { summary.replaced += 1 }
+  }
+
+  private func rehearse(_ key: String) throws {
+    let address = try target.scope.address(of: key)
+    let digest = SHA256.hash(address.catalogKey).withUnsafeBytes { $0.loadUnaligned(as: uuid_t.self) }
+    let earlier: Earlier? =
+      !seen.insert(UUID(uuid: digest)).inserted
+      ? .inInput : try target.catalog().entity(at: address) != nil ? .inStore : nil
+    guard let earlier else { return }
+    guard replacing else { throw conflict(key, with: earlier) }
+    summary.replaced += 1
+  }
+
+  private func conflict(_ key: String, with earlier: Earlier) -> StoreError {
+    switch earlier {
+    case .inStore:
+      StoreError(
+        .alreadyExists, "The record \"\(key)\" exists already.", hint: "To replace it, add --replace.",
+        key: key)
+    case .inInput:
+      StoreError(
+        .alreadyExists, "The key \"\(key)\" comes twice in the input.",
+        hint: "Name fields in --key that tell the records apart, or add --replace to keep the last.", key: key
+      )
+    }
+  }
+}
