@@ -23,13 +23,27 @@ package final class Directory: Sendable {
 
   /// Opens the directory at an absolute path, first making it and any missing parents, durably.
   package static func creating(_ path: String, on system: any FileSystem) throws -> Directory {
-    if let existing = try ifPresent(path, on: system) { return existing }
+    if let existing = try ifPresent(path, on: system) {
+      try existing.syncNameIfEmpty()
+      return existing
+    }
     let parent = try creating(path.parentPath, on: system)
     do { try system.makeDirectory(path) } catch  where error.code != EEXIST {
       throw StoreError(error, trying: "create \(path)")
     } catch {}
     try parent.sync("new directory")
     return try Directory(path, on: system)
+  }
+
+  /// An empty directory may be the work of a process that died before it synced the name.
+  private func syncNameIfEmpty() throws {
+    var isEmpty = true
+    try forEachName { _ in isEmpty = false }
+    guard isEmpty else { return }
+    // A parent that cannot be read or synced is not one in which we made anything.
+    do { try Directory(path.parentPath, on: system).sync("new directory") } catch
+      where error.isErrno(EACCES, EPERM, EINVAL, EROFS)
+    {}
   }
 
   package func path(of name: String) -> String { path == "/" ? "/\(name)" : "\(path)/\(name)" }

@@ -2,13 +2,15 @@ import Foundation
 
 /// Remembers the newest commit outside the store, so that putting back an older copy is noticed.
 ///
-/// It may lag, never lead. Its file has two places, and a checkpoint syncs the one in use before it
-/// moves to the other, so a torn write always spares one. Its calls are made under the journal lock.
+/// It may lag, never lead. Its file has two places, and writing moves to the other only once the one in use
+/// is sound and synced, so a torn write always spares one. Its calls are made under the journal lock.
 final class Anchor: Sendable {
   private static let placeSize: Int = 8192
   private static let suffix: String = ".anchor"
 
   struct Record {
+    /// Counts the moves between the two places, and so tells which one is in use.
+    let turn: UInt64
     let commit: UInt64
     let chain: Bytes
     /// The last commit that was made beside this anchor.
@@ -70,20 +72,30 @@ final class Anchor: Sendable {
     let directory = try Directory.creating(directoryPath, on: layout.store.system)
     if try directory.status(of: name) == nil {
       // Written in full now, so that later writes need no new blocks on a full disk.
-      let place = try sealed(Ledger(totals: totals))
+      let place = try sealed(Ledger(totals: totals), turn: 0)
       let content = place + Bytes(repeating: 0, count: Self.placeSize - place.count)
       try directory.install(
         content + content, as: name, via: name + ".new", replacing: true, purpose: "anchor")
+    } else if try record(named: name, in: directory)?.commit == 0 {
+      // Its maker may have died before this sync.
+      try directory.sync("anchor name")
     }
     let opened = try directory.open(name, for: .updating)
     file.withLock { $0 = opened }
   }
 
-  func write(_ view: View) throws {
-    try file.withLock { $0 }?.write(sealed(view.ledger), at: Int(view.head.epoch % 2) * Self.placeSize)
+  /// Records a view that is durable already.
+  func write(_ view: View, syncing: Bool = false) throws {
+    guard let file = file.withLock({ $0 }) else { return }
+    let turns = try places(of: file, named: name).map { $0?.turn }
+    // A torn place stays in use until it is whole again.
+    let index = turns.firstIndex(of: nil) ?? (turns[0] ?? 0 < turns[1] ?? 0 ? 1 : 0)
+    let turn = turns[index] ?? (turns[1 - index] ?? 0) &+ 1
+    try file.write(sealed(view.ledger, turn: turn), at: index * Self.placeSize)
+    guard syncing else { return }
+    try file.sync("anchor")
+    try file.write(sealed(view.ledger, turn: turn &+ 1), at: (1 - index) * Self.placeSize)
   }
-
-  func sync() throws { try file.withLock { $0 }?.sync("anchor") }
 
   /// Throws if another anchor names a copy of the store that is still there and needs such a key.
   func requireNoCopy(needingGenerationBelow generation: UInt32) throws {
@@ -124,9 +136,10 @@ final class Anchor: Sendable {
     }
   }
 
-  private func sealed(_ ledger: Ledger) throws -> Bytes {
+  private func sealed(_ ledger: Ledger, turn: UInt64) throws -> Bytes {
     var plaintext = Bytes()
     plaintext.reserveCapacity(256)
+    plaintext.append(integer: turn)
     plaintext.append(integer: ledger.commit)
     plaintext.append(contentsOf: ledger.chain)
     plaintext.append(integer: ledger.lastCommit(beside: witnessID) ?? 0)
@@ -143,18 +156,23 @@ final class Anchor: Sendable {
   /// The later of the places that open.
   private func record(named name: String, in directory: Directory) throws -> Record? {
     guard try directory.status(of: name)?.kind == .file else { return nil }
-    let file = try directory.open(name, for: .reading)
-    return try [0, Self.placeSize].compactMap { offset in
+    let records = try places(of: directory.open(name, for: .reading), named: name)
+    return records.compactMap { $0 }.max { $0.commit < $1.commit }
+  }
+
+  private func places(of file: File, named name: String) throws -> [Record?] {
+    try [0, Self.placeSize].map { offset in
       var place = ByteReader(try file.read(count: Self.placeSize, at: offset))
       guard let generation = try? place.integer(UInt32.self), let box = try? place.counted(),
         let plaintext = try? key(name, generation).open(box, associatedData: layout.idBytes)
       else { return nil }
       var reader = ByteReader(plaintext)
       return try? Record(
-        commit: reader.integer(), chain: reader.bytes(SHA256.length), ownCommit: reader.integer(),
+        turn: reader.integer(), commit: reader.integer(), chain: reader.bytes(SHA256.length),
+        ownCommit: reader.integer(),
         oldestGeneration: reader.integer(), lastRevision: reader.integer(),
         storePath: String(decoding: reader.counted(), as: UTF8.self))
-    }.max { $0.commit < $1.commit }
+    }
   }
 
   private func key(_ name: String, _ generation: UInt32) throws -> SealingKey {

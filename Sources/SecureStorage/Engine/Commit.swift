@@ -118,7 +118,6 @@ extension JournalWriter {
       }
       if draft.streamedFiles != nil { writer.marks.isStreaming = false }
     }
-    if isLarge { syncAnchor() }
     engine.locks.setInTransaction(false)
     engine.deadFiles.add(entities: draft.deadFiles, pages: Array(draft.spillPages))
     tidy()

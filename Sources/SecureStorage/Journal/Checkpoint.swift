@@ -50,8 +50,6 @@ extension JournalWriter {
     }
   }
 
-  func syncAnchor() { engine.warnIfFails("The anchor may lag behind.") { try engine.anchor.sync() } }
-
   private func foldAuditEntries(of pending: Catalog, into batches: inout AuditBatchWriter, head: inout Head)
     throws
   {
@@ -65,7 +63,6 @@ extension JournalWriter {
   }
 
   private mutating func replaceHead(with head: Head) throws {
-    syncAnchor()
     do {
       try engine.layout.catalog.rename(Head.temporaryName, to: Head.fileName, replacing: true)
     } catch {
@@ -76,5 +73,6 @@ extension JournalWriter {
     engine.state.withLock { $0.nextCheckpointAttempt = 0 }
     // The header only helps to notice an older head, so nothing depends on this write.
     try? engine.journal.write(Journal.Header(epoch: head.epoch, isClosed: false))
+    engine.warnIfFails("The anchor may lag behind.") { try engine.anchor.write(view, syncing: true) }
   }
 }

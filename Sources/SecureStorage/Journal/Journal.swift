@@ -40,13 +40,12 @@ struct Journal: Sendable {
     self.restingSize = restingSize
   }
 
-  /// A new store's journal: closed, and with its reserve written. Its name is not synced.
+  /// A new store's journal: closed, and with its reserve written. Unsynced, since the first write
+  /// syncs it when it clears the closed mark.
   static func create(in layout: Layout, epoch: UInt64, restingSize: Int) throws {
     let header = encode(Header(epoch: epoch, isClosed: true), layout)
     try layout.catalog.create(
-      fileName, holding: header + Bytes(repeating: 0, count: restingSize - header.count)
-    )
-    .sync("new journal")
+      fileName, holding: header + Bytes(repeating: 0, count: restingSize - header.count))
   }
 
   // MARK: Header
