@@ -21,7 +21,7 @@ let package: Package = Package(
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
-    .testTarget(name: "DurabilityTests", dependencies: ["DiskSimulator", "TestSupport"]),
+    .testTarget(name: "DurabilityTests", dependencies: ["SecureStorage", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["secstore", "SecureStorage", "TestSupport"]),
     .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),

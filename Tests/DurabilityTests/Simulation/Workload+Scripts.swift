@@ -1,0 +1,30 @@
+import Foundation
+
+extension Workload {
+  /// Sequences that chance would seldom draw. Seed 1 syncs in bulk; see `tuning`.
+  static let scripts: [[Step]] = [
+    everyKindOfCommit,
+    everyKindOfCommit,
+    [Step(.save(2)), Step(.changeSlots), Step(.rotate), Step(.forgetKeys), Step(.close), Step(.destroy)],
+    // Whoever comes next sees a change that is not on the disk yet, and builds on it.
+    [Step(.open, .kill, at: "new directory", sparing: 1), Step(.save(1))],
+    [Step(.open, .kill, at: "new directory", sparing: 4), Step(.save(1))],
+    [Step(.open, .kill, at: "key file name"), Step(.save(1))],
+    [Step(.open, .kill, at: "manifest name"), Step(.open), Step(.log), Step(.delete)],
+    [Step(.save(12)), Step(.close), Step(.delete, .kill, at: "commit"), Step(.open)],
+    [Step(.save(1)), Step(.close, .kill, at: "head name"), Step(.save(1))],
+    [Step(.save(1)), Step(.rotate, .kill, at: "key file name"), Step(.rotate)],
+    // Linux forgets what these syncs failed to write.
+    [Step(.save(2)), Step(.save(1), .fail(EIO), at: "commit"), Step(.save(1)), Step(.close)],
+    [Step(.save(3)), Step(.close, .fail(EIO), at: "checkpoint entity"), Step(.open), Step(.close)],
+    [Step(.save(1)), Step(.close, .fail(EIO), at: "anchor"), Step(.save(1)), Step(.save(1))],
+    // The place of the anchor that one power cut tore must not be the one spared for the next.
+    [Step(.save(1))] + (0..<8).flatMap { _ in [Step(.losePower), Step(.open)] },
+  ]
+
+  private static let everyKindOfCommit: [Step] = [
+    Step(.save(1)), Step(.save(4)), Step(.close), Step(.save(12)), Step(.save(2)), Step(.erase),
+    Step(.save(1)),
+    Step(.close), Step(.save(1)),
+  ]
+}
