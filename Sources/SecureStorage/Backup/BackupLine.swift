@@ -46,9 +46,10 @@ extension BackupHeader {
 
 /// Each later line of a backup.
 enum BackupLine {
-  /// In the order in which they are written. Settings lead, so that indexes fill as the records arrive.
+  /// In the order in which they are written. Owners come before what they own, and settings before
+  /// records, so that indexes fill as those arrive.
   /// Sessions, login attempts and sync state belong to one device, and stay behind.
-  static let kinds: [Space] = [.setting, .owner, .user, .record, .audit]
+  static let kinds: [Space] = [.owner, .setting, .user, .record, .audit]
 
   case entity(Envelope, document: Bytes)
   /// An audit entry that is not in a batch yet.

@@ -8,20 +8,14 @@ extension Command {
       It never replaces a store or a key. Without the key file the data cannot be read, so keep a copy of it, or \
       make backups. By default the key file needs no secret: its permissions are its protection.
       """,
-    flags: [.passphrase, .keyring, .tpm, .pin, .requireFingerprint, .importKey],
+    flags: Flag.firstSlot + [.importKey],
     examples: ["secstore init", "secstore init --passphrase --store ~/clinic", "secstore init --tpm --pin"],
     runsInShell: false
   ) { context in
     let masterKey = try context.arguments.value(.importKey).map {
       try Secret.masterKey(from: context.secretFile($0, holding: "key", limit: Secret.maximumLength))
     }
-    let choices: [(flag: Flag, kind: Slot.Kind)] = [
-      (.passphrase, .passphrase), (.keyring, .keyring), (.tpm, .tpm),
-    ]
-    let kind = choices.first { context.arguments.has($0.flag) }?.kind ?? .file
-    try context.arguments.requireAtMostOne(of: .passphrase, .keyring, .tpm)
-    try context.refuse(.pin, .pinFile, unless: kind.name, is: .tpm)
-    let slot = try context.newSlot(kind.name, passphraseFrom: .passphraseFile)
+    let slot = try context.firstSlot()
     let directory = try context.namedStore.directory
     let store = try SecureStore.create(
       at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
@@ -50,6 +44,17 @@ extension Command {
 }
 
 extension Context {
+  /// The slot that `Flag.firstSlot` asks for, for a key that is about to be made.
+  func firstSlot() throws -> NewSlot {
+    let choices: [(flag: Flag, kind: Slot.Kind)] = [
+      (.passphrase, .passphrase), (.keyring, .keyring), (.tpm, .tpm),
+    ]
+    let kind = choices.first { arguments.has($0.flag) }?.kind ?? .file
+    try arguments.requireAtMostOne(of: .passphrase, .keyring, .tpm)
+    try refuse(.pin, .pinFile, unless: kind.name, is: .tpm)
+    return try newSlot(kind.name, passphraseFrom: .passphraseFile)
+  }
+
   /// What the owner of a key that has just been made needs to know.
   func explainNewKey(at keyFile: URL, kind: Slot.Kind) {
     messages.note("Its key is in \(keyFile.absolutePath)")
@@ -64,6 +69,8 @@ extension Context {
 }
 
 extension Flag {
+  static let firstSlot: [Flag] = [passphrase, keyring, tpm, pin, requireFingerprint]
+
   fileprivate static let passphrase: Flag = Flag(
     "--passphrase", "Guard the key with a passphrase alone, from the terminal or --passphrase-file")
   fileprivate static let keyring: Flag = Flag("--keyring", "Guard the key with the desktop's keyring alone")

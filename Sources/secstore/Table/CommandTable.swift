@@ -7,6 +7,8 @@ enum CommandTable {
         .initialize, .put, .get, .rm, .erase, .ls, .edit,
       ]),
 
+    Subject(title: "Import, export and backup", commands: [.importRecords, .export, .backup, .restore]),
+
     Subject(
       title: "Care of the store",
       commands: [

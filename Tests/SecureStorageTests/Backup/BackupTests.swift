@@ -93,13 +93,15 @@ struct BackupTests {
   }
 
   @Test func whatBelongsToOneDeviceStaysBehind() throws {
-    let kinds: [Space] = [.user, .session, .login, .sync]
+    let kinds: [Space] = [.setting, .user, .session, .login, .sync]
     try store.transaction {
-      for kind in kinds { try $0.workspace.write(Bytes("{}".utf8), to: Address(kind, key: "k")) }
+      for kind in kinds {
+        try $0.workspace.write(Bytes("{}".utf8), to: Address(kind, owner: UUID(), key: "k"))
+      }
     }
     _ = try backUp()
     let copy = try restore().store
-    #expect(try kinds.map { try keys(of: $0, in: copy) } == [["k"], [], [], []])
+    #expect(try kinds.map { try keys(of: $0, in: copy) } == [["k"], ["k"], [], [], []])
   }
 
   @Test func isOneSnapshotWhileWritersGoOn() throws {

@@ -1,0 +1,148 @@
+import Foundation
+import SecureStorage
+
+extension Command {
+  static let backup: Command = Command(
+    name: "backup", operands: "FILE", summary: "Write the whole store as one age file, and print its SHA-256",
+    details: """
+      It holds the records, accounts, indexes and audit log as of one moment, and neither sessions nor the \
+      master key. Writers go on meanwhile. Without a passphrase file or a recipient it asks for a passphrase.
+
+      Over a damaged record it saves the rest, names the record and exits 5. With --json it prints file, sha256, \
+      created, backupOf, records and omitted.
+      """,
+    flags: Flag.backupProtection + [.force],
+    examples: [
+      "secstore backup clinic.age --backup-passphrase-file passphrase.txt",
+      "secstore backup clinic.age --recipient \"$(age-keygen -y identity.txt)\"",
+    ]
+  ) { context in
+    let path = context.arguments[0]
+    let store = try context.store()
+    let summary = try store.backup(
+      to: context.backupDestination(path), for: context.backupProtection(),
+      progress: context.progress("Backing up"))
+    try context.reportBackup(summary, writtenTo: path)
+  }
+
+  static let restore: Command = Command(
+    name: "restore", operands: "FILE", summary: "Make a new store and key from a backup",
+    details: """
+      It needs only the backup and its passphrase or identity, and never replaces a store or a key. If it fails \
+      it leaves neither behind. Erasures made after the backup was taken must be repeated.
+
+      The new key is guarded as for init. With --json it prints sha256, created, backupOf, records, omitted, \
+      dryRun, and the new id, store and keyFile.
+      """,
+    flags: [.backupPassphraseFile, .identity, .expect, .dryRun] + Flag.firstSlot,
+    examples: [
+      "secstore restore clinic.age --backup-passphrase-file passphrase.txt --store ~/clinic",
+      "secstore restore clinic.age --identity identity.txt --dry-run",
+    ],
+    runsInShell: false
+  ) { context in
+    let (source, secret) = (context.source(context.arguments[0]), try context.backupSecret())
+    let digest = context.arguments.value(.expect)
+    guard !context.arguments.has(.dryRun) else {
+      let summary = try SecureStore.checkBackup(
+        source, secret: secret, expectedSHA256: digest, progress: context.progress("Checking"))
+      return try context.reportRestore(summary, into: nil)
+    }
+    let slot = try context.firstSlot()
+    let (store, summary) = try SecureStore.restore(
+      from: source, secret: secret, expectedSHA256: digest, to: context.namedStore.directory,
+      keyFile: context.namedStore.keyFile, slot: slot, options: context.storeOptions(),
+      progress: context.progress("Restoring"))
+    context.namedStore.adopt(store)
+    let status = try store.status()
+    try context.reportRestore(summary, into: status)
+    context.explainNewKey(at: status.keyFile, kind: slot.kind)
+    context.advise(on: try store.slots())
+  }
+}
+
+extension Context {
+  func backupProtection() throws -> BackupProtection {
+    try arguments.requireAtMostOne(of: .backupPassphraseFile, .recipient)
+    return arguments.has(.recipient)
+      ? try .recipients(arguments.values(.recipient))
+      : .passphrase(try newSecret("backup passphrase", from: .backupPassphraseFile))
+  }
+
+  func backupDestination(_ path: String) throws -> OutputDestination {
+    guard path == "-" && output.isTerminal else { return destination(path) }
+    throw StoreError.usage(
+      "A backup is not text, and stdout is a terminal.", hint: "Name a file, or use a pipe.")
+  }
+
+  /// Prints the digest, on stderr if the backup itself went to stdout, and then fails if anything is missing.
+  func reportBackup(_ summary: BackupSummary, writtenTo path: String) throws {
+    if path == "-" {
+      messages.note("SHA-256: \(summary.sha256)")
+    } else {
+      var fields = summary.fields
+      fields.add("file", URL(argument: path))
+      try print(fields, text: summary.sha256)
+    }
+    try output.flush()
+    messages.note("Backed up \(summary.records.counting("record")).")
+    guard let first = summary.omitted.first else { return }
+    for problem in summary.omitted { messages.warn(problem.error) }
+    throw StoreError(
+      .recordDamaged,
+      "The backup was written without \(summary.omitted.count.counting("entity", plural: "entities")) "
+        + "that could not be read.", hint: "Keep the earlier backups, and run secstore verify.",
+      key: first.key)
+  }
+
+  fileprivate func backupSecret() throws -> BackupSecret {
+    try arguments.requireAtMostOne(of: .backupPassphraseFile, .identity)
+    guard let path = arguments.value(.identity) else {
+      return .passphrase(try secret("backup passphrase", from: .backupPassphraseFile))
+    }
+    return try .identity(secretFile(path, holding: "identity file", limit: 64 << 10))
+  }
+
+  /// Without a store it was a dry run.
+  fileprivate func reportRestore(_ summary: BackupSummary, into store: StoreStatus?) throws {
+    let contents = "\(summary.records.counting("record")) from \(summary.created.timestamp)"
+    var fields = summary.fields
+    fields.add("dryRun", store == nil)
+    if let store {
+      let directory = try namedStore.directory
+      fields.add("id", store.id)
+      fields.add("store", directory)
+      fields.add("keyFile", store.keyFile)
+      try report(fields, "Restored \(contents) into \(directory.absolutePath)")
+    } else {
+      try report(fields, "The backup is sound. It holds \(contents).")
+    }
+    for problem in summary.omitted { messages.warn(problem.error) }
+    messages.warn(summary.erasureWarning)
+  }
+}
+
+extension BackupSummary {
+  fileprivate var fields: JSONFields {
+    ["sha256": sha256, "created": created, "backupOf": storeID, "records": records, "omitted": omitted]
+  }
+
+  fileprivate var erasureWarning: StoreError {
+    StoreError(
+      StoreError.Code("erasures_undone", .conflict),
+      "The backup still holds whatever was erased after \(created.timestamp).",
+      hint: "Erasures made since then must be repeated in a store restored from it.")
+  }
+}
+
+extension Flag {
+  static let backupProtection: [Flag] = [backupPassphraseFile, recipient]
+
+  fileprivate static let backupPassphraseFile: Flag = Flag(
+    "--backup-passphrase-file", value: "FILE", "The backup's passphrase. Default: ask on the terminal")
+  fileprivate static let recipient: Flag = Flag(
+    "--recipient", value: "AGE1", "Encrypt to this age public key instead", isRepeatable: true)
+  fileprivate static let identity: Flag = Flag(
+    "--identity", value: "FILE", "Open it with this age identity file")
+  fileprivate static let expect: Flag = Flag("--expect", value: "SHA256", "Refuse a file with another digest")
+}
