@@ -103,8 +103,10 @@ struct Repairer {
         report.setAside += try [site.layout.setAside(entity.entry.file.entityName, in: site.layout.store)]
           .compactMap { $0 }
         try workspace.delete(entity.address)
+        try workspace.noteLoss(of: entity.address)
         report.dropped.append(entity.address.key)
       }
+      if lastRevision != 0 { try workspace.noteRollback() }
       workspace.totals.lastRevision = max(workspace.totals.lastRevision, lastRevision)
       if plan.acceptsRollback { workspace.totals.keySerial = site.keys.masterKeys.serial }
       let details = [

@@ -73,6 +73,7 @@ private struct Rotator {
     }
     return try engine.transact { workspace in
       let generation = workspace.totals.generation
+      try workspace.resealDeviceSeed()
       workspace.totals.oldestGeneration = generation
       try workspace.log(AuditEvent(.rotationCompleted, details: ["keyGeneration": String(generation)]))
       return Rotation(keyGeneration: Int(generation), resealed: resealed, wasResumed: wasResumed)

@@ -13,6 +13,7 @@ package enum Space: UInt8, Sendable, CaseIterable {
 
   // From here on, a value stands for itself and names no file.
   case index = 0x40
+  case syncState = 0x50
 
   // From here on, items never reach a page: a checkpoint folds them into audit batches.
   case auditTail = 0xF0
@@ -31,7 +32,7 @@ package enum Space: UInt8, Sendable, CaseIterable {
     case .audit: "audit"
     case .owner: "owner"
     case .sync: "sync"
-    case .index, .auditTail, .auditDraft: ""
+    case .index, .syncState, .auditTail, .auditDraft: ""
     }
   }
 }

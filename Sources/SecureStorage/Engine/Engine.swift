@@ -33,6 +33,8 @@ package final class Engine: Sendable {
   let deadFiles: DeadFiles
   let commitQueue: CommitQueue = CommitQueue()
   let readLog: DeferredReadLog = DeferredReadLog()
+  /// Whether the store syncs, as of the settings with that tag.
+  let syncSetting: Locked<(tag: UInt64, isOn: Bool)?> = Locked(nil)
   let state: Locked<State>
 
   /// Assembles the parts; `start` then brings them up to date.

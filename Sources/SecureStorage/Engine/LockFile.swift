@@ -28,7 +28,7 @@ struct Marks: Equatable, Sendable {
 /// The kernel locks, one byte each of `catalog/lock`. They belong to the descriptor, so two handles in
 /// one process exclude each other as two processes do, and they die with their process.
 ///
-/// The order is maintenance, transaction, journal. Against that order a lock is only ever tried.
+/// The order is maintenance or sync, transaction, journal. Against that order a lock is only ever tried.
 final class LockFile: Sendable {
   static let fileName: String = "lock"
 
@@ -41,11 +41,13 @@ final class LockFile: Sendable {
     case maintenance = 2
     case transaction = 4
     case journal = 6
+    case sync = 8
   }
 
   let maintenance: QueuedLock
   let transaction: QueuedLock
   let journal: QueuedLock
+  let sync: QueuedLock
 
   /// Nil only for a read-only copy that lacks the file, where no writer can be at work.
   private let file: File?
@@ -66,6 +68,7 @@ final class LockFile: Sendable {
     maintenance = QueuedLock(file, byte: Byte.maintenance.rawValue, mode: mode, holder: "another rotation")
     transaction = QueuedLock(file, byte: Byte.transaction.rawValue, mode: mode, holder: "another transaction")
     journal = QueuedLock(file, byte: Byte.journal.rawValue, mode: mode, holder: "another commit")
+    sync = QueuedLock(file, byte: Byte.sync.rawValue, mode: mode, holder: "another sync")
   }
 
   static func openOrCreate(in catalog: Directory) throws -> File {

@@ -71,9 +71,9 @@ package final class Workspace {
   /// Deletes an owner's entities of every kind, and the entity that records the owner.
   package func deleteEverything(ownedBy owner: UUID) throws {
     for kind in Space.entityKinds {
-      try catalog.entities(under: Address(kind, owner: owner, key: "")).each { try delete($0.address) }
+      try catalog.entities(under: Address(kind, owner: owner, key: "")).each { try erase($0.address) }
     }
-    try delete(Address(.owner, key: owner.text))
+    try erase(Address(.owner, key: owner.text))
   }
 
   /// Sets, or with nil removes, an item that names no file. The value must not be empty.
@@ -98,6 +98,7 @@ package final class Workspace {
     if let file { draft.add(file) }
     if let old { draft.deadFiles.append((old.entry.file, old.entry.fileSize)) }
     draft.changes.set(Item(key: address.catalogKey, value: entry?.encoded ?? []))
+    if entry?.revision != old?.entry.revision { try note(.changed, of: address) }
     if address.kind == .record {
       totals.recordCount += (entry == nil ? 0 : 1) - (old == nil ? 0 : 1)
       totals.recordBytes += Int64((entry?.size ?? 0) - (old?.entry.size ?? 0))

@@ -124,7 +124,7 @@ extension RecordStore {
       try engine.transact { workspace in
         var seen: Set<Address> = []
         let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
-        for address in addresses where try !workspace.delete(address) {
+        for address in addresses where try !workspace.erase(address) {
           throw StoreError.recordNotFound(address.key)
         }
         try workspace.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))

@@ -29,7 +29,7 @@ extension Command {
     let keys = (context.arguments.operands + listed).withoutRepeats
     let records = try context.records()
     try records.snapshot { snapshot in
-      for key in keys where try !snapshot.exists(forKey: key) {
+      for key in keys where try !snapshot.isErasable(key: key) {
         let absent = StoreError.recordNotFound(key)
         // Such a key is legal, and what cannot be undone is no place to guess.
         guard key.hasPrefix(" ") || key.hasSuffix(" ") else { throw absent }
