@@ -41,6 +41,15 @@ struct JSONTests {
     #expect(error?.message == "Not valid JSON at line 11, column 7 of a.json: a value is expected.")
   }
 
+  @Test(arguments: [
+    ("[1, ]", "last item"), ("{\"a\":1,\n}", "last item"), ("[1] // c", "comments"), ("```json\n1", "fence"),
+    ("[NaN]", "finite"), ("-Infinity", "finite"), ("[None]", "null"), ("{'a':1}", "straight"),
+    ("“a”", "straight"),
+  ])
+  func namesHabitsOfOtherLanguages(text: String, cause: String) {
+    #expect(failure { try JSON.validate(Bytes(text.utf8)) }?.message.contains(cause) == true)
+  }
+
   @Test func limitsDepth() throws {
     let deepest = String(repeating: "[{\"a\":", count: 128) + "1" + String(repeating: "}]", count: 128)
     try JSON.validate(Bytes(deepest.utf8))

@@ -50,7 +50,7 @@ struct JSONRecordTests {
     ("{\"id\":1}\n{\"id\":2\n{\"id\":3}\n", "line 2, column 8"),
     ("{\"id\":\n{\"id\":2}\n", "line 1, column 7"),
     ("{\"id\":1}\n{\"id\":2\n", "line 2"), ("// note\n{\"id\":1}\n", "line 1, column 1"),
-    ("[{\"id\":1},\n]", "line 2, column 1"), ("[{\"id\":1}\n{\"id\":2}]", "line 2, column 1"),
+    ("[{\"id\":1},\n]", "line 2, column 1 of in: a comma"), ("[{\"id\":1}\n{\"id\":2}]", "line 2, column 1"),
     ("[{\"id\":1}", "line 1, column 10"), ("{\"id\":1},\n{\"id\":2}", "line 1, column 9"),
     ("{\n  \"id\": 1,\n  x\n}", "line 3, column 3"),
   ])

@@ -51,7 +51,9 @@ package final class JSONReader {
         return true
       case (.afterElement, 0x2C):
         input.consume(1)
-        _ = try input.peekAfterSpace()
+        guard try input.peekAfterSpace() != 0x5D else {
+          throw failure(JSONFault(cause: .lastComma, offset: 0))
+        }
         return true
       case (.afterElement, _): throw failure(JSONFault(cause: .commaOrBracketExpected, offset: 0))
       }
@@ -88,7 +90,7 @@ package final class JSONReader {
   }
 
   private func failure(_ fault: JSONFault) -> StoreError {
-    fault.reported(at: input.position(at: fault.offset))
+    fault.reported(in: input.unread, from: input.position())
   }
 }
 
