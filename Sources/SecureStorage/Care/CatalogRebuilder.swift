@@ -123,6 +123,11 @@ struct CatalogRebuilder {
       found.set(Item(key: batch.entity.address.catalogKey, value: []))
       superseded.append(batch.entity.entry.file)
     }
+    // The old head's end is kept if it is later, so that the loss of the newest batches shows as a gap.
+    if let oldHead, oldHead.ledger.auditSequence > batches.last?.span.lastSequence ?? 0 {
+      (head.ledger.auditSequence, head.auditEnd) = (oldHead.ledger.auditSequence, oldHead.auditEnd)
+      return
+    }
     guard let last = batches.last else { return }
     head.ledger.auditSequence = last.span.lastSequence
     head.auditEnd = AuditEnd(closing: try files.document(of: last.entity), key: last.entity.address.key)

@@ -107,6 +107,7 @@ struct Repairer {
         report.dropped.append(entity.address.key)
       }
       if lastRevision != 0 { try workspace.noteRollback() }
+      try workspace.recordLostBatches(among: damaged)
       workspace.totals.lastRevision = max(workspace.totals.lastRevision, lastRevision)
       if plan.acceptsRollback { workspace.totals.keySerial = site.keys.masterKeys.serial }
       let details = [

@@ -44,7 +44,10 @@ extension SecureStore {
     try snapshot { snapshot in
       var verifier = Verifier(snapshot: snapshot, progress: progress)
       try verifier.run()
-      return verifier.result
+      guard verifier.isCatalogSound else { return verifier.result }
+      var result = verifier.result
+      result.problems += try verifyAudit().problems.filter { $0.error.code == .auditBroken }
+      return result
     }
   }
 }

@@ -91,8 +91,14 @@ extension Command {
       ],
       "Checked \(result.checked.counting("entity", plural: "entities"))\(result.isSound ? ": all sound." : ".")"
     )
+    try result.problems.throwWorst()
+  }
+}
+
+extension [StoreProblem] {
+  func throwWorst() throws {
     // A file that the system would not let be read is not damage, and keeps its own exit status.
-    let errors = result.problems.map(\.error)
+    let errors = map(\.error)
     guard let worst = errors.first(where: { $0.code.category == .integrity }) ?? errors.first else { return }
     throw StoreError(
       worst.code,

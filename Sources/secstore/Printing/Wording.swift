@@ -1,5 +1,4 @@
 import Foundation
-import Primitives
 
 extension BinaryInteger {
   /// Such as `12,345`.
@@ -14,19 +13,6 @@ extension BinaryInteger {
   /// Such as `1 record` or `12,345 records`.
   func counting(_ noun: String, plural: String? = nil) -> String {
     "\(grouped) \(self == 1 ? noun : plural ?? noun + "s")"
-  }
-}
-
-extension Date {
-  /// RFC 3339 in UTC, to the millisecond. Foundation's formatters would double the command's run time.
-  var timestamp: String {
-    let fraction = (milliseconds % 1000 + 1000) % 1000
-    var seconds = time_t((milliseconds - fraction) / 1000)
-    var parts = tm()
-    gmtime_r(&seconds, &parts)
-    var text = [UInt8](repeating: 0, count: 40)
-    let count = strftime(&text, text.count, "%Y-%m-%dT%H:%M:%S", &parts)
-    return String(decoding: text[..<count], as: UTF8.self) + "." + String(1000 + fraction).dropFirst() + "Z"
   }
 }
 

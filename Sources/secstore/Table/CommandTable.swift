@@ -14,6 +14,7 @@ enum CommandTable {
       commands: [
         .status, .inspect, .verify, .repair, .rotate,
         .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget,
+        .audit, .auditVerify, .auditPrune, .auditAcceptGaps,
         .destroy,
       ]),
 

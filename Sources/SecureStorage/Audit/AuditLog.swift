@@ -1,0 +1,141 @@
+import Formats
+import Foundation
+
+/// The audit log as of one commit: its batches, and then the entries that are still in the journal.
+/// It holds their files in place for as long as it lives.
+package struct AuditLog {
+  /// A batch as the catalog lists it.
+  struct Batch {
+    let entity: Entity
+    let span: AuditSpan
+  }
+
+  private let held: HeldView
+
+  package init(_ engine: Engine) throws {
+    try engine.flushReadLog()
+    held = try HeldView(engine)
+  }
+
+  var view: View { held.view }
+
+  func batches(under prefix: Address = Address(.audit, key: "")) -> Cursor<Batch> {
+    view.catalog.entities(under: prefix).compactMap { entity in
+      try Cancellation.check()
+      guard let span = AuditSpan(key: String(entity.address.key.dropFirst(prefix.key.count))) else {
+        throw StoreError.catalogDamaged("The name of an audit batch is malformed.")
+      }
+      return Batch(entity: entity, span: span)
+    }
+  }
+
+  func tail() -> Cursor<AuditLine> {
+    view.catalog.items(withPrefix: [Space.auditTail.rawValue]).compactMap(AuditLine.init)
+  }
+
+  func document(of entity: Entity) throws -> Bytes { Bytes(try held.engine.heldDocument(of: entity)) }
+
+  /// This device's entries after a sequence number, as they are stored. It logs nothing.
+  package func lines(after sequence: UInt64) -> Cursor<AuditLine> {
+    batches().filter { $0.span.lastSequence > sequence }
+      .flatMap { JSONValue(trusted: try document(of: $0.entity))["entries"]?.elements ?? [] }
+      .compactMap(AuditLine.init(stored:)).followed(by: tail()).filter { $0.sequence > sequence }
+  }
+
+  /// This device's entries and those that sync brought, merged by time. A damaged batch hides none of
+  /// the others: its error is thrown after the last entry.
+  package func forEachEntry(
+    matching matcher: AuditMatcher, limit: Int = .max, _ body: (AuditEntry) throws -> Void
+  ) throws {
+    var damage: (any Error)?
+    func entries(in batches: Cursor<Batch>) -> Cursor<JSONValue> {
+      batches.filter { matcher.mayMatch($0.span) }.flatMap { batch in
+        do { return JSONValue(trusted: try document(of: batch.entity))["entries"]?.elements ?? [] } catch
+          where error.concernsOneFile
+        {
+          damage = damage ?? error
+          return []
+        }
+      }
+    }
+    let own = entries(in: batches()).followed(by: tail().compactMap { JSONValue(trusted: $0.json) })
+    let logs = try ([own] + batchesOfOtherDevices().map(entries)).map {
+      $0.filter(matcher.matches).compactMap(AuditEntry.init)
+    }
+    // A copied or restored store sends the log that it inherited, and equal entries are merged into one.
+    let merged = Cursor.merging(logs) { first, second in
+      first.id == second.id
+        ? 0
+        : (first.timestamp, first.sequence, first.id) < (second.timestamp, second.sequence, second.id)
+          ? -1 : 1
+    }
+    for _ in 0..<max(limit, 0) {
+      guard let entry = try merged.next() else { break }
+      try body(entry)
+    }
+    if let damage { throw damage }
+  }
+
+  /// Sync keeps them in entities whose keys are `audit DEVICE SPAN`.
+  private func batchesOfOtherDevices() throws -> [Cursor<Batch>] {
+    let (catalog, start) = (view.catalog, Address(.sync, key: "audit "))
+    var (devices, after): ([Cursor<Batch>], String?) = ([], nil)
+    while let first = try catalog.entities(under: start, after: after).next() {
+      let name = start.key + first.address.key.dropFirst(start.key.count).prefix { $0 != " " }
+      devices.append(batches(under: Address(.sync, key: name + " ")))
+      after = name + "!"
+    }
+    return devices
+  }
+}
+
+extension AuditLine {
+  fileprivate init(stored entry: JSONValue) {
+    sequence = UInt64(clamping: entry["sequence"]?.integer ?? 0)
+    timestamp = entry["timestamp"]?.integer ?? 0
+    json = entry.bytes
+  }
+}
+
+extension Cursor {
+  fileprivate func flatMap<Output>(_ expand: @escaping (Element) throws -> [Output]) -> Cursor<Output> {
+    var pending: ArraySlice<Output> = []
+    return Cursor<Output> {
+      while pending.isEmpty, let element = try next() { pending = try expand(element)[...] }
+      return pending.popFirst()
+    }
+  }
+
+  fileprivate func followed(by other: Cursor) -> Cursor { Cursor { try next() ?? other.next() } }
+}
+
+extension SecureStore {
+  /// The entries of the audit log that match, oldest first. Only batches whose time span overlaps the
+  /// query's are read. The query itself is logged, after the entries that it sees.
+  public func auditEntries(matching query: AuditQuery = AuditQuery(), limit: Int? = nil) throws
+    -> [AuditEntry]
+  {
+    var entries: [AuditEntry] = []
+    try readAudit(query, loggedAs: .auditRead, limit: limit ?? .max) { entries.append($0) }
+    return entries
+  }
+
+  /// Hands over each matching entry, oldest first and in bounded memory. Over a damaged batch it hands
+  /// over the rest, and then throws.
+  public func forEachAuditEntry(
+    matching query: AuditQuery = AuditQuery(), _ body: (AuditEntry) throws -> Void
+  )
+    throws
+  {
+    try readAudit(query, loggedAs: .auditRead, body)
+  }
+
+  func readAudit(
+    _ query: AuditQuery, loggedAs type: AuditEventType, limit: Int = .max, _ body: (AuditEntry) throws -> Void
+  ) throws {
+    let (engine, matcher) = (try engine(), try AuditMatcher(query))
+    let log = try AuditLog(engine)
+    try engine.logReads([AuditEvent(type, details: query.details)], as: .immediate)
+    try log.forEachEntry(matching: matcher, limit: limit, body)
+  }
+}
