@@ -18,6 +18,7 @@ let package: Package = Package(
     .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile"]),
     .target(name: "Profiles", dependencies: ["SecureStorage"]),
     .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles"]),
+    .executableTarget(name: "BenchmarkDriver", dependencies: ["SecureStorage"], path: "Benchmarks/Driver"),
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),

@@ -63,9 +63,9 @@ package struct Tuning: Sendable {
   package var syncOneByOneLimit: Int = 16
   package var auditBatchBytes: Int = 128 << 10
   /// Dead files kept to be written over, which is cheaper than removing one and creating another.
-  package var spareBytes: Int = 8 << 20
+  package var spareBytes: Int = 24 << 20
   /// Entities sealed again in one commit.
-  package var rotationBatchCount: Int = 256
+  package var rotationBatchCount: Int = 512
 
   package init() {}
 }

@@ -1,9 +1,15 @@
 // The few Linux calls that Swift's Glibc module hides. Each returns as its system call does.
 #pragma once
+#include <sys/stat.h>
 
 #include "CProcess.h"
 
 int clinux_sync_file_system(int descriptor);
+
+/// As `fstat`, but without the times. Asking for those makes Linux stamp the next write finely, and then
+/// each `fdatasync` of the file has to write its inode too.
+int clinux_status_without_times(int descriptor, struct stat *status);
+
 long clinux_read_directory(int descriptor, void *buffer, long size);
 int clinux_rename_without_replacing(int directory, const char *from, const char *to);
 

@@ -1,21 +1,24 @@
 /// Reads big-endian fields in order. Running past the end throws; it never traps.
+@usableFromInline
 package struct ByteReader {
   package struct Malformed: Error {
     package init() {}
   }
 
-  private let source: Bytes
+  @usableFromInline let source: [UInt8]
   package private(set) var offset: Int = 0
 
   package init(_ source: Bytes) { self.source = source }
 
   package var remaining: Int { source.count - offset }
 
-  package mutating func integer<Value: FixedWidthInteger>(_: Value.Type = Value.self) throws -> Value {
-    let range = try skip(MemoryLayout<Value>.size)
-    var value: Value = 0
-    withUnsafeMutableBytes(of: &value) { $0.copyBytes(from: source[range]) }
-    return Value(bigEndian: value)
+  @inlinable
+  package mutating func integer<Value: FixedWidthInteger & BitwiseCopyable>(_: Value.Type = Value.self) throws
+    -> Value
+  {
+    let start = try skip(MemoryLayout<Value>.size).lowerBound
+    return Value(
+      bigEndian: source.withUnsafeBytes { $0.loadUnaligned(fromByteOffset: start, as: Value.self) })
   }
 
   package mutating func bytes(_ count: Int) throws -> Bytes { Bytes(source[try skip(count)]) }
@@ -23,7 +26,7 @@ package struct ByteReader {
   /// Reads what `append(counted:)` wrote.
   package mutating func counted() throws -> Bytes { try bytes(Int(integer(UInt32.self))) }
 
-  @discardableResult
+  @usableFromInline @discardableResult
   package mutating func skip(_ count: Int) throws -> Range<Int> {
     guard count >= 0, count <= remaining else { throw Malformed() }
     offset += count

@@ -42,13 +42,17 @@ extension UInt8 {
 }
 
 extension UnsafeRawBufferPointer {
-  package var hex: String {
-    String(unsafeUninitializedCapacity: count * 2) { text in
-      for index in 0..<count * 2 {
-        let digit = index & 1 == 0 ? self[index / 2] >> 4 : self[index / 2] & 15
-        text[index] = digit + (digit < 10 ? 0x30 : 0x57)
+  package var hex: String { hex(followedBy: "") }
+
+  /// One allocation, which matters for the name of every file that is read.
+  package func hex(followedBy suffix: StaticString) -> String {
+    String(unsafeUninitializedCapacity: count * 2 + suffix.utf8CodeUnitCount) { text in
+      let digits = ("0123456789abcdef" as StaticString).utf8Start
+      for (index, byte) in enumerated() {
+        text[index &* 2] = digits[Int(byte >> 4)]
+        text[index &* 2 &+ 1] = digits[Int(byte & 15)]
       }
-      return count * 2
+      return suffix.withUTF8Buffer { text[(count * 2)...].initialize(fromContentsOf: $0) }
     }
   }
 }
@@ -63,5 +67,9 @@ extension UUID {
   package var bytes: Bytes { withUnsafeBytes(of: uuid) { Bytes($0) } }
 
   /// The spelling used in files and messages.
-  package var text: String { uuidString.lowercased() }
+  package var text: String {
+    var digits = withUnsafeBytes(of: uuid) { Bytes($0.hex.utf8) }
+    for index in [20, 16, 12, 8] { digits.insert(UInt8(ascii: "-"), at: index) }
+    return String(decoding: digits, as: UTF8.self)
+  }
 }

@@ -33,17 +33,21 @@ package struct SealingKey: Sendable {
   }
 
   /// Lets `fill` write all `count` bytes of plain text where they are then encrypted, which saves a copy.
-  package func seal(count: Int, associatedData: Bytes, fill: (UnsafeMutableRawBufferPointer) -> Void) -> Bytes {
-    seal(count: count, associatedData: associatedData, nonce: Random.fill, fill: fill)
+  /// `label` is put before the box as it is.
+  package func seal(
+    count: Int, associatedData: Bytes, after label: Bytes = [], fill: (UnsafeMutableRawBufferPointer) -> Void
+  ) -> Bytes {
+    seal(count: count, associatedData: associatedData, after: label, nonce: Random.fill, fill: fill)
   }
 
   /// Only the published test vectors choose their own nonce.
   func seal(
-    count: Int, associatedData: Bytes, nonce: (UnsafeMutableRawBufferPointer) -> Void,
+    count: Int, associatedData: Bytes, after label: Bytes = [],
+    nonce: (UnsafeMutableRawBufferPointer) -> Void,
     fill: (UnsafeMutableRawBufferPointer) -> Void
   ) -> Bytes {
-    Bytes(unsafeUninitializedCapacity: count + Self.overhead) { buffer, filled in
-      let box = UnsafeMutableRawBufferPointer(buffer).start
+    Bytes(unsafeUninitializedCapacity: label.count + count + Self.overhead) { buffer, filled in
+      let box = UnsafeMutableRawBufferPointer(buffer).start + buffer.initialize(fromContentsOf: label)
       let text = box + Self.nonceLength
       nonce(UnsafeMutableRawBufferPointer(start: box, count: Self.nonceLength))
       fill(UnsafeMutableRawBufferPointer(start: text, count: count))
@@ -51,7 +55,7 @@ package struct SealingKey: Sendable {
         _ = crypto_aead_aes256gcm_encrypt(
           text, nil, text, UInt64(count), associatedData, UInt64(associatedData.count), nil, box, key.start)
       }
-      filled = count + Self.overhead
+      filled = label.count + count + Self.overhead
     }
   }
 

@@ -1,5 +1,6 @@
 import CLinux
 import CSodium
+import Foundation
 
 /// What every use of libsodium needs before and after it.
 enum Sodium {
@@ -59,6 +60,14 @@ package enum Random {
       fill(UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count))
       filled = count
     }
+  }
+
+  /// Version 4. Foundation's own reads a device file for each.
+  package static func uuid() -> UUID {
+    var id: uuid_t = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+    withUnsafeMutableBytes(of: &id, fill)
+    (id.6, id.8) = (id.6 & 0x0F | 0x40, id.8 & 0x3F | 0x80)
+    return UUID(uuid: id)
   }
 
   package static func fill(_ buffer: UnsafeMutableRawBufferPointer) {

@@ -109,7 +109,7 @@ package struct LinuxFileSystem: FileSystem {
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     var result = stat()
-    try Errno.check { fstat(descriptor, &result) }
+    try Errno.check { clinux_status_without_times(descriptor, &result) }
     return FileStatus(result)
   }
 

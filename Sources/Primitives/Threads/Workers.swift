@@ -2,17 +2,19 @@ import Foundation
 
 /// Runs blocking work on threads of our own, so that syncs, lock waits and password hashing never
 /// hold up Swift's cooperative pool.
-package func offload<Result: Sendable>(_ work: @escaping @Sendable () throws -> Result) async throws -> Result {
-  let cancellation = Cancellation()
-  return try await withTaskCancellationHandler {
-    try await withCheckedThrowingContinuation { continuation in
-      Workers.shared.run {
-        continuation.resume(with: Swift.Result { try Cancellation.$current.withValue(cancellation, operation: work) })
-      }
+package func offload<Result: Sendable>(_ work: @escaping @Sendable () throws -> Result) async throws -> Result
+{
+  try await Cancellation.suspend { cancellation, continuation in
+    Workers.shared.run(isWaitedFor: false) {
+      continuation.resume(with: Swift.Result { try Cancellation.following(cancellation, work) })
     }
-  } onCancel: {
-    cancellation.cancel()
   }
+}
+
+/// Starts blocking work on one of those threads at once. It never queues, since all the others may be
+/// waiting for it.
+package func inBackground(_ work: @escaping @Sendable () -> Void) {
+  Workers.shared.run(isWaitedFor: true, work)
 }
 
 /// Runs `work` on each element, on all cores, and returns the results in order or the first failure.
@@ -42,10 +44,10 @@ private final class Workers: @unchecked Sendable {
   private var threads: Int = 0
   private var idleThreads: Int = 0
 
-  func run(_ job: @escaping @Sendable () -> Void) {
+  func run(isWaitedFor: Bool, _ job: @escaping @Sendable () -> Void) {
     let needsThread: Bool = condition.withLock {
-      queue.append(job)
-      guard queue.count > idleThreads, threads < Self.maximumThreads else { return false }
+      queue.insert(job, at: isWaitedFor ? 0 : queue.count)
+      guard queue.count > idleThreads, isWaitedFor || threads < Self.maximumThreads else { return false }
       threads += 1
       return true
     }

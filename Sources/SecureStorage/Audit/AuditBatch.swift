@@ -55,7 +55,7 @@ struct AuditBatchWriter {
   private(set) var changes: ChangeSet = ChangeSet()
   /// Unsynced.
   private(set) var written: [FileID] = []
-  private(set) var replaced: [(id: FileID, size: Int)] = []
+  private(set) var replaced: [StoredFile] = []
   private(set) var sealedBytes: Int = 0
 
   private var end: AuditEnd
@@ -98,7 +98,7 @@ struct AuditBatchWriter {
     document = Bytes(stored.dropLast(Self.closingSize))
     span = storedSpan
     changes.set(Item(key: last.address.catalogKey, value: []))
-    replaced.append((last.entry.file, last.entry.fileSize))
+    replaced.append(last.entry.storedFile)
   }
 
   private mutating func writeBatch() throws {

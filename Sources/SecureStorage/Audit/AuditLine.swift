@@ -66,7 +66,7 @@ package struct AuditLine: Sendable {
     value.reserveCapacity(draft.value.count + 128)
     value.append(integer: timestamp)
     value.append(text: #"{"sequence":\#(ledger.auditSequence),"id":"#)
-    value.append(jsonID: UUID())
+    value.append(jsonID: Random.uuid())
     value.append(text: #","timestamp":\#(timestamp),"#)
     value.append(contentsOf: draft.value)
     return Item(key: key, value: value)

@@ -27,7 +27,7 @@ struct CatalogRebuilder {
     self.site = site
     self.oldHead = oldHead
     files = EntityFiles(layout: site.layout, keys: site.keys)
-    pages = PageFiles(layout: site.layout, keys: site.keys, cacheBytes: site.options.tuning.pageCacheBytes)
+    pages = site.pages
   }
 
   private var layout: Layout { site.layout }

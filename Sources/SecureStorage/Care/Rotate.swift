@@ -95,15 +95,13 @@ private struct Rotator {
     let generation = workspace.totals.generation
     let batch = try Snapshot.nextBatch(
       from: workspace.catalog.allEntities(from: start), limit: engine.tuning.rotationBatchCount)
-    let stale = batch.filter { $0.entry.generation != generation }
-    let sealed = try parallelMap(stale) { [engine] entity in
-      try? engine.entities.reseal(entity, document: engine.document(of: entity), generation: generation)
-    }
-    for (entity, sealed) in zip(stale, sealed) {
+    for entity in batch where entity.entry.generation != generation {
       do {
-        let (entry, file) =
-          try sealed
-          ?? engine.entities.reseal(entity, document: workspace.document(of: entity), generation: generation)
+        let envelope = Envelope(
+          address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
+        let (entry, file) = try engine.heldDocument(of: entity).withUnsafeBytes {
+          try engine.entities.seal($0, in: envelope, generation: generation)
+        }
         try workspace.replaceFile(of: entity, with: entry, file: file)
         resealed += 1
       } catch  where error.has(.recordDamaged) {
@@ -111,15 +109,5 @@ private struct Rotator {
       }
     }
     return batch.last.map { $0.address.catalogKey + [0] }
-  }
-}
-
-extension EntityFiles {
-  fileprivate func reseal(_ entity: Entity, document: ArraySlice<UInt8>, generation: UInt32) throws -> (
-    entry: Entry, file: SealedFile
-  ) {
-    let envelope = Envelope(
-      address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
-    return try document.withUnsafeBytes { try seal($0, in: envelope, generation: generation) }
   }
 }

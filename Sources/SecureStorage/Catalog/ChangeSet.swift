@@ -3,7 +3,7 @@
 /// It is a list of small runs, so a copy that is then changed shares all but one of them with the
 /// original. That makes every commit's view a snapshot at little cost.
 struct ChangeSet: CatalogLayer {
-  private static let runBytes: Int = 4096
+  private static let runBytes: Int = 8192
 
   private var runs: [Run] = []
   private(set) var byteCount: Int = 0

@@ -23,6 +23,7 @@ extension PageReference {
 package final class Page: Sendable {
   /// Files are padded to a multiple of this, which hides the lengths of keys.
   private static let blockSize: Int = 4096
+  private static let headerSize: Int = 9
 
   /// Zero for a leaf.
   let level: Int
@@ -47,10 +48,10 @@ package final class Page: Sendable {
   package var encoded: Bytes {
     var bytes: Bytes = [UInt8(clamping: level)]
     run.encode(into: &bytes)
-    let fileSize = bytes.count + SealingKey.overhead
-    bytes.append(contentsOf: repeatElement(0, count: fileSize.roundedUp(to: Self.blockSize) - fileSize))
-    return bytes
+    return bytes + Bytes(repeating: 0, count: fileSize - SealingKey.overhead - bytes.count)
   }
+
+  var fileSize: Int { (Self.headerSize + run.byteCount + SealingKey.overhead).roundedUp(to: Self.blockSize) }
 
   /// The child whose range holds `key`.
   func childIndex(for key: Bytes) -> Int {

@@ -11,10 +11,12 @@ final class PageFiles: Sendable {
 
   private let layout: Layout
   private let keys: KeyCache
+  private let deadFiles: DeadFiles
   private let cacheBytes: Int
   private let cache: Locked<Cache> = Locked(Cache())
 
-  init(layout: Layout, keys: KeyCache, cacheBytes: Int) {
+  init(layout: Layout, keys: KeyCache, deadFiles: DeadFiles, cacheBytes: Int) {
+    self.deadFiles = deadFiles
     self.layout = layout
     self.keys = keys
     self.cacheBytes = cacheBytes
@@ -42,14 +44,16 @@ final class PageFiles: Sendable {
   func write(_ page: Page, generation: UInt32) throws -> PageReference {
     let reference = PageReference(file: layout.newFileID(), generation: generation)
     let sealed = try key(for: reference).seal(page.encoded, associatedData: layout.binding(reference.file))
-    try layout.catalog.create(reference.fileName, holding: sealed)
+    try deadFiles.write(SealedFile(id: reference.file, bytes: sealed), as: .page)
     remember(page, as: reference.file)
     return reference
   }
 
-  func remove(_ file: FileID) throws {
-    cache.withLock { $0.byteCount -= $0.pages.removeValue(forKey: file)?.run.byteCount ?? 0 }
-    try layout.catalog.remove(file.name(.page))
+  /// Makes room in the cache. A snapshot that still needs these pages reads them again.
+  func forget(_ pages: [StoredFile]) {
+    cache.withLock { cache in
+      for page in pages { cache.byteCount -= cache.pages.removeValue(forKey: page.id)?.run.byteCount ?? 0 }
+    }
   }
 
   func emptyCache() { cache.withLock { $0 = Cache() } }

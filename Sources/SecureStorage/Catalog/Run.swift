@@ -51,20 +51,21 @@ struct Run: Sendable {
   /// The first position whose key is not below `key`, and whether it is equal.
   func search(_ key: Bytes) -> (index: Int, isExact: Bool) {
     key.withUnsafeBytes { key in
-      var (low, high) = (0, count)
-      while low < high {
-        let middle = (low + high) / 2
-        let order = compare(middle, to: key)
-        if order == 0 { return (middle, true) }
-        if order < 0 { low = middle + 1 } else { high = middle }
+      storage.withUnsafeBytes { storage in
+        var (low, high) = (0, count)
+        while low < high {
+          let middle = (low + high) / 2
+          let order = compareBytes(Self.key(at: offsets[middle], in: storage), key)
+          if order == 0 { return (middle, true) }
+          if order < 0 { low = middle + 1 } else { high = middle }
+        }
+        return (low, false)
       }
-      return (low, false)
     }
   }
 
   func compare(_ index: Int, to key: UnsafeRawBufferPointer) -> Int {
-    let range = keyRange(index)
-    return storage.withUnsafeBytes { compareBytes(UnsafeRawBufferPointer(rebasing: $0[range]), key) }
+    storage.withUnsafeBytes { compareBytes(Self.key(at: offsets[index], in: $0), key) }
   }
 
   mutating func set(_ item: Item) {
@@ -86,6 +87,8 @@ struct Run: Sendable {
   /// `minimum` items if there are enough.
   func split(at byteCount: Int, minimum: Int) -> (Run, Run) {
     var (first, rest) = (Run(), Run())
+    first.storage.reserveCapacity(byteCount)
+    rest.storage.reserveCapacity(max(self.byteCount - byteCount, 0))
     for index in 0..<count {
       let size = valueRange(index).upperBound - Int(offsets[index])
       let fits = rest.count == 0 && first.byteCount + size <= byteCount && index < count - minimum
@@ -101,6 +104,12 @@ struct Run: Sendable {
     storage.append(contentsOf: item.key)
     storage.append(contentsOf: item.value)
     return offset
+  }
+
+  private static func key(at offset: UInt32, in storage: UnsafeRawBufferPointer) -> UnsafeRawBufferPointer {
+    let length = UInt16(bigEndian: storage.loadUnaligned(fromByteOffset: Int(offset), as: UInt16.self))
+    return UnsafeRawBufferPointer(
+      start: storage.baseAddress?.advanced(by: Int(offset) + itemHeaderSize), count: Int(length))
   }
 
   private func keyRange(_ index: Int) -> Range<Int> {

@@ -11,8 +11,8 @@ struct TreeWriter {
   /// Also rewrites the pages that another generation sealed.
   var reseals: Bool = false
 
-  private(set) var written: [FileID] = []
-  private(set) var replaced: [FileID] = []
+  private(set) var written: [StoredFile] = []
+  private(set) var replaced: [StoredFile] = []
 
   private var unfinished: [Run] = [Run()]
   private var changes: Cursor<Item> = Cursor { nil }
@@ -44,7 +44,7 @@ struct TreeWriter {
 
   private mutating func rewrite(_ reference: PageReference, below limit: Bytes?) throws {
     let page = try pages.page(reference, caching: false)
-    replaced.append(reference.file)
+    replaced.append(StoredFile(id: reference.file, kind: .page, size: page.fileSize))
     guard page.level > 0 else { return try rewriteLeaf(page.run, below: limit) }
     for (index, child) in page.children.enumerated() {
       let childLimit = index + 1 < page.run.count ? page.run[index + 1].key : limit
@@ -110,8 +110,9 @@ struct TreeWriter {
   }
 
   private mutating func write(_ run: Run, at level: Int) throws {
-    let reference = try pages.write(Page(level: level, run: run), generation: generation)
-    written.append(reference.file)
+    let page = try Page(level: level, run: run)
+    let reference = try pages.write(page, generation: generation)
+    written.append(StoredFile(id: reference.file, kind: .page, size: page.fileSize))
     try add(Item(key: run[0].key, value: reference.encoded), at: level + 1)
   }
 }

@@ -59,8 +59,9 @@ extension Engine {
       draft.needsCheckpoint || draft.spilled != nil || draft.changes.byteCount > tuning.largeCommitBytes
     var mayHaveCommitted = false
     do {
-      if isLarge || draft.streamedFiles != nil {
-        try draft.stream(in: self)
+      if isLarge || draft.stream != nil {
+        try draft.streamFiles(in: self)
+        try draft.stream?.finish()
         try syncStreamedFiles(of: draft)
       }
       try Cancellation.check()
@@ -81,7 +82,7 @@ extension Engine {
   private func syncStreamedFiles(of draft: Draft) throws {
     do {
       try layout.sync(
-        entities: draft.streamedFiles ?? [], pages: [], oneByOneUpTo: tuning.syncOneByOneLimit,
+        entities: draft.stream?.files ?? [], pages: [], oneByOneUpTo: tuning.syncOneByOneLimit,
         purpose: "streamed")
     } catch  where error.has(.syncFailed) {
       // The failure may belong to files that earlier commits wrote, which a recovery writes anew.
@@ -92,10 +93,11 @@ extension Engine {
 
   /// If this fails the streaming mark stays, and the next transaction sweeps.
   private func discard(_ draft: Draft) {
-    guard let streamedFiles = draft.streamedFiles else { return }
+    guard let stream = draft.stream else { return }
+    try? stream.finish()
     warnIfFails("The files of an unfinished transaction remain.") {
-      for file in streamedFiles { try layout.store.remove(file.entityName) }
-      for file in draft.spillPages { try pages.remove(file) }
+      for file in stream.files { try layout.remove(file, .entity) }
+      for file in draft.spillPages { try layout.remove(file.id, .page) }
       try withJournal { writer in
         writer.marks.isStreaming = false
         try writer.publish()
@@ -116,10 +118,11 @@ extension JournalWriter {
       } else {
         try writer.checkpoint(committing: draft)
       }
-      if draft.streamedFiles != nil { writer.marks.isStreaming = false }
+      if draft.stream != nil { writer.marks.isStreaming = false }
     }
     engine.locks.setInTransaction(false)
-    engine.deadFiles.add(entities: draft.deadFiles, pages: Array(draft.spillPages))
+    engine.pages.forget(draft.spillPages)
+    engine.deadFiles.add(draft.deadFiles + draft.spillPages)
     tidy()
   }
 

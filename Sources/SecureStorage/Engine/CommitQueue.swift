@@ -1,68 +1,97 @@
 import Foundation
 
-/// Lets the small writes of many threads share one frame, and so one sync.
+/// Lets the small writes of many threads and tasks share one frame, and so one sync.
 ///
-/// Whoever finds no leader becomes it, runs every waiting write in order, and commits them together. A
-/// write that throws is undone alone.
-final class CommitQueue: @unchecked Sendable {
+/// One leader at a time runs every waiting write in order and commits them together. A write that throws
+/// is undone alone. A blocking caller who finds no leader leads its own group; all other groups are led
+/// by a worker thread, so a waiting task holds no thread.
+final class CommitQueue: Sendable {
   private static let largestGroup: Int = 64
 
-  private final class Job {
-    let body: (Workspace) throws -> Void
-    var outcome: Result<Void, any Error>?
+  /// It must be quick and small, and may run on another thread.
+  typealias Write = @Sendable (Workspace) throws -> Void
 
-    init(_ body: @escaping (Workspace) throws -> Void) { self.body = body }
+  private struct Job: Sendable {
+    let write: Write
+    let deadline: Deadline
+    let cancellation: Cancellation?
+    let finish: @Sendable (Result<Void, any Error>) -> Void
   }
 
-  private let condition: NSCondition = NSCondition()
-  private var waiting: [Job] = []
-  private var hasLeader: Bool = false
+  /// Nil while there is no leader.
+  private let waiting: Locked<[Job]?> = Locked(nil)
 
-  /// `body` must be quick and small, and may run on another thread.
-  func submit(to engine: Engine, _ body: @escaping (Workspace) throws -> Void) throws {
+  func submit(to engine: Engine, _ write: @escaping Write) throws {
     try engine.requireWritable()
     try engine.locks.transaction.refuseNesting()
-    try Cancellation.check()
-    let deadline = engine.deadline
-    let job = Job(body)
-    condition.lock()
-    defer { condition.unlock() }
-    waiting.append(job)
-    while true {
-      if let outcome = job.outcome { return try outcome.get() }
-      guard !hasLeader else {
-        condition.wait()
-        continue
+    let completion = Completion()
+    if enqueue(
+      Job(write: write, deadline: engine.deadline, cancellation: .current, finish: completion.finish))
+    {
+      if lead(engine) { inBackground { while self.lead(engine) {} } }
+    }
+    try completion.wait()
+  }
+
+  func submit(to engine: Engine, _ write: @escaping Write) async throws {
+    try engine.requireWritable()
+    try await Cancellation.suspend { (cancellation, continuation: CheckedContinuation<Void, any Error>) in
+      let job = Job(write: write, deadline: engine.deadline, cancellation: cancellation) {
+        continuation.resume(with: $0)
       }
-      hasLeader = true
-      condition.unlock()
-      let led = Result { try engine.locks.transaction.withLock(until: deadline) { commitGroup(in: engine) } }
-      condition.lock()
-      hasLeader = false
-      condition.broadcast()
-      switch led {
-      case .success(let outcomes):
-        for (member, outcome) in outcomes { member.outcome = outcome }
-      case .failure(let error):
-        waiting.removeAll { $0 === job }
-        throw error
-      }
+      if enqueue(job) { inBackground { while self.lead(engine) {} } }
     }
   }
 
-  private func commitGroup(in engine: Engine) -> [(Job, Result<Void, any Error>)] {
-    let group: [Job] = condition.withLock {
-      defer { waiting.removeFirst(min(waiting.count, Self.largestGroup)) }
-      return Array(waiting.prefix(Self.largestGroup))
+  /// True if the caller must see to the leading.
+  private func enqueue(_ job: Job) -> Bool {
+    waiting.withLock { jobs in
+      guard jobs?.append(job) == nil else { return false }
+      jobs = [job]
+      return true
     }
+  }
+
+  /// Commits one group, or fails the oldest write if it cannot get the lock. True if more are waiting.
+  private func lead(_ engine: Engine) -> Bool {
+    guard let oldest = waiting.withLock({ $0?.first }) else { return false }
+    let outcomes: [(Job, Result<Void, any Error>)]
     do {
-      // The leader's task may be cancelled; the others' writes must not be.
-      return try Cancellation.ignoringTask {
+      outcomes = try Cancellation.following(oldest.cancellation) {
+        try engine.locks.transaction.withLock(until: oldest.deadline) {
+          commit(take(Self.largestGroup), in: engine)
+        }
+      }
+    } catch {
+      outcomes = take(1).map { ($0, .failure(error)) }
+    }
+    for (job, outcome) in outcomes { job.finish(outcome) }
+    return waiting.withLock { jobs in
+      if jobs?.isEmpty == true { jobs = nil }
+      return jobs != nil
+    }
+  }
+
+  private func take(_ limit: Int) -> [Job] {
+    waiting.withLock { jobs in
+      let group = Array(jobs?.prefix(limit) ?? [])
+      jobs?.removeFirst(group.count)
+      return group
+    }
+  }
+
+  private func commit(_ group: [Job], in engine: Engine) -> [(Job, Result<Void, any Error>)] {
+    do {
+      // One task's cancellation stops its own write, never the commit that others share.
+      return try Cancellation.following(nil) {
         try engine.transactHoldingLock { workspace in
           workspace.staysInMemory = true
           return group.map { job in
             let before = workspace.draft
-            let outcome = Result { try job.body(workspace) }
+            let outcome = Result {
+              try Cancellation.check(job.cancellation)
+              try job.write(workspace)
+            }
             if case .failure = outcome { workspace.rollBack(to: before) }
             return (job, outcome)
           }

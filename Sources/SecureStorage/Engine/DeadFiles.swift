@@ -1,58 +1,62 @@
 import Foundation
 
+/// A write-once file on the disk.
+struct StoredFile: Sendable {
+  let id: FileID
+  let kind: FileID.Kind
+  let size: Int
+}
+
+extension Entry {
+  var storedFile: StoredFile { StoredFile(id: file, kind: .entity, size: fileSize) }
+}
+
 /// The files that this handle's commits replaced, from then until they are removed or written over.
+///
+/// Renaming a dead file and writing over it costs about half of removing one and creating another. A
+/// reader that still has it open fails to authenticate it, and then finds that the catalog has moved on.
 final class DeadFiles: Sendable {
+  private struct Shape: Hashable {
+    let kind: FileID.Kind
+    let size: Int
+  }
+
   private struct State {
     /// A snapshot may still read these.
-    var entities: [(id: FileID, size: Int)] = []
-    var pages: [FileID] = []
-    /// Nobody will read these again. By size.
-    var spares: [Int: [FileID]] = [:]
+    var waiting: [StoredFile] = []
+    /// Nobody will read these again.
+    var spares: [Shape: [StoredFile]] = [:]
     var spareBytes: Int = 0
   }
 
   private let layout: Layout
-  private let pages: PageFiles
   private let spareLimit: Int
   private let state: Locked<State> = Locked(State())
 
-  init(layout: Layout, pages: PageFiles, spareLimit: Int) {
+  init(layout: Layout, spareLimit: Int) {
     self.layout = layout
-    self.pages = pages
     self.spareLimit = spareLimit
   }
 
-  var isWaiting: Bool { state.withLock { !$0.entities.isEmpty || !$0.pages.isEmpty } }
+  var isWaiting: Bool { state.withLock { !$0.waiting.isEmpty } }
 
-  var all: [FileID] { state.withLock { $0.entities.map(\.id) + $0.pages + $0.spares.values.joined() } }
+  var all: [FileID] { state.withLock { ($0.waiting + $0.spares.values.joined()).map(\.id) } }
 
   /// Only once the commit that replaced them is durable.
-  func add(entities: [(id: FileID, size: Int)], pages: [FileID] = []) {
-    state.withLock {
-      $0.entities += entities
-      $0.pages += pages
-    }
-  }
+  func add(_ files: [StoredFile]) { state.withLock { $0.waiting += files } }
 
   /// Only under the journal lock, and when no snapshot is open. A file that cannot be removed stays listed.
   func release(keepingSpares: Bool) throws {
     try state.withLock { state in
-      if !keepingSpares {
-        state.entities += state.spares.flatMap { size, files in files.map { ($0, size) } }
-        (state.spares, state.spareBytes) = ([:], 0)
-      }
-      while let (id, size) = state.entities.last {
-        if keepingSpares && state.spareBytes + size <= spareLimit {
-          state.spares[size, default: []].append(id)
-          state.spareBytes += size
+      if !keepingSpares { state = State(waiting: state.waiting + state.spares.values.joined()) }
+      while let file = state.waiting.last {
+        if keepingSpares && state.spareBytes + file.size <= spareLimit {
+          state.spares[Shape(kind: file.kind, size: file.size), default: []].append(file)
+          state.spareBytes += file.size
         } else {
-          try layout.store.remove(id.entityName)
+          try layout.remove(file.id, file.kind)
         }
-        state.entities.removeLast()
-      }
-      while let id = state.pages.last {
-        try pages.remove(id)
-        state.pages.removeLast()
+        state.waiting.removeLast()
       }
     }
   }
@@ -60,35 +64,35 @@ final class DeadFiles: Sendable {
   /// After a sweep, which removed them all.
   func forgetAll() { state.withLock { $0 = State() } }
 
-  /// Writes a new entity's file, unsynced, over a spare of its size if there is one.
-  func write(_ file: SealedFile) throws {
-    let name = file.id.entityName
-    guard let spare = takeSpare(size: file.bytes.count, renamingTo: name) else {
-      try layout.store.create(name, holding: file.bytes)
+  /// Writes a new file, unsynced, over a spare of its size if there is one. A failure leaves no such file.
+  func write(_ file: SealedFile, as kind: FileID.Kind = .entity) throws {
+    let (directory, name) = (layout.directory(of: kind), file.id.name(kind))
+    guard let spare = takeSpare(Shape(kind: kind, size: file.bytes.count), renamingTo: name) else {
+      try directory.create(name, holding: file.bytes)
       return
     }
     do { try spare.write(file.bytes) } catch {
-      try? layout.store.remove(name)
+      try? directory.remove(name)
       throw error
     }
   }
 
-  private func takeSpare(size: Int, renamingTo name: String) -> File? {
-    let id: FileID? = state.withLock { state in
-      guard let id = state.spares[size]?.popLast() else { return nil }
-      if state.spares[size]?.isEmpty == true { state.spares[size] = nil }
-      state.spareBytes -= size
-      return id
+  private func takeSpare(_ shape: Shape, renamingTo name: String) -> File? {
+    let spare: StoredFile? = state.withLock { state in
+      guard let spare = state.spares[shape]?.popLast() else { return nil }
+      state.spareBytes -= shape.size
+      return spare
     }
-    guard let oldName = id?.entityName else { return nil }
+    guard let oldName = spare?.id.name(shape.kind) else { return nil }
+    let directory = layout.directory(of: shape.kind)
     // A second link is somebody's copy of the store, which must keep its bytes.
-    if let file = try? layout.store.open(oldName, for: .updating), let status = try? file.status(),
-      status.kind == .file, status.linkCount == 1, status.size == size, status.permissions == 0o600,
-      (try? layout.store.rename(oldName, to: name, replacing: true)) != nil
+    if let file = try? directory.open(oldName, for: .updating), let status = try? file.status(),
+      status.kind == .file, status.linkCount == 1, status.size == shape.size, status.permissions == 0o600,
+      (try? directory.rename(oldName, to: name, replacing: true)) != nil
     {
       return file
     }
-    try? layout.store.remove(oldName)
+    try? directory.remove(oldName)
     return nil
   }
 }

@@ -5,7 +5,7 @@ struct Draft {
   var changes: ChangeSet = ChangeSet()
   /// Earlier changes that no longer fit in memory, in pages that only this draft names.
   private(set) var spilled: Tree?
-  private(set) var spillPages: Set<FileID> = []
+  private(set) var spillPages: [StoredFile] = []
   /// Nil for a draft of audit entries alone, which needs no transaction lock.
   var totals: Totals?
   var resealsPages: Bool = false
@@ -14,9 +14,10 @@ struct Draft {
 
   /// New files that wait in memory for the commit.
   private(set) var bufferedFiles: [SealedFile] = []
-  /// New files that are written already, unsynced. Nil until the draft starts streaming.
-  private(set) var streamedFiles: [FileID]?
-  var deadFiles: [(id: FileID, size: Int)] = []
+  private var bufferedBytes: Int = 0
+  /// Takes the new files once there are too many to hold. Nil until then.
+  private(set) var stream: FileStream?
+  var deadFiles: [StoredFile] = []
   private(set) var sealedBytes: Int = 0
   private var eventCount: UInt64 = 0
 
@@ -32,8 +33,7 @@ struct Draft {
 
   /// The buffered files, less those that the draft itself replaced.
   var liveFiles: [SealedFile] {
-    let dead = Set(deadFiles.map(\.id))
-    return bufferedFiles.filter { !dead.contains($0.id) }
+    bufferedFiles.filter { file in !deadFiles.contains { $0.id == file.id } }
   }
 
   mutating func log(_ event: AuditEvent, in engine: Engine) throws {
@@ -48,31 +48,34 @@ struct Draft {
 
   mutating func add(_ file: SealedFile) {
     sealedBytes += file.bytes.count
+    bufferedBytes += file.bytes.count
     bufferedFiles.append(file)
   }
 
   /// Moves files and changes to the disk once there are too many to hold.
   mutating func bound(in engine: Engine) throws {
     let mustSpill = changes.byteCount > engine.tuning.spillBytes
-    if mustSpill || sealedBytes > engine.tuning.streamingBytes { try stream(in: engine) }
+    if mustSpill || bufferedBytes > engine.tuning.streamingBytes { try streamFiles(in: engine) }
     guard mustSpill, let generation = totals?.generation else { return }
     var writer = TreeWriter(pages: engine.pages, generation: generation, pageBytes: engine.tuning.pageBytes)
     writer.keepsDeletions = true
     // Replaced pages stay until the end, since an open cursor may still read them.
-    defer { spillPages.formUnion(writer.written) }
+    defer { spillPages += writer.written }
     spilled = try writer.apply(changes.items(from: []), to: spilled ?? Tree(root: nil, pages: engine.pages))
     changes = ChangeSet()
   }
 
-  mutating func stream(in engine: Engine) throws {
-    if streamedFiles == nil {
+  mutating func streamFiles(in engine: Engine) throws {
+    if stream == nil {
       try engine.withJournal { try $0.writing { $0.marks.isStreaming = true } }
-      streamedFiles = []
+      stream = FileStream(deadFiles: engine.deadFiles)
     }
-    while let file = bufferedFiles.last {
-      try engine.deadFiles.write(file)
-      streamedFiles?.append(file.id)
-      bufferedFiles.removeLast()
-    }
+    try stream?.write(bufferedFiles)
+    (bufferedFiles, bufferedBytes) = ([], 0)
+  }
+
+  /// A new file that may not be on the disk yet.
+  func fileInMemory(_ id: FileID) -> SealedFile? {
+    bufferedFiles.first { $0.id == id } ?? stream?.lastBatch.first { $0.id == id }
   }
 }

@@ -50,13 +50,13 @@ package final class Engine: Sendable {
       ?? layout.id
     keys = site.keys
     entities = EntityFiles(layout: layout, keys: keys)
-    pages = PageFiles(layout: layout, keys: keys, cacheBytes: options.tuning.pageCacheBytes)
+    deadFiles = site.deadFiles
+    pages = site.pages
     journal = try Journal(
       layout: layout, keys: keys, access: options.isReadOnly ? .reading : .updating,
       restingSize: options.tuning.journalRestingBytes)
     locks = try LockFile(layout: layout, isReadOnly: options.isReadOnly)
     anchor = site.anchor
-    deadFiles = DeadFiles(layout: layout, pages: pages, spareLimit: options.tuning.spareBytes)
     state = Locked(State(view: View(head: head, pages: pages)))
   }
 

@@ -42,6 +42,8 @@ package struct Layout: Sendable {
 
   func directory(of kind: FileID.Kind) -> Directory { kind == .entity ? store : catalog }
 
+  func remove(_ file: FileID, _ kind: FileID.Kind) throws { try directory(of: kind).remove(file.name(kind)) }
+
   /// Makes new files durable, with their names. Many are far cheaper to sync all at once.
   func sync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws {
     guard entities.count + pages.count <= limit else {

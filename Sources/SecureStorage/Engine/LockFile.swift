@@ -44,6 +44,8 @@ final class LockFile: Sendable {
     case sync = 8
   }
 
+  private typealias Words = (epoch: UInt64, journalEnd: UInt64, flags: UInt64, checksum: UInt64)
+
   let maintenance: QueuedLock
   let transaction: QueuedLock
   let journal: QueuedLock
@@ -78,26 +80,25 @@ final class LockFile: Sendable {
     return try catalog.openOwnFile(fileName, for: .updating).file
   }
 
-  /// Nil if they are not sound, as when read in the middle of a write.
+  /// Nil if they are not sound, as when read in the middle of a write. Every read of the store starts
+  /// here, so the marks are four words in the machine's own order, which take no allocation.
   func marks() throws -> Marks? {
-    guard let content = checksum.removed(from: try file?.read(count: 30) ?? []) else { return nil }
-    var reader = ByteReader(content)
-    return try? Marks(
-      epoch: reader.integer(), journalEnd: reader.integer(),
-      activity: Marks.Activity(rawValue: reader.integer()) ?? .syncFailed,
-      isStreaming: reader.integer(UInt8.self) == 1, debtors: reader.integer())
+    var words: Words = (0, 0, 0, 0)
+    _ = try withUnsafeMutableBytes(of: &words) { try file?.read(into: $0) }
+    guard words.checksum == checksum(of: words) else { return nil }
+    return Marks(
+      epoch: words.epoch, journalEnd: words.journalEnd,
+      activity: Marks.Activity(rawValue: UInt8(truncatingIfNeeded: words.flags)) ?? .syncFailed,
+      isStreaming: words.flags & 0x100 != 0, debtors: UInt32(words.flags >> 32))
   }
 
   /// Only under the journal lock.
   func write(_ marks: Marks) throws {
-    var content = Bytes()
-    content.reserveCapacity(30)
-    content.append(integer: marks.epoch)
-    content.append(integer: marks.journalEnd)
-    content.append(marks.activity.rawValue)
-    content.append(marks.isStreaming ? 1 : 0)
-    content.append(integer: marks.debtors)
-    try file?.write(checksum.appended(to: content))
+    let flags =
+      UInt64(marks.activity.rawValue) | (marks.isStreaming ? 0x100 : 0) | UInt64(marks.debtors) << 32
+    var words: Words = (marks.epoch, marks.journalEnd, flags, 0)
+    words.checksum = checksum(of: words)
+    try withUnsafeBytes(of: words) { try file?.write($0) }
   }
 
   func setPresent(_ isPresent: Bool) throws {
@@ -134,6 +135,10 @@ final class LockFile: Sendable {
       return true
     }
     return try isHeldByAnother(.snapshot) || isHeldByAnother(.transaction)
+  }
+
+  private func checksum(of words: Words) -> UInt64 {
+    withUnsafeBytes(of: (words.epoch, words.journalEnd, words.flags), checksum.of)
   }
 
   private func isHeldByAnother(_ byte: Byte) throws -> Bool {

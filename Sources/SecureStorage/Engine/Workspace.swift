@@ -4,7 +4,8 @@ import Foundation
 package final class Workspace {
   package let engine: Engine
   package let view: View
-  var draft: Draft
+  /// Checking each access to it costs a large import a tenth of its time.
+  @exclusivity(unchecked) var draft: Draft
   /// Set for a group of small writes, each of which must be undone by restoring the draft.
   var staysInMemory: Bool = false
   /// A change that failed halfway. The transaction cannot commit, even if its block catches the error.
@@ -25,7 +26,7 @@ package final class Workspace {
   }
 
   package func document(of entity: Entity) throws -> ArraySlice<UInt8> {
-    guard let buffered = draft.bufferedFiles.first(where: { $0.id == entity.entry.file }) else {
+    guard let buffered = draft.fileInMemory(entity.entry.file) else {
       return try engine.heldDocument(of: entity)
     }
     return try engine.entities.document(of: entity, copy: buffered.bytes)
@@ -96,7 +97,7 @@ package final class Workspace {
 
   private func replace(_ old: Entity?, at address: Address, with entry: Entry?, file: SealedFile?) throws {
     if let file { draft.add(file) }
-    if let old { draft.deadFiles.append((old.entry.file, old.entry.fileSize)) }
+    if let old { draft.deadFiles.append(old.entry.storedFile) }
     draft.changes.set(Item(key: address.catalogKey, value: entry?.encoded ?? []))
     if entry?.revision != old?.entry.revision { try note(.changed, of: address) }
     if address.kind == .record {

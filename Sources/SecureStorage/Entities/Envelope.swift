@@ -63,10 +63,7 @@ extension Bytes {
   package mutating func append(jsonID id: UUID?) {
     guard let id else { return append(text: "null") }
     append(UInt8(ascii: "\""))
-    for (index, digit) in id.bytes.hex.utf8.enumerated() {
-      if index == 8 || index == 12 || index == 16 || index == 20 { append(UInt8(ascii: "-")) }
-      append(digit)
-    }
+    append(text: id.text)
     append(UInt8(ascii: "\""))
   }
 }

@@ -1,21 +1,21 @@
 /// The name of a write-once file, as 16 bytes.
 package struct FileID: Hashable, Sendable {
-  enum Kind: String {
-    case entity = ".enc"
-    case page = ".page"
+  enum Kind {
+    case entity
+    case page
+
+    var suffix: StaticString { self == .entity ? ".enc" : ".page" }
   }
 
   let high: UInt64
   let low: UInt64
 
   var bytes: Bytes {
-    var bytes = Bytes()
-    bytes.append(self)
-    return bytes
+    withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { Bytes($0) }
   }
 
   func name(_ kind: Kind) -> String {
-    withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { $0.hex } + kind.rawValue
+    withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { $0.hex(followedBy: kind.suffix) }
   }
 
   package var entityName: String { name(.entity) }

@@ -22,7 +22,7 @@ extension JournalWriter {
       head.root = try writer.apply(changes.prefix { $0.key[0] < Space.auditTail.rawValue }, to: view.tree)
         .root
       try engine.layout.sync(
-        entities: view.journalEntities().map(\.entry.file) + batches.written, pages: writer.written,
+        entities: view.journalEntities().map(\.entry.file) + batches.written, pages: writer.written.map(\.id),
         oneByOneUpTo: engine.tuning.syncOneByOneLimit, purpose: "checkpoint")
       try engine.layout.catalog.remove(Head.temporaryName)
       try engine.layout.catalog.create(
@@ -30,13 +30,14 @@ extension JournalWriter {
       )
       .sync("head content")
     } catch {
-      for file in batches.written { try? engine.layout.store.remove(file.entityName) }
-      for file in writer.written { try? engine.pages.remove(file) }
+      for file in batches.written { try? engine.layout.remove(file, .entity) }
+      for file in writer.written { try? engine.layout.remove(file.id, .page) }
       try? engine.layout.catalog.remove(Head.temporaryName)
       throw error
     }
     try replaceHead(with: head)
-    engine.deadFiles.add(entities: batches.replaced, pages: writer.replaced)
+    engine.pages.forget(writer.replaced)
+    engine.deadFiles.add(batches.replaced + writer.replaced)
   }
 
   /// A failed checkpoint fails no commit: the journal just grows until one succeeds.

@@ -39,8 +39,8 @@ extension JournalWriter {
   }
 
   mutating func remove(_ leftovers: Leftovers) throws {
-    for file in leftovers.entities { try engine.layout.store.remove(file.entityName) }
-    for file in leftovers.pages { try engine.pages.remove(file) }
+    for file in leftovers.entities { try engine.layout.remove(file, .entity) }
+    for file in leftovers.pages { try engine.layout.remove(file, .page) }
     try engine.layout.catalog.remove(Head.temporaryName)
     engine.deadFiles.forgetAll()
     marks.isStreaming = false

@@ -78,7 +78,7 @@ struct Journal: Sendable {
     guard let plaintext = try key(head).open(box, associatedData: binding(label, offset)),
       let frame = try? Frame(decoding: plaintext)
     else { return nil }
-    return (frame, Position(end: offset + size, link: Self.link(box)))
+    return (frame, Position(end: offset + size, link: Self.link(box[...])))
   }
 
   /// A torn write can only be the last frame, so a sound one further on proves damage.
@@ -107,12 +107,13 @@ struct Journal: Sendable {
     var label = Bytes(head.journalID.prefix(8))
     label.append(integer: UInt32(size))
     let count = size - Self.labelSize - SealingKey.overhead
-    let box = try key(head).seal(count: count, associatedData: binding(label, offset)) { text in
+    let sealed = try key(head).seal(count: count, associatedData: binding(label, offset), after: label) {
+      text in
       plaintext.withUnsafeBytes { text.copyMemory(from: $0) }
       if let start = text.baseAddress { memset(start + plaintext.count, 0, count - plaintext.count) }
     }
-    try file.write(label + box, at: offset)
-    return Position(end: offset + size, link: Self.link(box))
+    try file.write(sealed, at: offset)
+    return Position(end: offset + size, link: Self.link(sealed[Self.labelSize...]))
   }
 
   func sync(_ purpose: String) throws { try file.sync(purpose) }
@@ -155,7 +156,7 @@ struct Journal: Sendable {
     return bytes
   }
 
-  private static func link(_ box: Bytes) -> Bytes {
+  private static func link(_ box: ArraySlice<UInt8>) -> Bytes {
     Bytes(box.prefix(SealingKey.nonceLength)) + box.suffix(SealingKey.tagLength)
   }
 }

@@ -24,7 +24,9 @@ enum Manifest {
   static func requireNoRemains(in directory: Directory) throws {
     guard try directory.status(of: pendingName) == nil else { return }
     var hasEntities = false
-    try directory.forEachName { if $0.hasSuffix(FileID.Kind.entity.rawValue) { hasEntities = true } }
+    try directory.forEachName {
+      if $0.hasSuffix(FileID.Kind.entity.suffix.description) { hasEntities = true }
+    }
     let catalog = try Directory.ifPresent(directory.path(of: Layout.catalogName), on: directory.system)
     guard try hasEntities || catalog?.status(of: Head.fileName) != nil else { return }
     throw StoreError(

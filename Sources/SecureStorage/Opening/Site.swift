@@ -8,6 +8,8 @@ struct Site: Sendable {
   let keyFilePath: String
   let stateDirectoryPath: String
   let anchor: Anchor
+  let deadFiles: DeadFiles
+  let pages: PageFiles
 
   init(_ location: Location, store: Directory, catalog: Directory, masterKeys: MasterKeys) throws {
     options = location.options
@@ -16,6 +18,9 @@ struct Site: Sendable {
     keyFilePath = try location.keyContext(for: layout.id).path
     stateDirectoryPath = options.stateDirectory?.absolutePath ?? keyFilePath.parentPath
     anchor = Anchor(directoryPath: stateDirectoryPath, layout: layout, keys: keys)
+    deadFiles = DeadFiles(layout: layout, spareLimit: options.tuning.spareBytes)
+    pages = PageFiles(
+      layout: layout, keys: keys, deadFiles: deadFiles, cacheBytes: options.tuning.pageCacheBytes)
   }
 
   /// Finds the store and proves that the key is its own. It writes nothing.

@@ -55,13 +55,16 @@ extension RecordStore {
   public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) async throws
     -> UInt64
   {
-    try await offload { try saveJSON(json, forKey: key, ifRevision: revision) }
+    guard access.isSmall(json) else {
+      return try await offload { try saveJSON(json, forKey: key, ifRevision: revision) }
+    }
+    return try await access.writeInGroup(Transaction.saving(json, forKey: key, ifRevision: revision)) ?? 0
   }
 
   /// Deletes a record durably; false if there was none.
   @discardableResult
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) async throws -> Bool {
-    try await offload { try delete(forKey: key, ifRevision: revision) }
+    try await access.writeInGroup { try $0.delete(forKey: key, ifRevision: revision) } ?? false
   }
 
   /// Runs `body` as one transaction: returning commits it durably, throwing undoes it. The block is not

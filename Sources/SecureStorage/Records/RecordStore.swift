@@ -32,12 +32,38 @@ public struct StoreAccess: RecordStore {
   }
 
   /// A small write, which shares its sync with those of other threads.
-  fileprivate func writeInGroup<Result>(_ body: @escaping (Transaction) throws -> Result) throws -> Result? {
-    try perform { engine in
-      var result: Result?
-      try engine.commitQueue.submit(to: engine) { result = try Transaction.run(in: $0, scope: scope, body) }
-      return result
+  func writeInGroup<Result: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Result) throws
+    -> Result?
+  {
+    let (write, result) = groupWrite(body)
+    try perform { try $0.commitQueue.submit(to: $0, write) }
+    return result.withLock { $0 }
+  }
+
+  func writeInGroup<Result: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Result) async throws
+    -> Result?
+  {
+    // A session's hooks may block, so they need a thread.
+    guard scope.admit == nil, scope.onDamage == nil else {
+      return try await offload { try writeInGroup(body) }
     }
+    let (write, result) = groupWrite(body)
+    let engine = try store.engine()
+    try await engine.commitQueue.submit(to: engine, write)
+    return result.withLock { $0 }
+  }
+
+  func isSmall(_ json: Data) -> Bool { json.count <= store.options.tuning.streamingBytes / 2 }
+
+  private func groupWrite<Result: Sendable>(
+    _ body: @escaping @Sendable (Transaction) throws -> Result
+  ) -> (CommitQueue.Write, Locked<Result?>) {
+    let result = Locked<Result?>(nil)
+    let write: CommitQueue.Write = { [scope] workspace in
+      let value = try Transaction.run(in: workspace, scope: scope, body)
+      result.withLock { $0 = value }
+    }
+    return (write, result)
   }
 }
 
@@ -78,12 +104,8 @@ extension RecordStore {
   @discardableResult
   public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) throws -> UInt64
   {
-    try json.withUnsafeBytes(Transaction.validate)
-    let save = { (transaction: Transaction) in
-      try json.withUnsafeBytes { try transaction.save(validated: $0, forKey: key, ifRevision: revision) }
-    }
-    let isSmall = json.count <= access.store.options.tuning.streamingBytes / 2
-    return try (isSmall ? access.writeInGroup(save) : transaction(save)) ?? 0
+    let save = try Transaction.saving(json, forKey: key, ifRevision: revision)
+    return try (access.isSmall(json) ? access.writeInGroup(save) : transaction(save)) ?? 0
   }
 
   /// Deletes a record durably; false if there was none. `ifRevision` is as for saving. Copies of it may

@@ -67,6 +67,16 @@ public final class Transaction: Snapshot, RecordWriter {
     try workspace.log(event)
   }
 
+  /// Checks the document now, before any lock is taken, and gives the rest of the work.
+  static func saving(_ json: Data, forKey key: String, ifRevision revision: UInt64?) throws
+    -> @Sendable (Transaction) throws -> UInt64
+  {
+    try json.withUnsafeBytes(validate)
+    return { transaction in
+      try json.withUnsafeBytes { try transaction.save(validated: $0, forKey: key, ifRevision: revision) }
+    }
+  }
+
   package static func validate(_ document: UnsafeRawBufferPointer) throws {
     guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
     try JSON.validate(document)

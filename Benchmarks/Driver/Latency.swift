@@ -1,0 +1,38 @@
+import Foundation
+import SecureStorage
+
+// Each gives the 99.9th percentile, in seconds, of single overwrites and gets taken in turn.
+extension Workload {
+  func slowOperationAcrossCheckpoints() throws -> Double {
+    let store = try open()
+    defer { try? store.close() }
+    return percentile(try storedKeys.flatMap { try timeOperations(on: $0, in: store) })
+  }
+
+  func slowOperationDuringRotation() throws -> Double {
+    let store = try open()
+    defer { try? store.close() }
+    let generation = try store.status().keyGeneration
+    let rotation = DispatchGroup()
+    DispatchQueue(label: "rotation").async(group: rotation) { _ = try? store.rotate() }
+    let keys = storedKeys
+    var times: [Double] = []
+    while rotation.wait(timeout: .now()) == .timedOut {
+      times += try timeOperations(on: keys[times.count % keys.count], in: store)
+    }
+    try require(store.status().rotation == .idle && store.status().keyGeneration > generation)
+    return percentile(times)
+  }
+
+  private func timeOperations(on key: String, in store: SecureStore) throws -> [Double] {
+    let writing = Stopwatch()
+    try store.saveJSON(document(0), forKey: key)
+    let (written, reading) = (writing.seconds, Stopwatch())
+    try require(store.loadJSON(forKey: key) != nil)
+    return [written, reading.seconds]
+  }
+
+  private func percentile(_ times: [Double]) -> Double {
+    times.sorted().dropFirst(times.count * 999 / 1000).first ?? 0
+  }
+}

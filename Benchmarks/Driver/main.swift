@@ -1,0 +1,37 @@
+// Takes one measurement through the public API and prints it in seconds. `Benchmarks/run.py` calls it.
+import Foundation
+
+let arguments: [String] = CommandLine.arguments
+guard arguments.count == 6, let stored = Int(arguments[4]), let operations = Int(arguments[5]) else {
+  print("usage: BenchmarkDriver WORK DIRECTORY DOCUMENTS STORED OPERATIONS")
+  exit(2)
+}
+
+do {
+  let workload = Workload(
+    directory: URL(filePath: arguments[2]),
+    documents: try Data(contentsOf: URL(filePath: arguments[3])).split(separator: 10).map { Data($0) },
+    stored: stored, operations: operations)
+  let seconds: Double =
+    switch arguments[1] {
+    case "import": try workload.bulkImport()
+    case "put": try workload.put(workload.newKeys)
+    case "overwrite": try workload.put(workload.storedKeys)
+    case "put-tasks": try await workload.putFromTasks()
+    case "get": try workload.get()
+    case "get-async": try await workload.getAsync()
+    case "put-codable": try workload.putValues()
+    case "get-codable": try workload.getValues()
+    case "rotate": try workload.rotate()
+    case "verify": try workload.verify()
+    case "open": try workload.openAndClose()
+    case "list": try workload.listTen()
+    case "latency": try workload.slowOperationAcrossCheckpoints()
+    case "latency-rotating": try workload.slowOperationDuringRotation()
+    default: throw WrongResult()
+    }
+  print(seconds)
+} catch {
+  print("\(arguments[1]) failed: \(error)")
+  exit(1)
+}
