@@ -16,7 +16,7 @@ let package: Package = Package(
     .target(name: "Formats", dependencies: ["Primitives"]),
     .target(name: "KeyFile", dependencies: ["Primitives"]),
     .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile"]),
-    .target(name: "Profiles", dependencies: ["SecureStorage"]),
+    .target(name: "Profiles", dependencies: ["Formats", "SecureStorage"]),
     .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles"]),
     .executableTarget(name: "BenchmarkDriver", dependencies: ["SecureStorage"], path: "Benchmarks/Driver"),
 
@@ -31,6 +31,6 @@ let package: Package = Package(
       name: "StoreTestSupport", dependencies: ["SecureStorage", "TestSupport"], path: "Tests/StoreTestSupport"
     ),
     .testTarget(name: "SecureStorageTests", dependencies: ["SecureStorage", "StoreTestSupport"]),
-    .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "TestSupport"]),
+    .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "DiskSimulator", "StoreTestSupport"]),
   ]
 )

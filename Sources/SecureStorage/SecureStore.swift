@@ -98,22 +98,29 @@ public final class SecureStore: RecordStore {
 
   /// Opens the key file again after ``lock()``. If that fails the store stays locked.
   public func unlock(credentials: Credentials = Credentials()) throws {
+    try unlock(credentials: credentials) { _ in }
+  }
+
+  /// Only `check` can use the keys until it returns. If it throws, a store that was locked stays so.
+  package func unlock<Result>(credentials: Credentials, after check: (Engine) throws -> Result) throws -> Result {
     try lifecycle.withLock {
       switch phase.withLock({ $0 }) {
-      case .open: return
+      case .open(let engine): return try check(engine)
       case .closed: throw StoreError.storeClosed
       case .locked: break
       }
       var location = location
       location.options.credentials = credentials
       let engine = try Engine.open(location)
+      defer { if isLocked { try? engine.close(wait: engine.layout.id == id ? Self.lockingGrace : .zero) } }
       guard engine.layout.id == id else {
-        try? engine.close(wait: .zero)
         throw StoreError(
           .wrongKey, "Another store has taken the place of the one that was locked.",
           hint: "Open it as a new store.")
       }
+      let result = try check(engine)
       phase.withLock { $0 = .open(engine) }
+      return result
     }
   }
 

@@ -121,7 +121,7 @@ extension UserMessage {
     "biometric_temporarily_unavailable", "Biometric authentication temporarily unavailable")
   /// Other fingers are enrolled than when the user last gave the password.
   public static let biometricChanged: Self = Self(
-    "biometric_changed", "The enrolled fingerprints have changed. Please enter your password.")
+    "biometric_changed", "The enrolled fingerprints have changed, so your password is needed")
   /// The choice to offer where there is no reader.
   public static let continueWithPassword: Self = Self("continue_with_password", "Continue with Password Only")
   /// The choice to offer a user who declines.

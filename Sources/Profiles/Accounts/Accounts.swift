@@ -1,0 +1,124 @@
+import Foundation
+
+/// The people of a store: their accounts, logins and sessions.
+///
+/// ```swift
+/// let accounts = Accounts(store)
+/// try await accounts.register(email: "ada@example.org", password: password, fullName: "Ada Lovelace")
+/// let session = try await accounts.login(email: "ada@example.org", with: .password(password))
+/// try await session.save(note, forKey: "note.1")
+/// ```
+///
+/// Whoever holds this value is the store's operator, and can reach any account. Hand a ``Session`` to
+/// code that is to act for one user. Every call exists twice, `async` and blocking, is safe from any
+/// thread or process, and commits together with its audit entry.
+public struct Accounts: Sendable {
+  /// The store that holds the accounts.
+  public let store: SecureStore
+  let options: AccountOptions
+
+  /// Writes nothing: a store needs no preparing for accounts.
+  public init(_ store: SecureStore, options: AccountOptions = AccountOptions()) {
+    self.store = store
+    self.options = options
+  }
+
+  /// Creates an account, wholly or not at all.
+  ///
+  /// - Throws: `validationFailed`, naming every rule that is not met; `emailTaken`, whatever the letter
+  ///   case; or `registrationFailed` if the system fails.
+  @discardableResult
+  public func register(email: String, password: Secret, fullName: String) throws -> User {
+    try Validator.require(
+      Validator.problems(email: email) + Validator.problems(fullName: fullName) + Validator.problems(password: password))
+    let engine = try store.engine()
+    let account = Account(
+      id: UUID(), email: EmailAddress(email)?.text ?? email, fullName: Validator.trimmed(fullName),
+      createdAt: engine.now.date, passwordHash: try Authenticator(engine, options).hash(password))
+    do {
+      return try engine.transact { workspace in
+        let details = ["emailHash": try workspace.index(account), "method": User.AuthMethod.password.rawValue]
+        try workspace.save(account, at: .account(account.id))
+        try workspace.log(AuditEvent(.accountCreated, userID: account.id, details: details))
+        return try workspace.user(account.id)
+      }
+    } catch let error as StoreError {
+      var details = ["reason": error.code.name]
+      details["emailHash"] = try? engine.look { try $0.existingEmailHasher()?.hash(email) }
+      // The log may have failed with the store, and the first failure is the one to report.
+      try? engine.record(AuditEvent(.registrationFailure, details: details))
+      let isClean = error.code.category == .system && error.code != .cancelled && error.code != .syncFailed
+      throw isClean ? StoreError(.registrationFailed, causedBy: error) : error
+    }
+  }
+
+  /// The id of the user with this email, or this id as text. It works for a damaged account too.
+  public func id(of emailOrID: String) throws -> UUID {
+    let found: UUID? = try store.engine().look { source in
+      guard let id = UUID(uuidString: emailOrID) else { return try source.userID(email: emailOrID) }
+      return try source.contains(Address(.owner, key: id.text)) ? id : nil
+    }
+    guard let found else { throw StoreError.userNotFound }
+    return found
+  }
+
+  /// One account. If its file is damaged this throws, and locks the account.
+  public func user(_ id: UUID) throws -> User {
+    let engine = try store.engine()
+    let user = try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } }
+    if engine.options.logsReads { try engine.record(AuditEvent(.accountAccessed, userID: id)) }
+    return user
+  }
+
+  /// Every account, deleted ones included. A damaged one is locked, and does not hide the others.
+  public func list() throws -> UserList {
+    let engine = try store.engine()
+    var list = UserList()
+    for id in try engine.look({ try $0.userIDs() }) {
+      try Cancellation.check()
+      do { list.users.append(try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } }) } catch
+        where error.has(.recordDamaged)
+      {
+        list.damaged.append(id)
+      } catch  where error.has(.userNotFound) {}
+    }
+    list.users.sort { $0.email < $1.email }
+    if engine.options.logsReads { try engine.record(AuditEvent(.accountAccessed)) }
+    return list
+  }
+
+  /// A user's records for the operator, whatever the account's status. Damage locks the account.
+  public func records(of user: UUID) -> some RecordStore {
+    var scope = store.records(ownedBy: user).access.scope
+    scope.onDamage = store.reportDamage(foundFor: user)
+    return StoreAccess(store: store, scope: scope)
+  }
+
+  /// Runs a transaction on one user's account.
+  func change<Result>(_ user: UUID, _ body: (Workspace) throws -> Result) throws -> Result {
+    try store.engine().change(user, body)
+  }
+}
+
+/// How accounts behave. The defaults suit an app with one person at the screen.
+public struct AccountOptions: Sendable {
+  /// The check behind biometric login and unlock, such as a `FingerprintReader`.
+  public var presence: (any PresenceCheck)?
+  /// Where the token of the last login is kept, for ``Accounts/resume(token:)``.
+  public var tokenPlace: TokenPlace
+  /// How long a new session lasts without activity.
+  public var sessionTimeout: Duration
+
+  /// bcrypt's cost. Only tests lower it.
+  package var hashingCost: Int = 12
+
+  /// Makes options; each parameter sets the property of its name.
+  public init(
+    presence: (any PresenceCheck)? = nil, tokenPlace: TokenPlace = .stateDirectory,
+    sessionTimeout: Duration = .seconds(300)
+  ) {
+    self.presence = presence
+    self.tokenPlace = tokenPlace
+    self.sessionTimeout = sessionTimeout
+  }
+}

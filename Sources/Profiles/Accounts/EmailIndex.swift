@@ -1,0 +1,73 @@
+import Foundation
+
+/// Hashes emails under the store's email key. Only such a hash goes into an entity's key or the audit log.
+struct EmailHasher {
+  private let key: Secret
+
+  fileprivate init(key: Data) throws { self.key = try Secret(bytes: key) }
+
+  /// Text that is no address is hashed too, so that it is refused and delayed like any unknown email.
+  func hash(_ email: String) -> String {
+    HMAC.sha256(Bytes((EmailAddress(email)?.text ?? email).utf8), key: key).hex
+  }
+}
+
+private struct EmailKey: Codable {
+  let key: Data
+}
+
+extension EntitySource {
+  func userID(emailHash: String) throws -> UUID? {
+    try catalog.entities(under: .email(emailHash + "/")).compactMap(\.indexedUser).take()
+      .first { try contains(.account($0)) }
+  }
+
+  func userID(email: String) throws -> UUID? {
+    if let hasher = try existingEmailHasher() { return try userID(emailHash: hasher.hash(email)) }
+    return try readableAccounts().first { $0.email == EmailAddress(email)?.text }?.id
+  }
+
+  func existingEmailHasher() throws -> EmailHasher? {
+    try load(EmailKey.self, at: .emailKey).map { try EmailHasher(key: $0.key) }
+  }
+
+  fileprivate func readableAccounts() throws -> [Account] {
+    try userIDs().compactMap { id in
+      do { return try account(id) } catch  where error.has(.recordDamaged) { return nil }
+    }
+  }
+}
+
+extension Workspace {
+  /// Makes the key on first use. Accounts exist by then only if a repair dropped the old key, and they
+  /// are indexed again.
+  func emailHasher() throws -> EmailHasher {
+    if let hasher = try existingEmailHasher() { return hasher }
+    let key = Data(Random.bytes(32))
+    try save(EmailKey(key: key), at: .emailKey)
+    try catalog.entities(under: .email("")).each { try delete($0.address) }
+    for account in try readableAccounts() { try index(account) }
+    return try EmailHasher(key: key)
+  }
+
+  /// Makes the account's email lead to it, and returns the email's hash.
+  @discardableResult
+  func index(_ account: Account) throws -> String {
+    let hash = try emailHasher().hash(account.email)
+    guard try userID(emailHash: hash) ?? account.id == account.id else { throw StoreError.emailTaken }
+    try mark(.email("\(hash)/\(account.id.text)"))
+    return hash
+  }
+
+  /// Searches by id, since the account's file may be damaged or gone.
+  func removeFromIndex(_ user: UUID) throws {
+    try catalog.entities(under: .email("")).filter { $0.indexedUser == user }.each { entity in
+      try delete(entity.address)
+      if let hash = entity.address.key.pathParts.dropLast().last { try delete(.throttle(hash)) }
+    }
+  }
+}
+
+extension Entity {
+  fileprivate var indexedUser: UUID? { UUID(uuidString: String(address.key.suffix(36))) }
+}

@@ -1,0 +1,43 @@
+import Foundation
+
+// How `user` entities from another device are applied. Sync carries their documents byte for byte.
+extension Workspace {
+  /// The account here that has the email of a received one. Throws if the document is no account.
+  package func rival(ofAccount document: Bytes, at address: Address) throws -> Address? {
+    let account = try Account(received: document, at: address)
+    return try userID(email: account.email).flatMap { $0 == account.id ? nil : .account($0) }
+  }
+
+  /// Stores a received account and logs that. With a rival it throws `emailTaken`, and stores nothing.
+  package func storeAccount(_ document: Bytes, at address: Address) throws {
+    guard try rival(ofAccount: document, at: address) == nil else { throw StoreError.emailTaken }
+    let account = try Account(received: document, at: address)
+    // A damaged one is replaced like any other.
+    let old = try? load(Account.self, at: address)
+    if old?.email != account.email, try contains(address) { try removeFromIndex(account.id) }
+    let details = ["emailHash": try index(account), "source": "sync"]
+    try write(document, to: address)
+    try log(AuditEvent(.accountUpdated, userID: account.id, details: details))
+    guard account.isDeleted || account.passwordHash != old?.passwordHash else { return }
+    try delete(.resetCode(account.id))
+    try endSessions(of: account.id, reason: account.isDeleted ? "account_deleted" : "password_changed")
+  }
+
+  /// Removes an account with its sessions, and logs that. The user's records stay.
+  package func removeAccount(at address: Address) throws {
+    guard let user = address.owner, try delete(.account(user)) else { return }
+    try endSessions(of: user, reason: "account_deleted")
+    try removeFromIndex(user)
+    for address in [Address.deviceNotes(user), .resetCode(user)] { try delete(address) }
+    try log(AuditEvent(.accountDeleted, userID: user, details: ["source": "sync"]))
+  }
+}
+
+extension Account {
+  fileprivate init(received document: Bytes, at address: Address) throws {
+    self = try EntityCoding.decode(Account.self, from: Data(document))
+    guard address == .account(id), EmailAddress(email)?.text == email else {
+      throw StoreError(.invalidArgument, "A received account is malformed.", hint: "Check the device that sent it.")
+    }
+  }
+}

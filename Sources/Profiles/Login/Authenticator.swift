@@ -1,0 +1,118 @@
+import Foundation
+
+/// Checks secrets against accounts. Three rules hold for every kind of secret:
+///
+/// - An attempt is committed before it is checked, so neither a kill nor a race gains a guess.
+/// - An unknown email takes the same steps, and gets the same answer, as a wrong secret.
+/// - No lock of the store is held while a hash is computed or a person is waited for.
+struct Authenticator {
+  /// One kind of secret, as the log and the user hear of it.
+  struct Challenge {
+    let method: String
+    let refusal: StoreError
+    /// Gets nil where there is no account, and must then take as long to say no.
+    let isMet: (Account?) throws -> Bool
+  }
+
+  let engine: Engine
+  let options: AccountOptions
+
+  init(_ engine: Engine, _ options: AccountOptions) {
+    self.engine = engine
+    self.options = options
+  }
+
+  func hash(_ secret: Secret) throws -> String {
+    do { return try Bcrypt.hash(secret.normalized(), cost: options.hashingCost) } catch  where error.has(.systemFailure) {
+      try? engine.record(AuditEvent(.encryptionFailure, details: ["cause": StoreError(error).message]))
+      throw StoreError(.securitySetupFailed, causedBy: error)
+    }
+  }
+
+  /// The account, if the password or passcode is its own. `purpose` goes into the log of a failure.
+  func check(_ proof: Proof, email: String, purpose: String) throws -> Account {
+    let decoy = try Bcrypt.decoy(cost: options.hashingCost)
+    let challenge: Challenge
+    switch proof.kind {
+    case .password(let password, _):
+      let password = try password.normalized()
+      challenge = Challenge(method: "password", refusal: Self.wrongPassword) {
+        try Bcrypt.verify(password, against: $0?.passwordHash ?? decoy)
+      }
+    case .passcode(let passcode):
+      challenge = Challenge(method: "passcode", refusal: Self.wrongPasscode) {
+        try Bcrypt.verify(passcode, against: $0?.passcodeHash ?? decoy)
+      }
+    case .presence:
+      throw StoreError(.invalidArgument, "Presence alone cannot log a user in.", hint: "Give the password or the passcode.")
+    }
+    return try check(challenge, email: email, purpose: purpose)
+  }
+
+  /// For a user who is known already, whose email must not have come to mean another account.
+  func check(_ proof: Proof, of user: UUID, email: String, purpose: String) throws -> Account {
+    let account = try check(proof, email: email, purpose: purpose)
+    guard account.id == user else { throw Self.wrongPassword }
+    return account
+  }
+
+  func check(_ challenge: Challenge, email: String, purpose: String) throws -> Account {
+    let (emailHash, user, wait) = try countAttempt(email: email)
+    func refuse(_ reason: String, with error: StoreError) throws -> StoreError {
+      let details = ["method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash]
+      try engine.record(AuditEvent(.loginFailure, userID: user, details: details))
+      return error
+    }
+    if let wait { throw try refuse("too_many_attempts", with: .tooManyAttempts(wait: wait)) }
+
+    let found = try engine.watchingForDamage(to: user) {
+      try engine.look { source in try user.flatMap { try source.load(Account.self, at: .account($0)) } }
+    }
+    let open = found?.isDeleted == true ? nil : found
+    let isMet = try engine.watchingForDamage(to: user) { try challenge.isMet(open) }
+    guard isMet, let account = open else {
+      let reason = found == nil ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method)"
+      throw try refuse(reason, with: challenge.refusal)
+    }
+
+    let isLocked: Bool = try engine.transact { workspace in
+      try workspace.delete(.throttle(emailHash))
+      return try workspace.contains(.securityLock(account.id))
+    }
+    // Said only now, so that the lock tells a stranger nothing.
+    if isLocked { throw try refuse("security_locked", with: .accountLocked) }
+    return account
+  }
+
+  /// Runs a transaction on behalf of an account that passed a check, unless its secrets have changed or
+  /// it was closed since.
+  func commit<Result>(for checked: Account, _ body: (Workspace, inout Account) throws -> Result) throws -> Result {
+    try engine.change(checked.id) { workspace in
+      guard let current = try workspace.load(Account.self, at: .account(checked.id)), !current.isDeleted,
+        current.passwordHash == checked.passwordHash, current.passcodeHash == checked.passcodeHash
+      else { throw Self.wrongPassword }
+      if try workspace.contains(.securityLock(checked.id)) { throw StoreError.accountLocked }
+      var account = current
+      let result = try body(workspace, &account)
+      if account != current { try workspace.save(account, at: .account(account.id)) }
+      return result
+    }
+  }
+
+  /// With a wait, the attempt is not counted and must not be checked.
+  private func countAttempt(email: String) throws -> (emailHash: String, user: UUID?, wait: Duration?) {
+    try engine.watchingForDamage(to: nil) {
+      try engine.transact { workspace in
+        let hash = try workspace.emailHasher().hash(email)
+        let throttle = try workspace.load(Throttle.self, at: .throttle(hash))
+        let wait = throttle?.wait(at: workspace.now)
+        if wait == nil { try workspace.save(Throttle(after: throttle, at: workspace.now), at: .throttle(hash)) }
+        return (hash, try workspace.userID(emailHash: hash), wait)
+      }
+    }
+  }
+
+  private static let wrongPassword: StoreError = StoreError(.invalidCredentials, hint: "Check both, and try again.")
+  private static let wrongPasscode: StoreError = StoreError(
+    .incorrectPasscode, hint: "Check the email and the passcode, or use the password.")
+}

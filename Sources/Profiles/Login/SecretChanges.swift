@@ -1,0 +1,93 @@
+import Foundation
+
+/// The document that stands for a reset code until it is used.
+private struct ResetCode: Codable {
+  static let lifetime: Duration = .seconds(15 * 60)
+
+  let hash: String
+  let issued: Moment
+
+  /// Letter case, blanks and hyphens do not count, since a code is often read aloud.
+  static func hash(of code: Secret) throws -> String {
+    try code.compactMap { $0 <= 0x20 || $0 == UInt8(ascii: "-") ? nil : $0 | 0x20 }.digest
+  }
+}
+
+extension Accounts {
+  /// Changes a password, and ends all the user's sessions but `session`. A wrong `current` counts as a
+  /// failed login.
+  public func changePassword(
+    of user: UUID, from current: Secret, to new: Secret, keeping session: Session? = nil
+  ) throws {
+    try Validator.require(Validator.problems(password: new))
+    let (authenticator, checked) = try check(current, of: user, purpose: "password_change")
+    let hash = try authenticator.hash(new)
+    try authenticator.commit(for: checked) { workspace, account in
+      account.passwordHash = hash
+      try workspace.notePasswordChange(of: user, method: "password", keeping: session?.id)
+    }
+  }
+
+  /// Sets a passcode, which then logs in and unlocks as the password does. Nil removes it.
+  public func setPasscode(_ passcode: Secret?, for user: UUID, password: Secret) throws {
+    try Validator.require(passcode.map { Validator.problems(passcode: $0) } ?? [])
+    let (authenticator, checked) = try check(password, of: user, purpose: "passcode_change")
+    let hash = try passcode.map(authenticator.hash)
+    try authenticator.commit(for: checked) { workspace, account in
+      account.passcodeHash = hash
+      if hash == nil { account.stopPreferring(.passcode) } else { account.authMethod = .passcode }
+      try workspace.log(AuditEvent(.passcodeChanged, by: user, details: ["action": hash == nil ? "removed" : "set"]))
+    }
+  }
+
+  /// Issues a code with which the user can set a new password, once, within 15 minutes and before the
+  /// machine restarts. It replaces any earlier code, and ends the login delay.
+  public func issueResetCode(for user: UUID) throws -> Secret {
+    let code = try Secret.random(count: 10).hexEncoded()
+    try change(user) { workspace in
+      try workspace.delete(.throttle(workspace.emailHasher().hash(workspace.activeAccount(user).email)))
+      try workspace.save(ResetCode(hash: ResetCode.hash(of: code), issued: workspace.now), at: .resetCode(user))
+      try workspace.log(AuditEvent(.passwordResetRequested, userID: user))
+    }
+    return code
+  }
+
+  /// Sets a new password with a reset code. Every session ends, and the passcode and the presence check
+  /// are turned off, since whoever knew the old password may have set them.
+  public func resetPassword(email: String, code: Secret, to new: Secret) throws {
+    try Validator.require(Validator.problems(password: new))
+    let engine = try store.engine()
+    let authenticator = Authenticator(engine, options)
+    let (codeHash, passwordHash) = (try ResetCode.hash(of: code), try authenticator.hash(new))
+    let refusal = StoreError(.invalidResetCode, hint: "Ask the operator for a new one.")
+    func isValid(for user: UUID, in source: some EntitySource) throws -> Bool {
+      guard let stored = try source.load(ResetCode.self, at: .resetCode(user)) else { return false }
+      return stored.hash == codeHash && engine.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
+    }
+    let challenge = Authenticator.Challenge(method: "reset_code", refusal: refusal) { account in
+      try engine.look { source in try account.map { try isValid(for: $0.id, in: source) } ?? false }
+    }
+    let checked = try authenticator.check(challenge, email: email, purpose: "password_reset")
+    try authenticator.commit(for: checked) { workspace, account in
+      guard try isValid(for: account.id, in: workspace) else { throw refusal }
+      (account.passwordHash, account.passcodeHash) = (passwordHash, nil)
+      (account.biometricEnabled, account.authMethod) = (false, .password)
+      try workspace.notePasswordChange(of: account.id, method: "reset_code", keeping: nil)
+    }
+  }
+
+  private func check(_ password: Secret, of user: UUID, purpose: String) throws -> (Authenticator, Account) {
+    let engine = try store.engine()
+    let authenticator = Authenticator(engine, options)
+    let email = try engine.watchingForDamage(to: user) { try engine.look { try $0.activeAccount(user).email } }
+    return (authenticator, try authenticator.check(.password(password), of: user, email: email, purpose: purpose))
+  }
+}
+
+extension Workspace {
+  fileprivate func notePasswordChange(of user: UUID, method: String, keeping session: UUID?) throws {
+    try log(AuditEvent(.passwordChanged, by: user, details: ["method": method]))
+    try delete(.resetCode(user))
+    try endSessions(of: user, except: session, reason: "password_changed")
+  }
+}

@@ -1,0 +1,22 @@
+import Foundation
+
+extension Authenticator {
+  /// Throws unless the session is live and the proof is its user's. A wrong secret counts as a failed login.
+  func unlock(_ session: Session, with proof: Proof) throws {
+    let user = session.userID
+    try session.life.check(isActivity: false, in: engine)
+    var account = try engine.watchingForDamage(to: user) { try engine.look { try $0.activeAccount(user) } }
+    var enrolment: Data?
+    if proof.method == .biometric {
+      try checkPresenceAlone(for: account)
+    } else {
+      account = try check(proof, of: user, email: account.email, purpose: "unlock")
+      if proof.method == .password && account.biometricEnabled { enrolment = try? options.presence?.enrolment() }
+    }
+    try session.life.check(isActivity: true, in: engine)
+    try commit(for: account) { workspace, _ in
+      try workspace.noteSuccess(of: user, vouchingFor: enrolment)
+      try workspace.log(AuditEvent(.appUnlocked, by: user, details: ["method": proof.method.rawValue]))
+    }
+  }
+}

@@ -1,0 +1,123 @@
+import Foundation
+
+/// A user who has logged in, and that user's records.
+///
+/// Every call on the records counts as activity and is logged, reads within a second. Once the session
+/// is over, in this process or another, every call fails as `sessionExpired` or `loginRequired`.
+public final class Session: RecordStore {
+  /// The session's id, which is no secret.
+  public let id: UUID
+  /// Whose session this is.
+  public let userID: UUID
+  /// Resumes the session in another process. Guard it like a password.
+  public let token: Secret
+  /// Something to tell the user about the login, such as that the presence check could not be made.
+  public let notice: UserMessage?
+
+  let life: SessionLife
+  private let store: SecureStore
+
+  init(_ token: SessionToken, _ stored: StoredSession, store: SecureStore, tokenFile: TokenFile?, notice: UserMessage? = nil) {
+    (id, userID, self.token) = (token.session, token.user, token.text)
+    self.notice = notice
+    self.store = store
+    life = SessionLife(token, stored, store: store, tokenFile: tokenFile)
+  }
+
+  /// The user's own records.
+  public var access: StoreAccess { access(sharing: []) }
+
+  /// The user's own records, except that keys with one of these prefixes mean the records that have no
+  /// owner: a child's profile that two parents share, say. Their use is logged under this user.
+  public func granting(prefixes: [String]) throws -> some RecordStore {
+    guard !prefixes.contains("") else {
+      throw StoreError(.invalidArgument, "An empty prefix would grant every record.", hint: "Name the keys to share.")
+    }
+    return access(sharing: try prefixes.map(RecordKey.normalizedPrefix))
+  }
+
+  /// Counts as activity, for a tap or a key press that touches no record.
+  public func touch() throws { try life.check(isActivity: true) }
+
+  /// The account of the session's user.
+  public func user() throws -> User {
+    try touch()
+    let engine = try store.engine()
+    return try engine.watchingForDamage(to: userID) { try engine.look { try $0.user(userID) } }
+  }
+
+  /// Ends the session, deletes its token and wipes the user's key from memory. Once the session is over
+  /// it does nothing.
+  public func logout() throws {
+    // Whatever else fails, this handle and the token's file must be of no use afterwards.
+    defer { life.end(with: .loginRequired) }
+    try store.engine().transact { workspace in
+      guard try (try? workspace.expireSession(at: life.address)) != true && workspace.contains(life.address) else { return }
+      try workspace.log(AuditEvent(.logoutSuccess, by: userID, details: ["sessionId": id.text]))
+      try workspace.endSession(at: life.address, reason: "logout")
+    }
+  }
+
+  private func access(sharing prefixes: [String]) -> StoreAccess {
+    var scope = Scope(owner: userID, readLogging: store.options.logsReads ? .immediate : .deferred)
+    scope.actor = userID.text
+    scope.sharedPrefixes = prefixes
+    scope.admit = { [life] in try life.check(isActivity: true) }
+    scope.onDamage = store.reportDamage(foundFor: userID)
+    return StoreAccess(store: store, scope: scope)
+  }
+}
+
+extension Accounts {
+  /// Takes up a live session, from `token` or else from the one in ``AccountOptions/tokenPlace``.
+  ///
+  /// - Throws: `loginRequired` if there is none. An expired session is deleted, and so is its token.
+  public func resume(token: Secret? = nil) throws -> Session {
+    let session = try find(token: token)
+    try session.touch()
+    return session
+  }
+
+  /// A user's live sessions, oldest first.
+  public func sessions(of user: UUID) throws -> [SessionInfo] {
+    let engine = try store.engine()
+    return try engine.watchingForDamage(to: user) { try engine.look { try $0.liveSessions(of: user, at: engine.now) } }
+  }
+
+  /// Ends all of a user's sessions, in every process, and returns how many were live.
+  @discardableResult
+  public func endSessions(of user: UUID) throws -> Int {
+    defer { try? store.engine().wipeKeys(of: user) }
+    return try change(user) { workspace in
+      try workspace.sweep(olderThan: options.sessionTimeout)
+      return try workspace.endSessions(of: user, reason: "logout_all")
+    }
+  }
+
+  /// Deletes every expired session, logging each, and returns their number. Each login does so too.
+  @discardableResult
+  public func sweepSessions() throws -> Int { try store.engine().transact { try $0.sweep(olderThan: nil) } }
+
+  /// Resumes a session without counting that as activity.
+  func find(token given: Secret?) throws -> Session {
+    let engine = try store.engine()
+    let file = options.tokenPlace.file(for: engine)
+    guard let token = try (given ?? file?.read()).flatMap(SessionToken.init) else { throw StoreError.loginRequired }
+    guard let stored = try engine.storedSession(at: token.address, known: nil) else {
+      file?.remove(ifHolding: token)
+      throw try engine.reasonForNoSession(of: token.user)
+    }
+    guard stored.document.tokenHash == token.text.digest else {
+      file?.remove(ifHolding: token)
+      let details = ["sessionId": token.session.text, "reason": "wrong_token"]
+      try engine.record(AuditEvent(.unauthorizedAccess, userID: token.user, details: details, isFlagged: true))
+      throw StoreError.loginRequired
+    }
+    let session = Session(token, stored, store: store, tokenFile: file)
+    do { try session.life.check(isActivity: false) } catch  where error.has(.sessionExpired) {
+      throw StoreError(.loginRequired, hint: UserMessage.sessionExpired.text)
+    }
+    try engine.record(AuditEvent(.sessionResumed, by: token.user, details: ["sessionId": token.session.text]))
+    return session
+  }
+}

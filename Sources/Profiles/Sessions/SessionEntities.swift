@@ -1,0 +1,108 @@
+import Foundation
+
+/// The document of a `session` entity.
+struct SessionDocument: Codable, Sendable {
+  let tokenHash: String
+  let createdAt: Date
+  let timeoutMilliseconds: Int64
+  var lastActivity: Moment
+
+  var timeout: Duration { .milliseconds(timeoutMilliseconds) }
+
+  func timeLeft(at now: Moment) -> Duration? { now.timeLeft(of: timeout, since: lastActivity) }
+}
+
+/// A session's document as of one revision.
+struct StoredSession: Sendable {
+  let document: SessionDocument
+  let revision: UInt64
+}
+
+/// A live session, as a list shows it.
+public struct SessionInfo: Sendable, Equatable, Identifiable, Encodable {
+  /// The session's id, which is no secret.
+  public let id: UUID
+  /// When the user logged in.
+  public let createdAt: Date
+  /// When it was last used, to within a second.
+  public let lastActivityAt: Date
+  /// When it ends unless it is used.
+  public let expiresAt: Date
+}
+
+extension EntitySource {
+  func sessionEntities(of user: UUID) -> Cursor<Entity> { catalog.entities(under: Address(.session, owner: user, key: "")) }
+
+  func liveSessions(of user: UUID, at now: Moment) throws -> [SessionInfo] {
+    try sessionEntities(of: user).compactMap { entity -> SessionInfo? in
+      let document = try load(SessionDocument.self, from: entity)
+      guard let left = document.timeLeft(at: now), let id = UUID(uuidString: entity.address.key) else { return nil }
+      return SessionInfo(
+        id: id, createdAt: document.createdAt, lastActivityAt: document.lastActivity.date,
+        expiresAt: now.date + left / .seconds(1))
+    }.take().sorted { $0.createdAt < $1.createdAt }
+  }
+}
+
+extension Workspace {
+  func startSession(_ token: SessionToken, timeout: Duration) throws -> StoredSession {
+    let document = SessionDocument(
+      tokenHash: token.text.digest, createdAt: now.date,
+      timeoutMilliseconds: Int64(timeout.withinTimerRange / .milliseconds(1)), lastActivity: now)
+    try log(AuditEvent(.sessionCreated, by: token.user, details: ["sessionId": token.session.text]))
+    return try saveSession(document, at: token.address)
+  }
+
+  func saveSession(_ document: SessionDocument, at address: Address) throws -> StoredSession {
+    StoredSession(document: document, revision: try write(EntityCoding.encode(document), to: address))
+  }
+
+  /// It reads no file, so it ends damaged sessions too.
+  @discardableResult
+  func endSession(at address: Address, reason: String) throws -> Bool {
+    guard try delete(address) else { return false }
+    try log(AuditEvent(.sessionInvalidated, userID: address.owner, details: ["sessionId": address.key, "reason": reason]))
+    return true
+  }
+
+  @discardableResult
+  func endSessions(of user: UUID, except kept: UUID? = nil, reason: String) throws -> Int {
+    let ended = try sessionEntities(of: user).filter { $0.address.key != kept?.text }.take()
+    for entity in ended { try endSession(at: entity.address, reason: reason) }
+    return ended.count
+  }
+
+  /// Deletes the session, and logs that, if it has run out.
+  @discardableResult
+  func expireSession(at address: Address) throws -> Bool {
+    guard let document = try load(SessionDocument.self, at: address), document.timeLeft(at: now) == nil
+    else { return false }
+    let idle = now.longestTime(since: document.lastActivity)
+    var details = ["sessionId": address.key, "lastActivity": "\(document.lastActivity.date.milliseconds)"]
+    details["reason"] = idle == nil ? "restart" : "inactivity"
+    details["inactiveSeconds"] = idle.map { "\($0.components.seconds)" }
+    try delete(address)
+    try log(AuditEvent(.sessionTimeout, userID: address.owner, details: details))
+    if let user = address.owner { engine.wipeKeys(of: user) }
+    return true
+  }
+
+  /// Deletes the sessions that have run out and the login counts that no longer count, and returns the
+  /// number of those sessions. To spare reading every file, it passes over those written within `age`.
+  @discardableResult
+  func sweep(olderThan age: Duration?) throws -> Int {
+    let now = now
+    func isOld(_ entity: Entity) -> Bool {
+      age.map { abs(now.date.timeIntervalSince(Date(milliseconds: entity.entry.modified))) > $0 / .seconds(1) } ?? true
+    }
+    var count = 0
+    // One user's damaged file must not fail another's login. It is reported when it is used.
+    try catalog.entities(of: .session).filter(isOld).each { entity in
+      do { if try expireSession(at: entity.address) { count += 1 } } catch  where error.concernsOneFile {}
+    }
+    try catalog.entities(under: .throttle("")).filter(isOld).each { entity in
+      if (try? load(Throttle.self, from: entity))?.isForgotten(at: now) == true { try delete(entity.address) }
+    }
+    return count
+  }
+}

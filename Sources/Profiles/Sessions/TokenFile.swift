@@ -1,0 +1,67 @@
+import Foundation
+
+/// Where the token of the last login is kept.
+public struct TokenPlace: Sendable {
+  private let path: @Sendable (Engine) -> String?
+  private var isOurs: Bool = false
+
+  /// The file `<store id>.session` in the store's state directory.
+  public static let stateDirectory: TokenPlace = TokenPlace(
+    path: { "\($0.stateDirectoryPath)/\($0.layout.id.text).session" }, isOurs: true)
+
+  /// Nowhere: the embedder keeps ``Session/token``, as a server with many users does.
+  public static let embedder: TokenPlace = TokenPlace(path: { _ in nil })
+
+  /// A file of your choice, which gets mode 0600. One that holds something else is never replaced.
+  public static func file(_ url: URL) -> TokenPlace {
+    let path = url.absolutePath
+    return TokenPlace(path: { _ in path })
+  }
+
+  func file(for engine: Engine) -> TokenFile? {
+    path(engine).map {
+      TokenFile(path: $0, isOurs: isOurs, isReadOnly: engine.options.isReadOnly, system: engine.options.fileSystem)
+    }
+  }
+}
+
+/// A token's file. It is never synced, since no session outlives a restart.
+struct TokenFile: Sendable {
+  /// A token, with room for a line end.
+  private static let sizes: ClosedRange<Int> = SessionToken.length...SessionToken.length + 2
+
+  let path: String
+  let isOurs: Bool
+  let isReadOnly: Bool
+  let system: any FileSystem
+
+  /// Nil only if there is no such file.
+  func read() throws -> Secret? {
+    guard let file = try Directory.ifPresent(path.parentPath, on: system)?.openIfPresent(path.lastPathPart, for: .reading)
+    else { return nil }
+    var count = 0
+    return try Secret(count: Self.sizes.upperBound + 1) { count = try file.read(into: $0) }.slice(0..<count)
+  }
+
+  func write(_ token: Secret) throws {
+    do {
+      let directory = try Directory.creating(path.parentPath, on: system)
+      if !isOurs, let old = try directory.status(of: path.lastPathPart),
+        old.kind != .file || (old.size > 0 && !Self.sizes.contains(old.size))
+      {
+        throw StoreError(
+          .alreadyExists, "\(path) exists, and is not a login token.", hint: "Name another file, or remove it.")
+      }
+      let temporaryName = ".\(Random.bytes(8).hex).session"
+      defer { try? directory.remove(temporaryName) }
+      try token.withUnsafeBytes { try directory.open(temporaryName, for: .creating).write($0) }
+      try directory.rename(temporaryName, to: path.lastPathPart, replacing: true)
+    } catch  where !error.has(.alreadyExists) { throw StoreError(.secretNotStored, causedBy: error) }
+  }
+
+  /// A later login's token stays. So may one that cannot be removed: without its session it opens nothing.
+  func remove(ifHolding token: SessionToken) {
+    guard !isReadOnly, let held = try? read().flatMap(SessionToken.init), held.text.matches(token.text) else { return }
+    try? Directory(path.parentPath, on: system).remove(path.lastPathPart)
+  }
+}
