@@ -43,10 +43,10 @@ extension Accounts {
     try await offload { try sessions(of: user) }
   }
 
-  /// Ends all of a user's sessions, and returns how many were live.
+  /// Ends all of a user's sessions but `session`, and returns how many were live.
   @discardableResult
-  public func endSessions(of user: UUID) async throws -> Int {
-    try await offload { try endSessions(of: user) }
+  public func endSessions(of user: UUID, keeping session: Session? = nil) async throws -> Int {
+    try await offload { try endSessions(of: user, keeping: session) }
   }
 
   /// Deletes every expired session, and returns their number.

@@ -37,14 +37,14 @@ import Testing
 
   @Test(arguments: [false, true])
   func accountsOutliveARestoreUnderANewKey(isOneUser: Bool) throws {
-    let key = try AgeTool().newIdentity()
+    let key = try AgeTool()
     let (file, protection) = (home.place.scratch["backup.age"], try BackupProtection.recipients([key.recipient]))
     for _ in 0..<5 { _ = failure { try home.login(password: "wrong") } }
     let user = try home.accounts.user(home.ada)
     _ = try isOneUser ? home.accounts.export(home.ada, to: .file(file), for: protection) : home.store.backup(to: .file(file), for: protection)
     let place = try ScratchStore()
     let restored = try home.another(
-      SecureStore.restore(from: .file(file), secret: .identity(Secret(key.identity)), to: place.directory, keyFile: place.keyFile).store)
+      SecureStore.restore(from: .file(file), secret: .identity(key.identity), to: place.directory, keyFile: place.keyFile).store)
     #expect(try restored.user(restored.id(of: Household.email)) == user && restored.sessions(of: home.ada).isEmpty)
     #expect(try restored.login(email: Household.email, with: .password(home.password)).keys() == ["note"])
     #expect(try restored.list().users.count == (isOneUser ? 1 : 2))

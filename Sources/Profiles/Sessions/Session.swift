@@ -84,13 +84,13 @@ extension Accounts {
     return try engine.watchingForDamage(to: user) { try engine.look { try $0.liveSessions(of: user, at: engine.now) } }
   }
 
-  /// Ends all of a user's sessions, in every process, and returns how many were live.
+  /// Ends all of a user's sessions but `session`, in every process, and returns how many were live.
   @discardableResult
-  public func endSessions(of user: UUID) throws -> Int {
+  public func endSessions(of user: UUID, keeping session: Session? = nil) throws -> Int {
     defer { try? store.engine().wipeKeys(of: user) }
     return try change(user) { workspace in
       try workspace.sweep(olderThan: options.sessionTimeout)
-      return try workspace.endSessions(of: user, reason: "logout_all")
+      return try workspace.endSessions(of: user, except: session?.id, reason: "logout_all")
     }
   }
 

@@ -1,11 +1,13 @@
 import Foundation
-import SecureStorage
+import Profiles
 
 /// The store that the flags name. It is opened on first use, and stays open until the program ends.
 final class NamedStore: Sendable {
   /// Those of the outermost command, which hold `Flag.opening`.
   let arguments: Arguments
 
+  /// Set while a shell runs, which keeps its session itself.
+  let appLock: Locked<AppLock?> = Locked(nil)
   fileprivate let opened: Locked<SecureStore?> = Locked(nil)
 
   init(arguments: Arguments) { self.arguments = arguments }

@@ -18,6 +18,13 @@ enum CommandTable {
         .destroy,
       ]),
 
+    Subject(
+      title: "People",
+      commands: [
+        .userAdd, .userList, .userShow, .userPassword, .userPasscode, .userBiometric, .userReset, .userUnlock,
+        .userExport, .userDelete, .userPurge, .userErase, .login, .whoami, .logout, .sessions, .shell,
+      ]),
+
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]
 

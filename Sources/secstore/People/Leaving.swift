@@ -1,0 +1,77 @@
+import Foundation
+import Profiles
+
+extension Command {
+  static let userExport: Command = Command(
+    name: "user export", operands: "USER", summary: "Write out all that is held on a person",
+    details: """
+      One JSON object in plain text, with the account, its sessions, its records and its audit entries. With \
+      --encrypt, --backup-passphrase-file or --recipient it is an age file, which restore turns into a store of \
+      that one user.
+      """,
+    flags: [.output, .force, .encrypt] + Flag.backupProtection,
+    examples: ["secstore user export ada@example.org -o ada.json", "secstore user export ada@example.org --encrypt -o ada.age"]
+  ) { context in
+    let (accounts, id) = try context.namedUser()
+    let path = context.arguments.value(.output) ?? "-"
+    guard ([.encrypt] + Flag.backupProtection).contains(where: context.arguments.has) else {
+      try accounts.export(id, to: context.destination(path))
+      if path != "-" { try context.report(["id": id, "file": URL(argument: path)], "Exported, in plain text.") }
+      return
+    }
+    let summary = try accounts.export(id, to: context.backupDestination(path), for: context.backupProtection())
+    try context.reportBackup(summary, writtenTo: path)
+  }
+
+  static let userDelete: Command = Command(
+    name: "user delete", operands: "USER", summary: "Close an account, and keep it for a time",
+    details: "Its sessions end and nobody can log in to it. Its records and its email stay until user purge.",
+    flags: [.retain], examples: ["secstore user delete ada@example.org --retain 2190"]
+  ) { context in
+    let days = try context.arguments.number(.retain, as: Int.self) ?? 0
+    let (accounts, id) = try context.namedUser()
+    let user = try accounts.delete(id, retainingForDays: days)
+    try context.report(user.fields, "The account is closed. After \(days.counting("day")), user purge erases it.")
+  }
+
+  static let userPurge: Command = Command(
+    name: "user purge", summary: "Erase the deleted accounts whose retention has ended", flags: [.dryRun],
+    examples: ["secstore user purge --dry-run", "secstore user purge --yes"]
+  ) { context in
+    let accounts = try context.accounts()
+    let due = try accounts.purge(dryRun: true)
+    let count = due.count.counting("account")
+    if context.arguments.has(.dryRun) {
+      if !context.isJSON { try context.output.table(due.map { [$0.id.text, $0.email] }) }
+      return try context.report(["erased": 0, "users": due.map(\.id)], "Would erase \(count). Nothing was changed.")
+    }
+    if !due.isEmpty { try context.confirm("Erase \(count), with all records, for good?") }
+    let erased = try accounts.purge().map(\.id)
+    guard !erased.isEmpty else { return try context.report(["erased": 0, "users": erased], "No account is due.") }
+    try context.report(
+      ["erased": erased.count, "users": erased, "remains": whatUserErasureLeaves],
+      "Erased \(erased.count.counting("account")).", whatUserErasureLeaves)
+  }
+
+  static let userErase: Command = Command(
+    name: "user erase", operands: "USER", summary: "Erase an account and its records now",
+    details: "No copy stays in the store. \(whatUserErasureLeaves)", examples: ["secstore user erase ada@example.org"]
+  ) { context in
+    let (accounts, id) = try context.namedUser()
+    try context.confirm("Erase \(context.arguments[0]), with all records, for good?")
+    let count = try accounts.erase(id)
+    try context.report(
+      ["id": id, "records": count, "remains": whatUserErasureLeaves],
+      "Erased the account and \(count.counting("record")).", whatUserErasureLeaves)
+  }
+
+  private static let whatUserErasureLeaves: String = """
+    What remains: the audit entries, with the user's id and the records' keys; earlier backups; and older copies \
+    of the store's directory, which can be read until you run rotate and then key forget.
+    """
+}
+
+extension Flag {
+  fileprivate static let encrypt: Flag = Flag("--encrypt", "Write an age file, asking for its passphrase")
+  fileprivate static let retain: Flag = Flag("--retain", value: "DAYS", "How long to keep it", isRequired: true)
+}

@@ -1,0 +1,95 @@
+import Foundation
+import Profiles
+
+extension Command {
+  static let login: Command = Command(
+    name: "login", operands: "EMAIL", summary: "Start a session, for --me",
+    details: """
+      The session ends after five minutes without use. After five failures a delay applies, from 30 seconds \
+      and doubling up to an hour, during which even the right password is refused.
+      """,
+    flags: [.passwordFile, .passcode, .passcodeFile, .passwordOnly],
+    examples: ["secstore login ada@example.org", "secstore login ada@example.org --passcode"]
+  ) { context in
+    try context.arguments.requireAtMostOne(of: .passwordFile, .passcode, .passcodeFile)
+    let session = try context.login(accounts: context.accounts())
+    let user = try session.user()
+    if let notice = session.notice { context.messages.note(notice.text) }
+    var fields = user.fields
+    fields.add("sessionId", session.id)
+    fields.add("notice", session.notice?.code)
+    try context.report(fields, "Logged in as \(user.email).")
+  }
+
+  static let whoami: Command = Command(
+    name: "whoami", summary: "Show who is logged in", examples: ["secstore whoami"]
+  ) { context in
+    let user = try context.session().user()
+    try context.print(user.fields, text: user.email)
+  }
+
+  static let logout: Command = Command(
+    name: "logout", summary: "End the session", flags: [.allSessions], examples: ["secstore logout --all"]
+  ) { context in
+    let session = try context.session()
+    let isAll = context.arguments.has(.allSessions)
+    let accounts = try context.accounts()
+    // The others go first, so that a failure leaves a session to try again with.
+    let others = isAll ? try accounts.endSessions(of: session.userID, keeping: session) : 0
+    try context.appLock?.logout() ?? session.logout()
+    try context.report(["ended": others + 1], isAll ? "Logged out of \((others + 1).counting("session"))." : "Logged out.")
+  }
+
+  static let sessions: Command = Command(
+    name: "sessions", summary: "List the live sessions of the user who is logged in",
+    flags: [.sessionsUser], examples: ["secstore sessions", "secstore sessions --user ada@example.org"]
+  ) { context in
+    let accounts = try context.accounts()
+    let named = try context.arguments.value(.sessionsUser).map(accounts.id(of:))
+    let current = named == nil ? try context.session() : nil
+    for session in try (named ?? current?.userID).map(accounts.sessions(of:)) ?? [] {
+      let isCurrent = session.id == current?.id
+      try context.print(
+        [
+          "id": session.id, "createdAt": session.createdAt, "lastActivityAt": session.lastActivityAt,
+          "expiresAt": session.expiresAt, "current": isCurrent,
+        ],
+        text: "\(session.id.text)  since \(session.createdAt.timestamp)  until \(session.expiresAt.timestamp)"
+          + (isCurrent ? "  (this one)" : ""))
+    }
+  }
+}
+
+extension Context {
+  fileprivate func login(accounts: Accounts) throws -> Session {
+    func login(with proof: Proof) throws -> Session {
+      try appLock?.login(email: arguments[0], with: proof, credentials: credentials)
+        ?? accounts.login(email: arguments[0], with: proof)
+    }
+    if arguments.has(.passcode) || arguments.has(.passcodeFile) {
+      return try login(with: .passcode(secret("passcode", from: .passcodeFile)))
+    }
+    let password = try password()
+    var skipsPresence = arguments.has(.passwordOnly)
+    while true {
+      do { return try login(with: skipsPresence ? .passwordOnly(password) : .password(password)) } catch let error
+        as StoreError where error.code == .biometricFailed
+      {
+        let question = "\(error.message). \(UserMessage.tryAgain) (t), or \(UserMessage.usePasswordOnly) (p)? "
+        let answer = arguments.has(.passwordFile) ? nil : try terminal()?.ask(question)?.lowercased()
+        guard answer == "t" || answer == "p" else {
+          throw StoreError(error.code, error.message, hint: "Try again, or use the password only: add --password-only.")
+        }
+        skipsPresence = answer == "p"
+      }
+    }
+  }
+}
+
+extension Flag {
+  fileprivate static let passcode: Flag = Flag("--passcode", "Ask for the passcode, not the password")
+  fileprivate static let passcodeFile: Flag = Flag("--passcode-file", value: "FILE", "Take the passcode from a file")
+  fileprivate static let passwordOnly: Flag = Flag("--password-only", "Skip the fingerprint check, which is logged")
+  fileprivate static let allSessions: Flag = Flag("--all", "End every session of this user")
+  fileprivate static let sessionsUser: Flag = Flag("--user", value: "USER", "List this user's, as the operator")
+}
