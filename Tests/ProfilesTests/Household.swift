@@ -58,8 +58,8 @@ struct Household {
 
   /// Inverts a bit of the first file of that kind and owner; doing so again mends it.
   @discardableResult
-  func flip(_ kind: Space, of owner: UUID?, key: String = "") throws -> String {
-    let entity = try #require(try entities(kind).first { $0.address.owner == owner && $0.address.key.contains(key) })
+  func flip(_ kind: Space, of owner: UUID?, key: String? = nil) throws -> String {
+    let entity = try #require(try entities(kind).first { $0.address.owner == owner && key.map($0.address.key.contains) != false })
     try ScratchStore.flip(place.directory.appending(path: RecordInfo(entity).file))
     return RecordInfo(entity).file
   }

@@ -4,6 +4,8 @@ import StoreTestSupport
 import TestSupport
 import Testing
 
+@testable import SecureStorage
+
 /// Export, deletion, and what accounts must outlive.
 @Suite struct LifecycleTests {
   let home: Household
@@ -23,7 +25,7 @@ import Testing
     #expect((object["user"] as? [String: Any])?["email"] as? String == Household.email)
     #expect((object["sessions"] as? [Any])?.count == 1 && (object["records"] as? [Any])?.count == 1)
     let types = (object["audit"] as? [[String: Any]])?.compactMap { $0["eventType"] as? String }
-    #expect(types == ["account_created", "login_success", "session_created", "data_modified", "account_exported"])
+    #expect(types == ["account_created", "login_success", "session_created", "data_modified", "account_exported", "data_accessed"])
     #expect(text.contains("123456789012345678901234567890") && !text.contains("Bob") && !text.contains("$2b$"))
     #expect(try home.entries(.dataAccessed).map(\.keys) == [["note"]])
   }
@@ -84,10 +86,10 @@ import Testing
     func copies() throws -> Int {
       try home.place.scratch.contents(of: "store").values.filter { file in sealed.contains { file.range(of: $0) != nil } }.count
     }
-    #expect(try copies() > entities.count, "The journal has copies at first")
+    #expect(try copies() == entities.count && home.store.engine().currentView().hasFrames)
     if isDamaged { try home.flip(.user, of: home.ada) }
     #expect(try home.accounts.erase(home.ada) == 1)
-    #expect(try copies() == 0)
+    #expect(try copies() == 0 && !home.store.engine().currentView().hasFrames)
     let left = try Space.entityKinds.flatMap(home.entities).map(\.address)
     #expect(!left.contains { $0.owner == home.ada || $0.key.contains(home.ada.text) })
     #expect(failure { try home.accounts.erase(home.ada) }?.code == .userNotFound)

@@ -3,6 +3,8 @@ import Profiles
 import TestSupport
 import Testing
 
+@testable import SecureStorage
+
 @Suite struct SessionTests {
   let home: Household
 
@@ -74,6 +76,19 @@ import Testing
     #expect(failure { try home.accounts.resume(token: session.token) }?.code == .loginRequired)
   }
 
+  @Test(arguments: [false, true])
+  func logoutAndExpiryWipeTheCachedKey(expires: Bool) throws {
+    func cachedKeys() throws -> Int? {
+      let cache = Mirror(reflecting: try home.store.engine().keys).descendant("derived", "value", "some")
+      return cache.map { Mirror(reflecting: $0).children.count }
+    }
+    let session = try home.login()
+    let before = try #require(try cachedKeys())
+    if expires { home.clock.advance(by: .seconds(301)) } else { try session.logout() }
+    withExtendedLifetime(session) {}
+    #expect(try cachedKeys() == before - 1)
+  }
+
   @Test func userRemainsLoggedInAcrossAppLaunches() throws {
     try home.login().save("kept", forKey: "note")
     try home.store.close()
@@ -124,7 +139,7 @@ import Testing
     try home.register("bob@example.org")
     let (ada, bob) = (try home.login(), try home.login("bob@example.org"))
     try home.store.save("nobody's", forKey: "note")
-    try ada.transaction { try $0.save("Ada's", forKey: "note") }
+    _ = try ada.transaction { try $0.save("Ada's", forKey: "note") }
     #expect(try bob.keys() == [] && bob.load(String.self, forKey: "note") == nil && !bob.delete(forKey: "note"))
     #expect(try ada.keys() == ["note"] && home.store.load(String.self, forKey: "note") == "nobody's")
     #expect(try home.accounts.records(of: home.ada).load(String.self, forKey: "note") == "Ada's")

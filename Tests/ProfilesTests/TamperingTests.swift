@@ -12,7 +12,7 @@ import Testing
     let session = try home.login()
     try session.save("x", forKey: "note")
     try home.flip(.record, of: home.ada)
-    let error = failure { try session.loadJSON(forKey: "note") }
+    let error = failure { try session.loadJSON(forKey: "note") as Any }
     #expect(error?.message == "Data integrity check failed. Please contact support." && error?.code == .recordDamaged)
     let alert = try #require(try home.entries(.securityAlertTampering).first)
     #expect(alert.isFlagged && alert.userID == home.ada && alert.keys == ["note"] && alert.details["action"] == "account_locked")
@@ -60,7 +60,7 @@ import Testing
     let records = try home.login().granting(prefixes: ["child."])
     try records.save("x", forKey: "child.1")
     try home.flip(.record, of: nil)
-    #expect(failure { try records.loadJSON(forKey: "child.1") }?.code == .recordDamaged)
+    #expect(failure { try records.loadJSON(forKey: "child.1") as Any }?.code == .recordDamaged)
     #expect(try home.entries(.securityAlertTampering).count == 1 && home.accounts.user(home.ada).status == .active)
   }
 

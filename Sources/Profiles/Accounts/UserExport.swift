@@ -3,25 +3,18 @@ import Foundation
 
 extension Accounts {
   /// Writes all that is held on a user as one JSON object, in plain text: `user`, `sessions`, `records`
-  /// and `audit`. Times are in milliseconds since 1970. Hashes of secrets are left out.
+  /// and `audit`. Hashes of secrets are left out.
   ///
   /// - Throws: `recordDamaged` if a file is, since an export with gaps must not pass for whole.
   public func export(_ user: UUID, to destination: OutputDestination) throws {
     try export(user, to: destination, form: "json") { snapshot, profile, sink in
       let json = JSONStream(sink: sink)
-      try json.write(#"{"user":"#, EntityCoding.encode(ExportedUser(profile.user)))
-      try json.write(#","sessions":"#, EntityCoding.encode(profile.sessions))
+      try json.write(#"{"user":"#, profile.user.json)
+      try json.array("sessions") { add in try profile.sessions.map(\.json).forEach(add) }
       try json.array("records") { add in
-        try snapshot.forEachRecord { record in
-          var element = Bytes(#"{"key":"#.utf8)
-          element.append(jsonString: record.key)
-          let modified = try snapshot.info(forKey: record.key)?.modified.milliseconds ?? 0
-          element += #","revision":\#(record.revision),"modified":\#(modified),"value":"#.utf8
-          record.json.withUnsafeBytes { element.append(compactJSON: $0) }
-          try add(element + "}".utf8)
-        }
+        try snapshot.forEachRecord { try add($0.json(modified: snapshot.info(forKey: $0.key)?.modified)) }
       }
-      try json.array("audit") { try snapshot.forEachAuditEntry(of: user, $0) }
+      try json.array("audit") { try snapshot.engine.forEachAuditEntry(of: user, $0) }
       try json.write("}\n")
     }
   }
@@ -33,7 +26,7 @@ extension Accounts {
       try BackupWriter.write(from: snapshot, to: sink, for: protection, hasAuditLog: false) { writer in
         let catalog = try snapshot.catalog()
         for kind in [Space.setting, .user, .record] { try writer.add(catalog.entities(under: Address(kind, owner: user, key: ""))) }
-        try snapshot.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
+        try snapshot.engine.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
       }
     }
   }
@@ -53,35 +46,46 @@ extension Accounts {
       (try? engine.look { try $0.contains(address) }) == true ? reportDamage?(address, error) ?? error : error
     }
     return try destination.write(from: engine) { sink in
-      try engine.flushReadLog()
       try engine.record(AuditEvent(.accountExported, userID: user, details: ["form": form]))
       return try StoreAccess(store: store, scope: scope).snapshot { try body($0, profile, sink) }
     }
   }
 }
 
-private struct ExportedUser: Encodable {
-  private enum Field: String, CodingKey {
-    case id, email, fullName, status, createdAt, lastLoginAt, authMethod, biometricEnabled, hasPasscode, retainedUntil
+extension User {
+  fileprivate var json: Bytes {
+    object([
+      "id": text(id.text), "email": text(email), "fullName": text(fullName), "status": text(status.description),
+      "createdAt": text(createdAt.timestamp), "lastLoginAt": text(lastLoginAt?.timestamp),
+      "authMethod": text(authMethod.rawValue), "biometricEnabled": Bytes("\(biometricEnabled)".utf8),
+      "hasPasscode": Bytes("\(hasPasscode)".utf8), "retainedUntil": text(retainedUntil?.timestamp),
+    ])
   }
+}
 
-  private let user: User
-
-  init(_ user: User) { self.user = user }
-
-  func encode(to encoder: any Encoder) throws {
-    var fields = encoder.container(keyedBy: Field.self)
-    try fields.encode(user.id.text, forKey: .id)
-    try fields.encode(user.email, forKey: .email)
-    try fields.encode(user.fullName, forKey: .fullName)
-    try fields.encode(user.status.description, forKey: .status)
-    try fields.encode(user.createdAt, forKey: .createdAt)
-    try fields.encode(user.lastLoginAt, forKey: .lastLoginAt)
-    try fields.encode(user.authMethod, forKey: .authMethod)
-    try fields.encode(user.biometricEnabled, forKey: .biometricEnabled)
-    try fields.encode(user.hasPasscode, forKey: .hasPasscode)
-    try fields.encode(user.retainedUntil, forKey: .retainedUntil)
+extension SessionInfo {
+  fileprivate var json: Bytes {
+    object(["id": text(id.text), "createdAt": text(createdAt.timestamp), "lastActivityAt": text(lastActivityAt.timestamp)])
   }
+}
+
+extension Record {
+  fileprivate func json(modified: Date?) -> Bytes {
+    var value = Bytes()
+    json.withUnsafeBytes { value.append(compactJSON: $0) }
+    return object(["key": text(key), "revision": Bytes("\(revision)".utf8), "modified": text(modified?.timestamp), "value": value])
+  }
+}
+
+private func text(_ text: String?) -> Bytes {
+  guard let text else { return Bytes("null".utf8) }
+  var json = Bytes()
+  json.append(jsonString: text)
+  return json
+}
+
+private func object(_ members: KeyValuePairs<String, Bytes>) -> Bytes {
+  Bytes("{".utf8) + members.map { text($0.key) + ":".utf8 + $0.value }.joined(separator: ",".utf8) + "}".utf8
 }
 
 /// Writes one object piece by piece, so that no user has too many records to export.
@@ -101,13 +105,10 @@ private struct JSONStream {
   }
 }
 
-extension Snapshot {
+extension Engine {
   fileprivate func forEachAuditEntry(of user: UUID, _ body: (Bytes) throws -> Void) throws {
-    func offer(_ entry: JSONValue) throws { if entry["userId"]?.string == user.text { try body(entry.bytes) } }
-    try catalog().entities(of: .audit).each { batch in
-      try Cancellation.check()
-      for entry in JSONValue(trusted: Bytes(try document(of: batch)))["entries"]?.elements ?? [] { try offer(entry) }
+    try AuditLog(self).forEachEntry(matching: AuditMatcher(AuditQuery(userID: user))) {
+      try body(AuditFormat.jsonLines.line($0).dropLast())
     }
-    try catalog().items(withPrefix: [Space.auditTail.rawValue]).each { try offer(JSONValue(trusted: AuditLine($0).json)) }
   }
 }

@@ -19,7 +19,7 @@ struct StoredSession: Sendable {
 }
 
 /// A live session, as a list shows it.
-public struct SessionInfo: Sendable, Equatable, Identifiable, Encodable {
+public struct SessionInfo: Sendable, Equatable, Identifiable {
   /// The session's id, which is no secret.
   public let id: UUID
   /// When the user logged in.
@@ -78,7 +78,7 @@ extension Workspace {
     guard let document = try load(SessionDocument.self, at: address), document.timeLeft(at: now) == nil
     else { return false }
     let idle = now.longestTime(since: document.lastActivity)
-    var details = ["sessionId": address.key, "lastActivity": "\(document.lastActivity.date.milliseconds)"]
+    var details = ["sessionId": address.key, "lastActivity": document.lastActivity.date.timestamp]
     details["reason"] = idle == nil ? "restart" : "inactivity"
     details["inactiveSeconds"] = idle.map { "\($0.components.seconds)" }
     try delete(address)
