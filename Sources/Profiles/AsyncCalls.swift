@@ -56,7 +56,9 @@ extension Accounts {
   }
 
   /// Changes a password, and ends all the user's sessions but `session`.
-  public func changePassword(of user: UUID, from current: Secret, to new: Secret, keeping session: Session? = nil) async throws {
+  public func changePassword(
+    of user: UUID, from current: Secret, to new: Secret, keeping session: Session? = nil
+  ) async throws {
     try await offload { try changePassword(of: user, from: current, to: new, keeping: session) }
   }
 
@@ -96,7 +98,9 @@ extension Accounts {
   }
 
   /// Writes all that is held on a user as an age file, which restores into a store of its own.
-  public func export(_ user: UUID, to destination: OutputDestination, for protection: BackupProtection) async throws -> BackupSummary {
+  public func export(_ user: UUID, to destination: OutputDestination, for protection: BackupProtection)
+    async throws -> BackupSummary
+  {
     try await offload { try export(user, to: destination, for: protection) }
   }
 
@@ -145,7 +149,9 @@ extension AppLock {
 
   /// Logs a user in, also at the lock screen.
   @discardableResult
-  public func login(email: String, with proof: Proof, credentials: Credentials = Credentials()) async throws -> Session {
+  public func login(email: String, with proof: Proof, credentials: Credentials = Credentials()) async throws
+    -> Session
+  {
     try await offload { try self.login(email: email, with: proof, credentials: credentials) }
   }
 

@@ -102,7 +102,9 @@ public final class SecureStore: RecordStore {
   }
 
   /// Only `check` can use the keys until it returns. If it throws, a store that was locked stays so.
-  package func unlock<Result>(credentials: Credentials, after check: (Engine) throws -> Result) throws -> Result {
+  package func unlock<Result>(credentials: Credentials, after check: (Engine) throws -> Result) throws
+    -> Result
+  {
     try lifecycle.withLock {
       switch phase.withLock({ $0 }) {
       case .open(let engine): return try check(engine)

@@ -17,17 +17,24 @@ import Testing
     let user = try runner.succeed("user", "show", "ADA@example.org", "--json").json()
     #expect(user["email"] as? String == Self.ada && user["fullName"] as? String == "Ada Lovelace")
     #expect(user["status"] as? String == "active" && user["authMethod"] as? String == "password")
-    #expect(user["lastLoginAt"] is NSNull && user["biometricEnabled"] as? Bool == false && user["createdAt"] is String)
+    #expect(
+      user["lastLoginAt"] is NSNull && user["biometricEnabled"] as? Bool == false
+        && user["createdAt"] is String)
     let id = try #require(user["id"] as? String)
     #expect(try runner.succeed("user", "ls").lines == ["\(id)  active  \(Self.ada)  Ada Lovelace"])
     #expect(try runner.succeed("user", "show", id).text.contains("last login  never"))
     #expect(try runner.run("user", "show", "nobody@example.org").status == 3)
     let twice = try runner.run("user", "add", "Ada@Example.org", "--name", "A", "--password-file", "password")
     #expect(twice.status == 6 && twice.errors.contains("An account with this email already exists"))
-    let weak = try runner.run("user", "add", "notanemail", "--name", "A", "--password-file", "-", input: "short")
-    #expect(weak.status == 2 && weak.errors.contains("Please enter a valid email address; Password must be at least 12"))
+    let weak = try runner.run(
+      "user", "add", "notanemail", "--name", "A", "--password-file", "-", input: "short")
+    #expect(
+      weak.status == 2
+        && weak.errors.contains("Please enter a valid email address; Password must be at least 12"))
     let biometric = try runner.run("user", "biometric", Self.ada, "on")
-    #expect(biometric.status == 8 && biometric.errors.contains("Biometric authentication not available on this device"))
+    #expect(
+      biometric.status == 8
+        && biometric.errors.contains("Biometric authentication not available on this device"))
   }
 
   @Test func ofTwoProcessesThatRegisterAtOnceOneSucceeds() throws {
@@ -50,23 +57,31 @@ import Testing
     #expect(read.count == 1 && read[0]["actor"] as? String == read[0]["userId"] as? String)
 
     try runner.succeed("login", Self.ada, "--password-file", "password", "--session-file", "second")
-    #expect(try runner.succeed("sessions", "--json").jsonLines().map { $0["current"] as? Bool } == [true, false])
+    #expect(
+      try runner.succeed("sessions", "--json").jsonLines().map { $0["current"] as? Bool } == [true, false])
     #expect(try runner.succeed("logout", "--all", "--json").json()["ended"] as? Int == 2)
-    #expect(try runner.run("whoami").status == 8 && runner.run("whoami", "--session-file", "second").status == 8)
+    #expect(
+      try runner.run("whoami").status == 8 && runner.run("whoami", "--session-file", "second").status == 8)
   }
 
   @Test func neitherParallelAttemptsNorKillsGetExtraGuesses() throws {
     try runner.write("wrong", "wrong")
-    func counts() throws -> Set<String> { try Set(runner.scratch.contents(of: "store").keys.filter { $0.hasSuffix(".enc") }) }
+    func counts() throws -> Set<String> {
+      try Set(runner.scratch.contents(of: "store").keys.filter { $0.hasSuffix(".enc") })
+    }
     let before = try counts()
     let killed = try runner.start("login", Self.ada, "--password-file", "wrong")
     try killed.waitUntil("it has counted the attempt") {
       try runner.succeed("status", "--read-only")
-      return try counts().subtracting(before).contains { try runner.run("inspect", $0, "--read-only").text.contains("accounts/") }
+      return try counts().subtracting(before).contains {
+        try runner.run("inspect", $0, "--read-only").text.contains("accounts/")
+      }
     }
     killed.signal(SIGKILL)
     try killed.wait()
-    let attempts = try (0..<6).map { _ in try runner.start("login", Self.ada, "--password-file", "wrong", "--json") }
+    let attempts = try (0..<6).map { _ in
+      try runner.start("login", Self.ada, "--password-file", "wrong", "--json")
+    }
     #expect(try attempts.map { try $0.wait().errorCode }.filter { $0 == "invalid_credentials" }.count == 4)
     try runner.succeed("user", "unlock", Self.ada)
     try login().requireSuccess()
@@ -74,9 +89,11 @@ import Testing
 
   @Test func secretsAreChangedAndReset() throws {
     try runner.write("new", "Difference-Engine-2")
-    try runner.succeed("user", "passcode", Self.ada, "--password-file", "password", "--passcode-file", "-", input: "135790\n")
+    try runner.succeed(
+      "user", "passcode", Self.ada, "--password-file", "password", "--passcode-file", "-", input: "135790\n")
     try runner.succeed("login", Self.ada, "--passcode-file", "-", input: "135790")
-    try runner.succeed("user", "passwd", Self.ada, "--password-file", "password", "--new-password-file", "new")
+    try runner.succeed(
+      "user", "passwd", Self.ada, "--password-file", "password", "--new-password-file", "new")
     try runner.succeed("whoami")
     let code = try runner.succeed("user", "reset", Self.ada).text
     let reset = ["user", "passwd", Self.ada, "--reset-code-file", "-", "--new-password-file", "password"]
@@ -86,12 +103,16 @@ import Testing
 
   @Test func aTypedPasswordIsHiddenAndConfirmed() throws {
     let command = try runner.startOnTerminal("user", "add", "bob@example.org", "--name", "Bob")
-    for (prompt, answer) in [("Password: ", CommandRunner.password), ("Password again: ", "Another-Password-2")] {
+    for (prompt, answer) in [
+      ("Password: ", CommandRunner.password), ("Password again: ", "Another-Password-2"),
+    ] {
       try command.expect(prompt)
       try command.send(answer + "\n")
     }
     let outcome = try command.wait()
-    #expect(outcome.status == 2 && outcome.text.contains("Passwords do not match") && !outcome.text.contains(CommandRunner.password))
+    #expect(
+      outcome.status == 2 && outcome.text.contains("Passwords do not match")
+        && !outcome.text.contains(CommandRunner.password))
   }
 
   @Test func tamperingLocksTheAccountUntilItIsRepairedAndUnlocked() throws {
@@ -101,7 +122,9 @@ import Testing
     let read = try runner.run("get", "note", "--user", Self.ada)
     #expect(read.status == 5 && read.errors.contains("Data integrity check failed. Please contact support."))
     #expect(try runner.succeed("user", "ls", "--json").json()["status"] as? String == "security_locked")
-    #expect(try runner.succeed("audit", "--flagged", "--json").json()["eventType"] as? String == "security_alert_tampering")
+    #expect(
+      try runner.succeed("audit", "--flagged", "--json").json()["eventType"] as? String
+        == "security_alert_tampering")
     #expect(try login().errorCode == "account_locked" && runner.run("user", "unlock", Self.ada).status == 5)
     try runner.succeed("repair", "--drop", file, "--yes")
     try runner.succeed("user", "unlock", Self.ada)
@@ -130,10 +153,13 @@ import Testing
     let search = MarkerSearch([email, name, CommandRunner.password])
     let trace = try WriteTrace(runner)
     let steps = [
-      ["user", "add", email, "--name", name, "--password-file", "-"], ["login", email, "--password-file", "-"],
+      ["user", "add", email, "--name", name, "--password-file", "-"],
+      ["login", email, "--password-file", "-"],
       ["whoami"], ["user", "erase", email, "--yes"],
     ]
-    for step in steps { #expect(search.findings(in: try trace.run(step, input: CommandRunner.password)) == [], "\(step)") }
+    for step in steps {
+      #expect(search.findings(in: try trace.run(step, input: CommandRunner.password)) == [], "\(step)")
+    }
   }
 }
 
@@ -144,7 +170,8 @@ extension CommandRunner {
   static func withAda() throws -> CommandRunner {
     let runner = try withStore()
     try runner.write("password", password + "\n")
-    try runner.succeed("user", "add", "ada@example.org", "--name", "Ada Lovelace", "--password-file", "password")
+    try runner.succeed(
+      "user", "add", "ada@example.org", "--name", "Ada Lovelace", "--password-file", "password")
     return runner
   }
 }

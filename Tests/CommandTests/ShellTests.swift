@@ -6,7 +6,8 @@ import Testing
 
 @Suite struct ShellTests {
   @Test(arguments: [
-    ("  get  a\t--me\r", ["get", "a", "--me"]), (#"a 'b "c' "d \" \n" e\ f ''"#, ["a", #"b "c"#, #"d " \n"#, "e f", ""]),
+    ("  get  a\t--me\r", ["get", "a", "--me"]),
+    (#"a 'b "c' "d \" \n" e\ f ''"#, ["a", #"b "c"#, #"d " \n"#, "e f", ""]),
     ("\u{FEFF}ls $HOME a#b # c", ["ls", "$HOME", "a#b"]), ("'\u{301}é'", ["\u{301}é"]), ("", []),
   ])
   func linesSplitAsInSh(line: String, expected: [String]) throws {
@@ -16,7 +17,8 @@ import Testing
   @Test func aScriptStopsAtItsFirstFailure() throws {
     let runner = try CommandRunner.withStore()
     try runner.write("one.json", "1")
-    let outcome = try runner.run("shell", input: "put 'a b' one.json\r\n\nsecstore ls\nget absent\nput c one.json\n")
+    let outcome = try runner.run(
+      "shell", input: "put 'a b' one.json\r\n\nsecstore ls\nget absent\nput c one.json\n")
     #expect(outcome.status == 3 && outcome.lines == ["a b"])
     #expect(try runner.run("shell", input: "ls").lines == ["a b"])
     for line in ["get 'a", "get a\0", "init", "shell", "ls --store other"] {
@@ -40,7 +42,8 @@ import Testing
     try shell.expect("\"stored\"")
     try shell.answer("secstore> ", "\u{4}", ending: "")
     #expect(try shell.wait().status == 0)
-    #expect(try MarkerSearch(["marker-of-a-key"]).findings(below: runner.scratch.url) == [], "No history is kept")
+    #expect(
+      try MarkerSearch(["marker-of-a-key"]).findings(below: runner.scratch.url) == [], "No history is kept")
   }
 
   @Test func withRelockASuspensionLocksTheSession() throws {
@@ -53,7 +56,9 @@ import Testing
     try shell.expect("\"private\"")
     try shell.expect("secstore> ")
     try shell.suspendAndContinue()
-    for (typed, refusal) in [("wrong password\n", "Invalid email or password"), ("\n", "not available"), ("\u{3}", "")] {
+    for (typed, refusal) in [
+      ("wrong password\n", "Invalid email or password"), ("\n", "not available"), ("\u{3}", ""),
+    ] {
       try shell.answer("secstore (locked)> ", "get note --user ada@example.org")
       try shell.answer("finger): ", typed, ending: "")
       if !refusal.isEmpty { try shell.expect(refusal) }
@@ -67,7 +72,8 @@ import Testing
 
   @Test func underJobControlAShortSuspensionAsksNothing() throws {
     let runner = try CommandRunner.withAda()
-    let bash = try runner.launch(["env", "PS1=bash: ", "HISTFILE=", "bash", "--norc", "-i"], input: .terminal)
+    let bash = try runner.launch(
+      ["env", "PS1=bash: ", "HISTFILE=", "bash", "--norc", "-i"], input: .terminal)
     try bash.answer("bash: ", "secstore shell --relock 3600")
     try bash.answer("secstore> ", "login ada@example.org")
     try bash.answer("Password: ", CommandRunner.password)
@@ -90,7 +96,9 @@ import Testing
     try shell.answer("secstore> ", "status")
     try shell.expect("secstore> ")
     let search = MarkerSearch([key])
-    #expect(try search.findings(in: shell.writableMemory()) != [], "The search must find the key while it is in use")
+    #expect(
+      try search.findings(in: shell.writableMemory()) != [], "The search must find the key while it is in use"
+    )
     try shell.suspendAndContinue { try #expect(search.findings(in: shell.writableMemory()) == []) }
   }
 }
@@ -103,7 +111,9 @@ extension RunningCommand {
 
   fileprivate func suspendAndContinue(meanwhile: () throws -> Void = {}) throws {
     try send("\u{1A}")
-    try waitUntil("it is stopped") { try String(contentsOfFile: "/proc/\(id)/stat", encoding: .utf8).contains(") T ") }
+    try waitUntil("it is stopped") {
+      try String(contentsOfFile: "/proc/\(id)/stat", encoding: .utf8).contains(") T ")
+    }
     try meanwhile()
     signal(SIGCONT)
   }
@@ -111,7 +121,8 @@ extension RunningCommand {
   fileprivate func writableMemory() throws -> Data {
     let memory = try FileHandle(forReadingFrom: URL(filePath: "/proc/\(id)/mem"))
     let maps = try FileHandle(forReadingFrom: URL(filePath: "/proc/\(id)/maps")).readToEnd() ?? Data()
-    return try String(decoding: maps, as: UTF8.self).split(separator: "\n").reduce(into: Data()) { all, line in
+    return try String(decoding: maps, as: UTF8.self).split(separator: "\n").reduce(into: Data()) {
+      all, line in
       let fields = line.split(separator: " ")
       let bounds = fields[0].split(separator: "-").compactMap { UInt64($0, radix: 16) }
       guard fields[1].hasPrefix("rw") else { return }

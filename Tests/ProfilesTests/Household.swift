@@ -34,32 +34,43 @@ struct Household {
   var hasTokenFile: Bool { FileManager.default.fileExists(atPath: tokenFile.path) }
 
   /// Accounts on another handle, as another process has them.
-  func another(_ handle: SecureStore? = nil, _ adjust: (inout AccountOptions) -> Void = { _ in }) throws -> Accounts {
+  func another(_ handle: SecureStore? = nil, _ adjust: (inout AccountOptions) -> Void = { _ in }) throws
+    -> Accounts
+  {
     var options = options
     adjust(&options)
     return Accounts(try handle ?? place.open(), options: options)
   }
 
   @discardableResult
-  func register(_ email: String) throws -> UUID { try accounts.register(email: email, password: password, fullName: "Someone").id }
+  func register(_ email: String) throws -> UUID {
+    try accounts.register(email: email, password: password, fullName: "Someone").id
+  }
 
   @discardableResult
   func login(_ email: String = email, password: String = passwordText) throws -> Session {
     try accounts.login(email: email, with: .password(Secret(password)))
   }
 
-  func entries(_ type: AuditEventType) throws -> [AuditEntry] { try store.auditEntries(matching: AuditQuery(types: [type])) }
+  func entries(_ type: AuditEventType) throws -> [AuditEntry] {
+    try store.auditEntries(matching: AuditQuery(types: [type]))
+  }
 
   func reasons(_ type: AuditEventType) throws -> [String?] { try entries(type).map { $0.details["reason"] } }
 
-  func entities(_ kind: Space) throws -> [Entity] { try store.engine().read { try $0.catalog.entities(of: kind).take() } }
+  func entities(_ kind: Space) throws -> [Entity] {
+    try store.engine().read { try $0.catalog.entities(of: kind).take() }
+  }
 
-  func document(_ entity: Entity) throws -> String { String(decoding: try store.engine().document(of: entity), as: UTF8.self) }
+  func document(_ entity: Entity) throws -> String {
+    String(decoding: try store.engine().document(of: entity), as: UTF8.self)
+  }
 
   /// Inverts a bit of the first file of that kind and owner; doing so again mends it.
   @discardableResult
   func flip(_ kind: Space, of owner: UUID?, key: String? = nil) throws -> String {
-    let entity = try #require(try entities(kind).first { $0.address.owner == owner && key.map($0.address.key.contains) != false })
+    let entity = try #require(
+      try entities(kind).first { $0.address.owner == owner && key.map($0.address.key.contains) != false })
     try ScratchStore.flip(place.directory.appending(path: RecordInfo(entity).file))
     return RecordInfo(entity).file
   }

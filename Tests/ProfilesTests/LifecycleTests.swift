@@ -25,8 +25,13 @@ import Testing
     #expect((object["user"] as? [String: Any])?["email"] as? String == Household.email)
     #expect((object["sessions"] as? [Any])?.count == 1 && (object["records"] as? [Any])?.count == 1)
     let types = (object["audit"] as? [[String: Any]])?.compactMap { $0["eventType"] as? String }
-    #expect(types == ["account_created", "login_success", "session_created", "data_modified", "account_exported", "data_accessed"])
-    #expect(text.contains("123456789012345678901234567890") && !text.contains("Bob") && !text.contains("$2b$"))
+    #expect(
+      types == [
+        "account_created", "login_success", "session_created", "data_modified", "account_exported",
+        "data_accessed",
+      ])
+    #expect(
+      text.contains("123456789012345678901234567890") && !text.contains("Bob") && !text.contains("$2b$"))
     #expect(try home.entries(.dataAccessed).map(\.keys) == [["note"]])
   }
 
@@ -40,14 +45,22 @@ import Testing
   @Test(arguments: [false, true])
   func accountsOutliveARestoreUnderANewKey(isOneUser: Bool) throws {
     let key = try AgeTool()
-    let (file, protection) = (home.place.scratch["backup.age"], try BackupProtection.recipients([key.recipient]))
+    let (file, protection) = (
+      home.place.scratch["backup.age"], try BackupProtection.recipients([key.recipient])
+    )
     for _ in 0..<5 { _ = failure { try home.login(password: "wrong") } }
     let user = try home.accounts.user(home.ada)
-    _ = try isOneUser ? home.accounts.export(home.ada, to: .file(file), for: protection) : home.store.backup(to: .file(file), for: protection)
+    _ =
+      try isOneUser
+      ? home.accounts.export(home.ada, to: .file(file), for: protection)
+      : home.store.backup(to: .file(file), for: protection)
     let place = try ScratchStore()
     let restored = try home.another(
-      SecureStore.restore(from: .file(file), secret: .identity(key.identity), to: place.directory, keyFile: place.keyFile).store)
-    #expect(try restored.user(restored.id(of: Household.email)) == user && restored.sessions(of: home.ada).isEmpty)
+      SecureStore.restore(
+        from: .file(file), secret: .identity(key.identity), to: place.directory, keyFile: place.keyFile
+      ).store)
+    #expect(
+      try restored.user(restored.id(of: Household.email)) == user && restored.sessions(of: home.ada).isEmpty)
     #expect(try restored.login(email: Household.email, with: .password(home.password)).keys() == ["note"])
     #expect(try restored.list().users.count == (isOneUser ? 1 : 2))
   }
@@ -56,7 +69,8 @@ import Testing
     _ = try home.store.rotate()
     try home.store.close()
     try FileManager.default.removeItem(at: home.place.directory.appending(path: "catalog"))
-    try SecureStore.repair(at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(rebuildsCatalog: true))
+    try SecureStore.repair(
+      at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(rebuildsCatalog: true))
     let accounts = try home.another()
     #expect(try accounts.resume().keys() == ["note"])
     #expect(try accounts.login(email: Household.email, with: .password(home.password)).userID == home.ada)
@@ -82,9 +96,13 @@ import Testing
   @Test(arguments: [false, true])
   func eraseLeavesNoFileAndNoJournalCopy(isDamaged: Bool) throws {
     let entities = try Space.entityKinds.flatMap(home.entities).filter { $0.address.owner == home.ada }
-    let sealed = try entities.map { try Data(contentsOf: home.place.directory.appending(path: RecordInfo($0).file)).prefix(40) }
+    let sealed = try entities.map {
+      try Data(contentsOf: home.place.directory.appending(path: RecordInfo($0).file)).prefix(40)
+    }
     func copies() throws -> Int {
-      try home.place.scratch.contents(of: "store").values.filter { file in sealed.contains { file.range(of: $0) != nil } }.count
+      try home.place.scratch.contents(of: "store").values.filter { file in
+        sealed.contains { file.range(of: $0) != nil }
+      }.count
     }
     #expect(try copies() == entities.count && home.store.engine().currentView().hasFrames)
     if isDamaged { try home.flip(.user, of: home.ada) }
@@ -103,9 +121,12 @@ import Testing
     let other = try Household()
     let engine = try other.store.engine()
     #expect(try engine.transact { try $0.rival(ofAccount: document, at: address) }?.owner == other.ada)
-    #expect(failure { try engine.transact { try $0.storeAccount(document, at: address) } }?.code == .emailTaken)
+    #expect(
+      failure { try engine.transact { try $0.storeAccount(document, at: address) } }?.code == .emailTaken)
     let misplaced = Address(.user, owner: other.ada, key: other.ada.text)
-    #expect(failure { try engine.transact { try $0.storeAccount(document, at: misplaced) } }?.code == .invalidArgument)
+    #expect(
+      failure { try engine.transact { try $0.storeAccount(document, at: misplaced) } }?.code
+        == .invalidArgument)
     try engine.transact { workspace in
       try workspace.removeAccount(at: misplaced)
       try workspace.storeAccount(document, at: address)

@@ -46,7 +46,8 @@ import Testing
   @Test func duplicateEmailRejection() throws {
     let home = try Household()
     let error = failure { try home.register("ADA@example.org") }
-    #expect(error?.message == "An account with this email already exists" && error?.code.category == .conflict)
+    #expect(
+      error?.message == "An account with this email already exists" && error?.code.category == .conflict)
     #expect(try home.entities(.user).count == 1)
     #expect(try home.reasons(.registrationFailure) == ["email_taken"])
   }
@@ -56,7 +57,10 @@ import Testing
     let handles = try (0..<4).map { _ in try home.another() }
     let password = home.password
     let errors = race(4) { index in
-      failure { try handles[index].register(email: index < 2 ? "new@x.org" : "NEW@x.org", password: password, fullName: "N") }
+      failure {
+        try handles[index].register(
+          email: index < 2 ? "new@x.org" : "NEW@x.org", password: password, fullName: "N")
+      }
     }
     #expect(errors.compactMap { $0?.code } == [.emailTaken, .emailTaken, .emailTaken])
     #expect(try home.entities(.user).count == 2)
@@ -65,9 +69,11 @@ import Testing
   @Test func weakPasswordRejection() throws {
     let home = try Household()
     let before = try home.place.scratch.contents()
-    let error = try #require(failure { try home.accounts.register(email: "missing@domain", password: Secret("weak"), fullName: "") })
+    let error = try #require(
+      failure { try home.accounts.register(email: "missing@domain", password: Secret("weak"), fullName: "") })
     let expected: [UserMessage] = [
-      .invalidEmail, .nameMissing, .passwordTooShort, .passwordNeedsUppercase, .passwordNeedsNumber, .passwordNeedsSpecialCharacter,
+      .invalidEmail, .nameMissing, .passwordTooShort, .passwordNeedsUppercase, .passwordNeedsNumber,
+      .passwordNeedsSpecialCharacter,
     ]
     #expect(error.code == .validationFailed && expected.allSatisfy { error.message.contains($0.text) })
     #expect(try home.place.scratch.contents() == before)
@@ -88,7 +94,9 @@ import Testing
   @Test func encryptionOperationFailure() throws {
     let home = try Household()
     let broken = try home.another(home.store) { $0.hashingCost = 99 }
-    let error = failure { try broken.register(email: "new@example.org", password: home.password, fullName: "N") }
+    let error = failure {
+      try broken.register(email: "new@example.org", password: home.password, fullName: "N")
+    }
     #expect(error?.message == "Security setup failed. Please try again.")
     #expect(try home.entries(.encryptionFailure).count == 1 && home.entities(.user).count == 1)
   }
@@ -97,11 +105,17 @@ import Testing
     let home = try Household()
     let session = try home.login()
     _ = failure { try home.login("stranger@example.org", password: "Guessed-Password-1") }
-    let markers = [Household.email, "Ada Lovelace", Household.passwordText, "stranger@example.org", "Guessed-Password-1"]
+    let markers = [
+      Household.email, "Ada Lovelace", Household.passwordText, "stranger@example.org", "Guessed-Password-1",
+    ]
     let token = session.token.withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
     let log = try home.store.auditEntries().map { "\($0)" }.joined()
-    let others = try [Space.session, .login, .setting].flatMap(home.entities).map { try $0.address.key + home.document($0) }
-    #expect(MarkerSearch(markers + [token.suffix(64).description]).findings(in: Data((log + others.joined()).utf8)) == [])
+    let others = try [Space.session, .login, .setting].flatMap(home.entities).map {
+      try $0.address.key + home.document($0)
+    }
+    #expect(
+      MarkerSearch(markers + [token.suffix(64).description]).findings(in: Data((log + others.joined()).utf8))
+        == [])
     #expect(try MarkerSearch(markers).findings(below: home.place.scratch.url) == [])
   }
 

@@ -18,7 +18,8 @@ import Testing
 
   private var isLocked: Bool {
     app.state == .locked(home.ada) && failure { try home.store.keys() }?.code == .locked
-      && failure { try session.keys() }?.code == .locked && failure { try home.accounts.list() }?.code == .locked
+      && failure { try session.keys() }?.code == .locked
+      && failure { try home.accounts.list() }?.code == .locked
   }
 
   @Test func moreThanThirtySecondsInTheBackgroundLocksByTimer() throws {
@@ -48,7 +49,10 @@ import Testing
   @Test func aWrongSecretWipesAgainAndIsThrottled() throws {
     try home.accounts.setPasscode(Secret("135790"), for: home.ada, password: home.password)
     try app.lock()
-    for _ in 0..<5 { #expect(failure { try app.unlock(with: .passcode(Secret("135791"))) }?.code == .incorrectPasscode && isLocked) }
+    for _ in 0..<5 {
+      #expect(
+        failure { try app.unlock(with: .passcode(Secret("135791"))) }?.code == .incorrectPasscode && isLocked)
+    }
     #expect(failure { try app.unlock(with: .password(home.password)) }?.code == .tooManyAttempts && isLocked)
     #expect(failure { try app.reopen() }?.code == .locked)
     home.clock.advance(by: .seconds(30))
@@ -68,7 +72,9 @@ import Testing
     try app.unlock(with: .password(home.password))
     try home.accounts.enableBiometric(for: home.ada)
     try app.lock()
-    for answer: @Sendable () throws -> Bool in [{ false }, { throw CancellationError() }, { throw ScriptedPresence.Fault() }] {
+    for answer: @Sendable () throws -> Bool in [
+      { false }, { throw CancellationError() }, { throw ScriptedPresence.Fault() },
+    ] {
       home.reader.answer(answer)
       #expect(failure { try app.unlock(with: .presence) }?.code == .biometricFailed && isLocked)
     }
@@ -98,7 +104,9 @@ import Testing
   @Test func anotherUserCanLogInAtTheLockScreen() throws {
     let bob = try home.register("bob@example.org")
     try app.lock()
-    #expect(failure { try app.login(email: "bob@example.org", with: .password(Secret("wrong"))) } != nil && isLocked)
+    #expect(
+      failure { try app.login(email: "bob@example.org", with: .password(Secret("wrong"))) } != nil && isLocked
+    )
     #expect(try app.login(email: "bob@example.org", with: .password(home.password)).keys() == [])
     #expect(app.state == .unlocked(bob) && failure { try session.keys() }?.code == .loginRequired)
     #expect(try home.accounts.sessions(of: home.ada).isEmpty && home.accounts.resume().userID == bob)
@@ -159,6 +167,7 @@ import Testing
     try await app.unlock(with: .password(home.password))
     try await app.logout()
     let heard = await states.prefix(4).reduce(into: []) { $0.append($1) }
-    #expect(heard == [.unlocked(home.ada), .locked(home.ada), .unlocked(home.ada), .loggedOut(.loginRequired)])
+    #expect(
+      heard == [.unlocked(home.ada), .locked(home.ada), .unlocked(home.ada), .loggedOut(.loginRequired)])
   }
 }

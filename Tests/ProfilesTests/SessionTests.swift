@@ -13,9 +13,14 @@ import Testing
   @Test func sessionTokenStorageAfterLogin() throws {
     let session = try home.login()
     #expect(try Secret(bytes: Data(contentsOf: home.tokenFile)).matches(session.token))
-    #expect(try FileManager.default.attributesOfItem(atPath: home.tokenFile.path)[.posixPermissions] as? Int == 0o600)
+    #expect(
+      try FileManager.default.attributesOfItem(atPath: home.tokenFile.path)[.posixPermissions] as? Int
+        == 0o600)
     #expect(try home.entities(.session).map(\.address.owner) == [home.ada])
-    #expect(try home.accounts.sessions(of: home.ada).map(\.expiresAt.milliseconds) == [(home.clock.now + 300).milliseconds])
+    #expect(
+      try home.accounts.sessions(of: home.ada).map(\.expiresAt.milliseconds) == [
+        (home.clock.now + 300).milliseconds
+      ])
   }
 
   @Test func theEmbedderCanKeepTheToken() throws {
@@ -42,7 +47,9 @@ import Testing
     home.clock.advance(by: .seconds(301))
     #expect(try home.entities(.session).isEmpty && !home.hasTokenFile, "The timer acts without a call")
     #expect(try home.entries(.sessionTimeout).map { $0.details["inactiveSeconds"] } == ["300"])
-    for call: () throws -> Any in [{ try session.keys() }, { try session.save(1, forKey: "k") }, { try session.user() }] {
+    for call: () throws -> Any in [
+      { try session.keys() }, { try session.save(1, forKey: "k") }, { try session.user() },
+    ] {
       #expect(failure(of: call)?.message == "Your session has expired for security. Please log in again.")
     }
   }
@@ -62,7 +69,8 @@ import Testing
       if event != "reboot" { home.clock.suspend(for: .seconds(51)) }
     }
     #expect(failure { try home.another().resume() }?.message == "Please log in to continue")
-    #expect(try home.entities(.session).isEmpty && home.entries(.sessionTimeout).count == 1 && !home.hasTokenFile)
+    #expect(
+      try home.entities(.session).isEmpty && home.entries(.sessionTimeout).count == 1 && !home.hasTokenFile)
   }
 
   @Test func explicitLogout() throws {
@@ -70,7 +78,8 @@ import Testing
     let elsewhere = try home.another().resume()
     try session.logout()
     try session.logout()
-    #expect(try home.entities(.session).isEmpty && !home.hasTokenFile && home.entries(.logoutSuccess).count == 1)
+    #expect(
+      try home.entities(.session).isEmpty && !home.hasTokenFile && home.entries(.logoutSuccess).count == 1)
     #expect(failure { try session.keys() }?.code == .loginRequired)
     #expect(failure { try elsewhere.keys() }?.code == .loginRequired)
     #expect(failure { try home.accounts.resume(token: session.token) }?.code == .loginRequired)
@@ -130,7 +139,9 @@ import Testing
   @Test func aTokenNeverReplacesAnotherKindOfFile() throws {
     let key = try Data(contentsOf: home.place.keyFile)
     let accounts = try home.another { $0.tokenPlace = .file(home.place.keyFile) }
-    #expect(failure { try accounts.login(email: Household.email, with: .password(home.password)) }?.code == .alreadyExists)
+    #expect(
+      failure { try accounts.login(email: Household.email, with: .password(home.password)) }?.code
+        == .alreadyExists)
     #expect(failure { try accounts.resume() }?.code == .loginRequired)
     #expect(try Data(contentsOf: home.place.keyFile) == key)
   }
@@ -140,7 +151,8 @@ import Testing
     let (ada, bob) = (try home.login(), try home.login("bob@example.org"))
     try home.store.save("nobody's", forKey: "note")
     _ = try ada.transaction { try $0.save("Ada's", forKey: "note") }
-    #expect(try bob.keys() == [] && bob.load(String.self, forKey: "note") == nil && !bob.delete(forKey: "note"))
+    #expect(
+      try bob.keys() == [] && bob.load(String.self, forKey: "note") == nil && !bob.delete(forKey: "note"))
     #expect(try ada.keys() == ["note"] && home.store.load(String.self, forKey: "note") == "nobody's")
     #expect(try home.accounts.records(of: home.ada).load(String.self, forKey: "note") == "Ada's")
   }
@@ -154,7 +166,9 @@ import Testing
     try ada.save("mine", forKey: "diary")
     #expect(try bob.load(String.self, forKey: "child.profile") == "Byron" && bob.keys() == ["child.profile"])
     let entries = try home.store.auditEntries(matching: AuditQuery(key: "child.profile"))
-    #expect(entries.map(\.type) == [.dataModified, .dataAccessed] && entries.map(\.actor) == [home.ada.text, bobID.text])
+    #expect(
+      entries.map(\.type) == [.dataModified, .dataAccessed]
+        && entries.map(\.actor) == [home.ada.text, bobID.text])
     #expect(failure { try home.login().granting(prefixes: [""]) }?.code == .invalidArgument)
     try home.accounts.endSessions(of: bobID)
     #expect(failure { try bob.keys() }?.code == .loginRequired)
@@ -187,7 +201,9 @@ import Testing
     let accounts = try home.another(home.place.open { $0.isReadOnly = true })
     home.clock.advance(by: .seconds(10))
     #expect(try accounts.resume().load(Int.self, forKey: "k") == 1)
-    #expect(failure { try accounts.login(email: Household.email, with: .password(home.password)) }?.code == .readOnly)
+    #expect(
+      failure { try accounts.login(email: Household.email, with: .password(home.password)) }?.code
+        == .readOnly)
     home.clock.advance(by: .seconds(300))
     #expect(failure { try accounts.resume() }?.code == .loginRequired)
     #expect(try home.place.scratch.contents() == before)

@@ -13,12 +13,18 @@ import Testing
     try session.save("x", forKey: "note")
     try home.flip(.record, of: home.ada)
     let error = failure { try session.loadJSON(forKey: "note") as Any }
-    #expect(error?.message == "Data integrity check failed. Please contact support." && error?.code == .recordDamaged)
+    #expect(
+      error?.message == "Data integrity check failed. Please contact support."
+        && error?.code == .recordDamaged)
     let alert = try #require(try home.entries(.securityAlertTampering).first)
-    #expect(alert.isFlagged && alert.userID == home.ada && alert.keys == ["note"] && alert.details["action"] == "account_locked")
+    #expect(
+      alert.isFlagged && alert.userID == home.ada && alert.keys == ["note"]
+        && alert.details["action"] == "account_locked")
     #expect(try home.accounts.user(home.ada).status == .securityLocked)
     #expect(failure { try session.keys() }?.code == .accountLocked)
-    #expect(failure { try home.login() }?.message == "Account security verification failed. Please contact support.")
+    #expect(
+      failure { try home.login() }?.message == "Account security verification failed. Please contact support."
+    )
     #expect(failure { try home.login(password: "wrong") }?.code == .invalidCredentials)
   }
 
@@ -38,7 +44,10 @@ import Testing
     let kind = try #require(Space.entityKinds.first { $0.name == kindName })
     try home.login().save("x", forKey: "note")
     try home.flip(kind, of: home.ada)
-    #expect(failure { (try home.accounts.user(home.ada), try home.accounts.records(of: home.ada).loadJSON(forKey: "note")) } != nil)
+    #expect(
+      failure {
+        (try home.accounts.user(home.ada), try home.accounts.records(of: home.ada).loadJSON(forKey: "note"))
+      } != nil)
     #expect(failure { try home.accounts.unlock(home.ada) }?.code == .recordDamaged)
     try home.flip(kind, of: home.ada)
     #expect(failure { try home.login() }?.code == .accountLocked)
@@ -61,7 +70,8 @@ import Testing
     try records.save("x", forKey: "child.1")
     try home.flip(.record, of: nil)
     #expect(failure { try records.loadJSON(forKey: "child.1") as Any }?.code == .recordDamaged)
-    #expect(try home.entries(.securityAlertTampering).count == 1 && home.accounts.user(home.ada).status == .active)
+    #expect(
+      try home.entries(.securityAlertTampering).count == 1 && home.accounts.user(home.ada).status == .active)
   }
 
   @Test func aDamagedCountOfAttemptsIsNoFreshStart() throws {
@@ -75,7 +85,8 @@ import Testing
   @Test(arguments: ["email-key", "email/"])
   func theWayFromAnEmailToItsAccountCanBeRepaired(key: String) throws {
     let file = try home.flip(.setting, of: nil, key: key)
-    try SecureStore.repair(at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(drops: [file]))
+    try SecureStore.repair(
+      at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(drops: [file]))
     if key == "email/" { try home.accounts.unlock(home.ada) }
     #expect(failure { try home.register(Household.email) }?.code == .emailTaken)
     #expect(try home.login().userID == home.ada)

@@ -33,6 +33,7 @@ package enum LineInput {
       }
       line.append(byte)
     }
-    throw StoreError(.limitExceeded, "A line may have at most 1 MiB.", hint: "Put a document in a file, and name that.")
+    throw StoreError(
+      .limitExceeded, "A line may have at most 1 MiB.", hint: "Put a document in a file, and name that.")
   }
 }

@@ -47,6 +47,10 @@ extension Address {
   static func throttle(_ emailHash: String) -> Address { Address(.login, key: ownerlessPrefix + emailHash) }
 
   // These two say all in their keys, so the catalog answers for them even when files are damaged.
-  static func email(_ hashAndUser: String) -> Address { Address(.setting, key: ownerlessPrefix + "email/" + hashAndUser) }
-  static func securityLock(_ user: UUID) -> Address { Address(.setting, key: ownerlessPrefix + "locked/" + user.text) }
+  static func email(_ hashAndUser: String) -> Address {
+    Address(.setting, key: ownerlessPrefix + "email/" + hashAndUser)
+  }
+  static func securityLock(_ user: UUID) -> Address {
+    Address(.setting, key: ownerlessPrefix + "locked/" + user.text)
+  }
 }

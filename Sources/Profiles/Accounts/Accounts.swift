@@ -30,14 +30,17 @@ public struct Accounts: Sendable {
   @discardableResult
   public func register(email: String, password: Secret, fullName: String) throws -> User {
     try Validator.require(
-      Validator.problems(email: email) + Validator.problems(fullName: fullName) + Validator.problems(password: password))
+      Validator.problems(email: email) + Validator.problems(fullName: fullName)
+        + Validator.problems(password: password))
     let engine = try store.engine()
     let account = Account(
       id: UUID(), email: EmailAddress(email)?.text ?? email, fullName: Validator.trimmed(fullName),
       createdAt: engine.now.date, passwordHash: try Authenticator(engine, options).hash(password))
     do {
       return try engine.transact { workspace in
-        let details = ["emailHash": try workspace.index(account), "method": User.AuthMethod.password.rawValue]
+        let details = [
+          "emailHash": try workspace.index(account), "method": User.AuthMethod.password.rawValue,
+        ]
         try workspace.save(account, at: .account(account.id))
         try workspace.log(AuditEvent(.accountCreated, userID: account.id, details: details))
         return try workspace.user(account.id)
@@ -76,7 +79,9 @@ public struct Accounts: Sendable {
     var list = UserList()
     for id in try engine.look({ try $0.userIDs() }) {
       try Cancellation.check()
-      do { list.users.append(try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } }) } catch
+      do {
+        list.users.append(try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } })
+      } catch
         where error.has(.recordDamaged)
       {
         list.damaged.append(id)

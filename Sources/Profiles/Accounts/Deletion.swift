@@ -8,7 +8,8 @@ extension Accounts {
   @discardableResult
   public func delete(_ user: UUID, retainingForDays days: Int) throws -> User {
     guard (0...Self.longestRetentionDays).contains(days) else {
-      throw StoreError(.limitExceeded, "An account is retained for 0 to 36,500 days.", hint: "Give a number in that range.")
+      throw StoreError(
+        .limitExceeded, "An account is retained for 0 to 36,500 days.", hint: "Give a number in that range.")
     }
     defer { try? store.engine().wipeKeys(of: user) }
     return try change(user) { workspace in
@@ -31,7 +32,9 @@ extension Accounts {
     guard !dryRun else { return due }
     let erased: [User] = try engine.transact { workspace in
       // Another process may have erased one since, or prolonged its retention.
-      let stillDue = try due.filter { isDue(try workspace.load(Account.self, at: .account($0.id))?.retainedUntil) }
+      let stillDue = try due.filter {
+        isDue(try workspace.load(Account.self, at: .account($0.id))?.retainedUntil)
+      }
       for user in stillDue { try workspace.eraseAccount(user.id, reason: "retention_ended") }
       return stillDue
     }
@@ -58,7 +61,8 @@ extension Accounts {
   private func removeCopies(of users: [UUID], in engine: Engine) throws {
     defer { users.forEach(engine.wipeKeys) }
     do { try engine.purge() } catch let error as StoreError where error.code == .busy {
-      throw StoreError(.busy, error.message, hint: "Run `secstore user purge` when the backup, export or scan has ended.")
+      throw StoreError(
+        .busy, error.message, hint: "Run `secstore user purge` when the backup, export or scan has ended.")
     }
   }
 }

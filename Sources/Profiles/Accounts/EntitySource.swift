@@ -22,7 +22,9 @@ extension EntitySource {
     return account
   }
 
-  func deviceNotes(_ id: UUID) throws -> DeviceNotes { try load(DeviceNotes.self, at: .deviceNotes(id)) ?? DeviceNotes() }
+  func deviceNotes(_ id: UUID) throws -> DeviceNotes {
+    try load(DeviceNotes.self, at: .deviceNotes(id)) ?? DeviceNotes()
+  }
 
   func user(_ id: UUID) throws -> User {
     let account = try account(id)
@@ -49,10 +51,14 @@ extension EntitySource {
 extension Workspace: EntitySource {
   var now: Moment { Moment(engine.options.clock) }
 
-  func save(_ value: some Encodable, at address: Address) throws { try write(EntityCoding.encode(value), to: address) }
+  func save(_ value: some Encodable, at address: Address) throws {
+    try write(EntityCoding.encode(value), to: address)
+  }
 
   /// Stores an entity whose key says all.
-  func mark(_ address: Address) throws { if try !contains(address) { try write(Bytes("{}".utf8), to: address) } }
+  func mark(_ address: Address) throws {
+    if try !contains(address) { try write(Bytes("{}".utf8), to: address) }
+  }
 
   func updateDeviceNotes(_ id: UUID, _ change: (inout DeviceNotes) throws -> Void) throws {
     let old = try deviceNotes(id)
@@ -94,7 +100,8 @@ enum EntityCoding {
     decoder.dateDecodingStrategy = .custom { Date(milliseconds: try Int64(from: $0)) }
     guard let value = try? decoder.decode(type, from: json) else {
       throw StoreError(
-        .newerFormat, "An account's data is in a form that this version does not know.", hint: "Update secstore.")
+        .newerFormat, "An account's data is in a form that this version does not know.",
+        hint: "Update secstore.")
     }
     return value
   }

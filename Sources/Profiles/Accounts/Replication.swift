@@ -37,7 +37,8 @@ extension Account {
   fileprivate init(received document: Bytes, at address: Address) throws {
     self = try EntityCoding.decode(Account.self, from: Data(document))
     guard address == .account(id), EmailAddress(email)?.text == email else {
-      throw StoreError(.invalidArgument, "A received account is malformed.", hint: "Check the device that sent it.")
+      throw StoreError(
+        .invalidArgument, "A received account is malformed.", hint: "Check the device that sent it.")
     }
   }
 }

@@ -59,7 +59,8 @@ extension Engine {
         // An entry alone needs no transaction, and may still fit on a full disk.
         try? record(alert("access_refused"))
         let cause = StoreError(error)
-        options.onWarning(StoreError(cause.code, "The account is not locked yet. \(cause.message)", hint: cause.hint))
+        options.onWarning(
+          StoreError(cause.code, "The account is not locked yet. \(cause.message)", hint: cause.hint))
       }
     }
     return damage.forUser

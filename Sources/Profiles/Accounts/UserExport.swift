@@ -21,11 +21,15 @@ extension Accounts {
 
   /// Writes all that is held on a user as an age file, in a backup's form. It restores into a store of its
   /// own, where the user can log in. Damage does not stop it, so look at `omitted`.
-  public func export(_ user: UUID, to destination: OutputDestination, for protection: BackupProtection) throws -> BackupSummary {
+  public func export(_ user: UUID, to destination: OutputDestination, for protection: BackupProtection) throws
+    -> BackupSummary
+  {
     try export(user, to: destination, form: "age") { snapshot, _, sink in
       try BackupWriter.write(from: snapshot, to: sink, for: protection, hasAuditLog: false) { writer in
         let catalog = try snapshot.catalog()
-        for kind in [Space.setting, .user, .record] { try writer.add(catalog.entities(under: Address(kind, owner: user, key: ""))) }
+        for kind in [Space.setting, .user, .record] {
+          try writer.add(catalog.entities(under: Address(kind, owner: user, key: "")))
+        }
         try snapshot.engine.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
       }
     }
@@ -55,7 +59,8 @@ extension Accounts {
 extension User {
   fileprivate var json: Bytes {
     object([
-      "id": text(id.text), "email": text(email), "fullName": text(fullName), "status": text(status.description),
+      "id": text(id.text), "email": text(email), "fullName": text(fullName),
+      "status": text(status.description),
       "createdAt": text(createdAt.timestamp), "lastLoginAt": text(lastLoginAt?.timestamp),
       "authMethod": text(authMethod.rawValue), "biometricEnabled": Bytes("\(biometricEnabled)".utf8),
       "hasPasscode": Bytes("\(hasPasscode)".utf8), "retainedUntil": text(retainedUntil?.timestamp),
@@ -65,7 +70,10 @@ extension User {
 
 extension SessionInfo {
   fileprivate var json: Bytes {
-    object(["id": text(id.text), "createdAt": text(createdAt.timestamp), "lastActivityAt": text(lastActivityAt.timestamp)])
+    object([
+      "id": text(id.text), "createdAt": text(createdAt.timestamp),
+      "lastActivityAt": text(lastActivityAt.timestamp),
+    ])
   }
 }
 
@@ -73,7 +81,10 @@ extension Record {
   fileprivate func json(modified: Date?) -> Bytes {
     var value = Bytes()
     json.withUnsafeBytes { value.append(compactJSON: $0) }
-    return object(["key": text(key), "revision": Bytes("\(revision)".utf8), "modified": text(modified?.timestamp), "value": value])
+    return object([
+      "key": text(key), "revision": Bytes("\(revision)".utf8), "modified": text(modified?.timestamp),
+      "value": value,
+    ])
   }
 }
 

@@ -23,7 +23,9 @@ struct Authenticator {
   }
 
   func hash(_ secret: Secret) throws -> String {
-    do { return try Bcrypt.hash(secret.normalized(), cost: options.hashingCost) } catch  where error.has(.systemFailure) {
+    do { return try Bcrypt.hash(secret.normalized(), cost: options.hashingCost) } catch
+      where error.has(.systemFailure)
+    {
       try? engine.record(AuditEvent(.encryptionFailure, details: ["cause": StoreError(error).message]))
       throw StoreError(.securitySetupFailed, causedBy: error)
     }
@@ -44,7 +46,8 @@ struct Authenticator {
         try Bcrypt.verify(passcode, against: $0?.passcodeHash ?? decoy)
       }
     case .presence:
-      throw StoreError(.invalidArgument, "Presence alone cannot log a user in.", hint: "Give the password or the passcode.")
+      throw StoreError(
+        .invalidArgument, "Presence alone cannot log a user in.", hint: "Give the password or the passcode.")
     }
     return try check(challenge, email: email, purpose: purpose)
   }
@@ -59,7 +62,9 @@ struct Authenticator {
   func check(_ challenge: Challenge, email: String, purpose: String) throws -> Account {
     let (emailHash, user, wait) = try countAttempt(email: email)
     func refuse(_ reason: String, with error: StoreError) throws -> StoreError {
-      let details = ["method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash]
+      let details = [
+        "method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash,
+      ]
       try engine.record(AuditEvent(.loginFailure, userID: user, details: details))
       return error
     }
@@ -71,7 +76,8 @@ struct Authenticator {
     let open = found?.isDeleted == true ? nil : found
     let isMet = try engine.watchingForDamage(to: user) { try challenge.isMet(open) }
     guard isMet, let account = open else {
-      let reason = found == nil ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method)"
+      let reason =
+        found == nil ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method)"
       throw try refuse(reason, with: challenge.refusal)
     }
 
@@ -86,7 +92,9 @@ struct Authenticator {
 
   /// Runs a transaction on behalf of an account that passed a check, unless its secrets have changed or
   /// it was closed since.
-  func commit<Result>(for checked: Account, _ body: (Workspace, inout Account) throws -> Result) throws -> Result {
+  func commit<Result>(for checked: Account, _ body: (Workspace, inout Account) throws -> Result) throws
+    -> Result
+  {
     try engine.change(checked.id) { workspace in
       guard let current = try workspace.load(Account.self, at: .account(checked.id)), !current.isDeleted,
         current.passwordHash == checked.passwordHash, current.passcodeHash == checked.passcodeHash
@@ -106,13 +114,16 @@ struct Authenticator {
         let hash = try workspace.emailHasher().hash(email)
         let throttle = try workspace.load(Throttle.self, at: .throttle(hash))
         let wait = throttle?.wait(at: workspace.now)
-        if wait == nil { try workspace.save(Throttle(after: throttle, at: workspace.now), at: .throttle(hash)) }
+        if wait == nil {
+          try workspace.save(Throttle(after: throttle, at: workspace.now), at: .throttle(hash))
+        }
         return (hash, try workspace.userID(emailHash: hash), wait)
       }
     }
   }
 
-  private static let wrongPassword: StoreError = StoreError(.invalidCredentials, hint: "Check both, and try again.")
+  private static let wrongPassword: StoreError = StoreError(
+    .invalidCredentials, hint: "Check both, and try again.")
   private static let wrongPasscode: StoreError = StoreError(
     .incorrectPasscode, hint: "Check the email and the passcode, or use the password.")
 }

@@ -27,7 +27,8 @@ extension Accounts {
     let token = try SessionToken(user: account.id)
     let tokenFile = options.tokenPlace.file(for: engine)
     do {
-      let (stored, notice): (StoredSession, UserMessage?) = try authenticator.commit(for: account) { workspace, _ in
+      let (stored, notice): (StoredSession, UserMessage?) = try authenticator.commit(for: account) {
+        workspace, _ in
         try workspace.sweep(olderThan: options.sessionTimeout)
         let notice = try workspace.noteSuccess(of: account.id, vouchingFor: step.enrolment)
         try workspace.updateDeviceNotes(account.id) { $0.lastLoginAt = workspace.now.date }

@@ -49,14 +49,17 @@ extension Authenticator {
   /// Follows a password that was right. Without a reader the password is enough; a check that began and
   /// did not pass refuses the login.
   func presenceStep(after proof: Proof, for account: Account) throws -> PresenceStep {
-    guard account.biometricEnabled, case .password(_, let skipsPresence) = proof.kind else { return PresenceStep() }
+    guard account.biometricEnabled, case .password(_, let skipsPresence) = proof.kind else {
+      return PresenceStep()
+    }
     guard !skipsPresence else { return PresenceStep(outcome: "skipped") }
     switch try enrolment(for: account.id) {
     case .success(let enrolment):
       try verifyPresence(of: account.id, reason: "log in")
       return PresenceStep(outcome: "passed", enrolment: enrolment)
     case .failure:
-      let notice: UserMessage = options.presence == nil ? .biometricNotAvailable : .biometricTemporarilyUnavailable
+      let notice: UserMessage =
+        options.presence == nil ? .biometricNotAvailable : .biometricTemporarilyUnavailable
       return PresenceStep(outcome: "unavailable", notice: notice)
     }
   }

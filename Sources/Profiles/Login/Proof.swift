@@ -9,10 +9,14 @@ public struct Proof: Sendable {
   let kind: Kind
 
   /// The password. At a login, the presence check follows if the user has turned it on.
-  public static func password(_ password: Secret) -> Proof { Proof(kind: .password(password, skipsPresence: false)) }
+  public static func password(_ password: Secret) -> Proof {
+    Proof(kind: .password(password, skipsPresence: false))
+  }
 
   /// The password alone: the fallback to offer after a presence check has failed. The log tells of it.
-  public static func passwordOnly(_ password: Secret) -> Proof { Proof(kind: .password(password, skipsPresence: true)) }
+  public static func passwordOnly(_ password: Secret) -> Proof {
+    Proof(kind: .password(password, skipsPresence: true))
+  }
 
   /// The six-digit passcode.
   public static func passcode(_ passcode: Secret) -> Proof { Proof(kind: .passcode(passcode)) }

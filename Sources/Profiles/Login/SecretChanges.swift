@@ -36,7 +36,8 @@ extension Accounts {
     try authenticator.commit(for: checked) { workspace, account in
       account.passcodeHash = hash
       if hash == nil { account.stopPreferring(.passcode) } else { account.authMethod = .passcode }
-      try workspace.log(AuditEvent(.passcodeChanged, by: user, details: ["action": hash == nil ? "removed" : "set"]))
+      try workspace.log(
+        AuditEvent(.passcodeChanged, by: user, details: ["action": hash == nil ? "removed" : "set"]))
     }
   }
 
@@ -46,7 +47,8 @@ extension Accounts {
     let code = try Secret.random(count: 10).hexEncoded()
     try change(user) { workspace in
       try workspace.delete(.throttle(workspace.emailHasher().hash(workspace.activeAccount(user).email)))
-      try workspace.save(ResetCode(hash: ResetCode.hash(of: code), issued: workspace.now), at: .resetCode(user))
+      try workspace.save(
+        ResetCode(hash: ResetCode.hash(of: code), issued: workspace.now), at: .resetCode(user))
       try workspace.log(AuditEvent(.passwordResetRequested, userID: user))
     }
     return code
@@ -62,7 +64,8 @@ extension Accounts {
     let refusal = StoreError(.invalidResetCode, hint: "Ask the operator for a new one.")
     func isValid(for user: UUID, in source: some EntitySource) throws -> Bool {
       guard let stored = try source.load(ResetCode.self, at: .resetCode(user)) else { return false }
-      return stored.hash == codeHash && engine.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
+      return stored.hash == codeHash
+        && engine.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
     }
     let challenge = Authenticator.Challenge(method: "reset_code", refusal: refusal) { account in
       try engine.look { source in try account.map { try isValid(for: $0.id, in: source) } ?? false }
@@ -79,8 +82,12 @@ extension Accounts {
   private func check(_ password: Secret, of user: UUID, purpose: String) throws -> (Authenticator, Account) {
     let engine = try store.engine()
     let authenticator = Authenticator(engine, options)
-    let email = try engine.watchingForDamage(to: user) { try engine.look { try $0.activeAccount(user).email } }
-    return (authenticator, try authenticator.check(.password(password), of: user, email: email, purpose: purpose))
+    let email = try engine.watchingForDamage(to: user) {
+      try engine.look { try $0.activeAccount(user).email }
+    }
+    return (
+      authenticator, try authenticator.check(.password(password), of: user, email: email, purpose: purpose)
+    )
   }
 }
 

@@ -50,7 +50,9 @@ extension StoreError {
   }
 
   /// For a code that is named after its message.
-  init(_ code: Code, hint: String) { self.init(code, UserMessage(code: code.name)?.text ?? code.name, hint: hint) }
+  init(_ code: Code, hint: String) {
+    self.init(code, UserMessage(code: code.name)?.text ?? code.name, hint: hint)
+  }
 
   /// Says `code`'s message, and keeps the cause for the hint.
   init(_ code: Code, causedBy error: any Error) {
@@ -63,12 +65,14 @@ extension StoreError {
     .emailTaken, hint: "Log in, or use another email. A deleted account keeps its email until it is erased.")
 
   static let accountLocked: StoreError = StoreError(
-    .accountLocked, hint: "An operator can run `secstore verify`, repair the damage and run `secstore user unlock`.")
+    .accountLocked,
+    hint: "An operator can run `secstore verify`, repair the damage and run `secstore user unlock`.")
 
   static let accountDeleted: StoreError = StoreError(
     .accountDeleted, "The account has been deleted.", hint: "It can only be exported or erased.")
 
-  package static let loginRequired: StoreError = StoreError(.loginRequired, hint: "Run `secstore login EMAIL`.")
+  package static let loginRequired: StoreError = StoreError(
+    .loginRequired, hint: "Run `secstore login EMAIL`.")
 
   static let sessionExpired: StoreError = StoreError(.sessionExpired, hint: "Run `secstore login EMAIL`.")
 
@@ -85,6 +89,7 @@ extension Validator {
   package static func require(_ problems: [UserMessage]) throws {
     guard !problems.isEmpty else { return }
     throw StoreError(
-      .validationFailed, problems.map(\.text).joined(separator: "; "), hint: "Nothing was changed. Correct it and try again.")
+      .validationFailed, problems.map(\.text).joined(separator: "; "),
+      hint: "Nothing was changed. Correct it and try again.")
   }
 }

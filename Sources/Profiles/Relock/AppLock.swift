@@ -73,7 +73,9 @@ public final class AppLock: Sendable {
   /// Logs a user in, also at the lock screen, and ends the session before. `credentials` open the key
   /// file if the store is locked, as it stays if the login fails.
   @discardableResult
-  public func login(email: String, with proof: Proof, credentials: Credentials = Credentials()) throws -> Session {
+  public func login(email: String, with proof: Proof, credentials: Credentials = Credentials()) throws
+    -> Session
+  {
     try transition.withLock {
       let session: Session = try store.unlock(credentials: credentials) { engine in
         let session = try accounts.login(email: email, with: proof, in: engine)
@@ -96,7 +98,9 @@ public final class AppLock: Sendable {
     try transition.withLock {
       guard let session = current.withLock({ $0 }) else { throw StoreError.loginRequired }
       if let ending = session.life.ending { throw ending }
-      try store.unlock(credentials: credentials) { try Authenticator($0, accounts.options).unlock(session, with: proof) }
+      try store.unlock(credentials: credentials) {
+        try Authenticator($0, accounts.options).unlock(session, with: proof)
+      }
       isProofDue.withLock { $0 = false }
       published.update { $0 == .locked(session.userID) ? .unlocked(session.userID) : $0 }
     }

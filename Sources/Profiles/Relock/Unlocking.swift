@@ -11,7 +11,9 @@ extension Authenticator {
       try checkPresenceAlone(for: account)
     } else {
       account = try check(proof, of: user, email: account.email, purpose: "unlock")
-      if proof.method == .password && account.biometricEnabled { enrolment = try? options.presence?.enrolment() }
+      if proof.method == .password && account.biometricEnabled {
+        enrolment = try? options.presence?.enrolment()
+      }
     }
     try session.life.check(isActivity: true, in: engine)
     try commit(for: account) { workspace, _ in

@@ -17,7 +17,10 @@ public final class Session: RecordStore {
   let life: SessionLife
   private let store: SecureStore
 
-  init(_ token: SessionToken, _ stored: StoredSession, store: SecureStore, tokenFile: TokenFile?, notice: UserMessage? = nil) {
+  init(
+    _ token: SessionToken, _ stored: StoredSession, store: SecureStore, tokenFile: TokenFile?,
+    notice: UserMessage? = nil
+  ) {
     (id, userID, self.token) = (token.session, token.user, token.text)
     self.notice = notice
     self.store = store
@@ -31,7 +34,8 @@ public final class Session: RecordStore {
   /// owner: a child's profile that two parents share, say. Their use is logged under this user.
   public func granting(prefixes: [String]) throws -> some RecordStore {
     guard !prefixes.contains("") else {
-      throw StoreError(.invalidArgument, "An empty prefix would grant every record.", hint: "Name the keys to share.")
+      throw StoreError(
+        .invalidArgument, "An empty prefix would grant every record.", hint: "Name the keys to share.")
     }
     return access(sharing: try prefixes.map(RecordKey.normalizedPrefix))
   }
@@ -52,7 +56,8 @@ public final class Session: RecordStore {
     // Whatever else fails, this handle and the token's file must be of no use afterwards.
     defer { life.end(with: .loginRequired) }
     try store.engine().transact { workspace in
-      guard try (try? workspace.expireSession(at: life.address)) != true && workspace.contains(life.address) else { return }
+      guard try (try? workspace.expireSession(at: life.address)) != true && workspace.contains(life.address)
+      else { return }
       try workspace.log(AuditEvent(.logoutSuccess, by: userID, details: ["sessionId": id.text]))
       try workspace.endSession(at: life.address, reason: "logout")
     }
@@ -81,7 +86,9 @@ extension Accounts {
   /// A user's live sessions, oldest first.
   public func sessions(of user: UUID) throws -> [SessionInfo] {
     let engine = try store.engine()
-    return try engine.watchingForDamage(to: user) { try engine.look { try $0.liveSessions(of: user, at: engine.now) } }
+    return try engine.watchingForDamage(to: user) {
+      try engine.look { try $0.liveSessions(of: user, at: engine.now) }
+    }
   }
 
   /// Ends all of a user's sessions but `session`, in every process, and returns how many were live.
@@ -102,7 +109,9 @@ extension Accounts {
   func find(token given: Secret?) throws -> Session {
     let engine = try store.engine()
     let file = options.tokenPlace.file(for: engine)
-    guard let token = try (given ?? file?.read()).flatMap(SessionToken.init) else { throw StoreError.loginRequired }
+    guard let token = try (given ?? file?.read()).flatMap(SessionToken.init) else {
+      throw StoreError.loginRequired
+    }
     guard let stored = try engine.storedSession(at: token.address, known: nil) else {
       file?.remove(ifHolding: token)
       throw try engine.reasonForNoSession(of: token.user)
@@ -110,7 +119,8 @@ extension Accounts {
     guard stored.document.tokenHash == token.text.digest else {
       file?.remove(ifHolding: token)
       let details = ["sessionId": token.session.text, "reason": "wrong_token"]
-      try engine.record(AuditEvent(.unauthorizedAccess, userID: token.user, details: details, isFlagged: true))
+      try engine.record(
+        AuditEvent(.unauthorizedAccess, userID: token.user, details: details, isFlagged: true))
       throw StoreError.loginRequired
     }
     let session = Session(token, stored, store: store, tokenFile: file)

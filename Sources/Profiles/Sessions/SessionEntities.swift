@@ -31,12 +31,16 @@ public struct SessionInfo: Sendable, Equatable, Identifiable {
 }
 
 extension EntitySource {
-  func sessionEntities(of user: UUID) -> Cursor<Entity> { catalog.entities(under: Address(.session, owner: user, key: "")) }
+  func sessionEntities(of user: UUID) -> Cursor<Entity> {
+    catalog.entities(under: Address(.session, owner: user, key: ""))
+  }
 
   func liveSessions(of user: UUID, at now: Moment) throws -> [SessionInfo] {
     try sessionEntities(of: user).compactMap { entity -> SessionInfo? in
       let document = try load(SessionDocument.self, from: entity)
-      guard let left = document.timeLeft(at: now), let id = UUID(uuidString: entity.address.key) else { return nil }
+      guard let left = document.timeLeft(at: now), let id = UUID(uuidString: entity.address.key) else {
+        return nil
+      }
       return SessionInfo(
         id: id, createdAt: document.createdAt, lastActivityAt: document.lastActivity.date,
         expiresAt: now.date + left / .seconds(1))
@@ -61,7 +65,9 @@ extension Workspace {
   @discardableResult
   func endSession(at address: Address, reason: String) throws -> Bool {
     guard try delete(address) else { return false }
-    try log(AuditEvent(.sessionInvalidated, userID: address.owner, details: ["sessionId": address.key, "reason": reason]))
+    try log(
+      AuditEvent(
+        .sessionInvalidated, userID: address.owner, details: ["sessionId": address.key, "reason": reason]))
     return true
   }
 
@@ -93,7 +99,9 @@ extension Workspace {
   func sweep(olderThan age: Duration?) throws -> Int {
     let now = now
     func isOld(_ entity: Entity) -> Bool {
-      age.map { abs(now.date.timeIntervalSince(Date(milliseconds: entity.entry.modified))) > $0 / .seconds(1) } ?? true
+      age.map {
+        abs(now.date.timeIntervalSince(Date(milliseconds: entity.entry.modified))) > $0 / .seconds(1)
+      } ?? true
     }
     var count = 0
     // One user's damaged file must not fail another's login. It is reported when it is used.

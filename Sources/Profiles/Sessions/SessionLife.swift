@@ -43,7 +43,9 @@ final class SessionLife: Sendable {
   private var now: Moment { Moment(store.options.clock) }
 
   /// `observer` hears once that the session is over, on whichever thread finds that out.
-  func observeEnd(_ observer: @escaping @Sendable (StoreError) -> Void) { state.withLock { $0.observer = observer } }
+  func observeEnd(_ observer: @escaping @Sendable (StoreError) -> Void) {
+    state.withLock { $0.observer = observer }
+  }
 
   /// Throws unless the session is live. `engine` may be one that the locked store has not taken into use.
   func check(isActivity: Bool, in engine: Engine? = nil) throws {
@@ -57,7 +59,9 @@ final class SessionLife: Sendable {
       guard state.timeLeft(at: now) != nil else { return (false, false) }
       guard isActivity, found != nil else { return (true, false) }
       state.lastActivity = now
-      guard now.timeLeft(of: Self.writeInterval, since: state.lastWriteAttempt) == nil else { return (true, false) }
+      guard now.timeLeft(of: Self.writeInterval, since: state.lastWriteAttempt) == nil else {
+        return (true, false)
+      }
       state.lastWriteAttempt = now
       return (true, true)
     }
@@ -119,7 +123,8 @@ extension Engine {
       try look { source in
         guard let entity = try source.catalog.entity(at: address) else { return nil }
         if let known, known.revision == entity.entry.revision { return known }
-        return StoredSession(document: try source.load(SessionDocument.self, from: entity), revision: entity.entry.revision)
+        return StoredSession(
+          document: try source.load(SessionDocument.self, from: entity), revision: entity.entry.revision)
       }
     }
   }

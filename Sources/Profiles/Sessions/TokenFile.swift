@@ -20,7 +20,8 @@ public struct TokenPlace: Sendable {
 
   func file(for engine: Engine) -> TokenFile? {
     path(engine).map {
-      TokenFile(path: $0, isOurs: isOurs, isReadOnly: engine.options.isReadOnly, system: engine.options.fileSystem)
+      TokenFile(
+        path: $0, isOurs: isOurs, isReadOnly: engine.options.isReadOnly, system: engine.options.fileSystem)
     }
   }
 }
@@ -37,7 +38,9 @@ struct TokenFile: Sendable {
 
   /// Nil only if there is no such file.
   func read() throws -> Secret? {
-    guard let file = try Directory.ifPresent(path.parentPath, on: system)?.openIfPresent(path.lastPathPart, for: .reading)
+    guard
+      let file = try Directory.ifPresent(path.parentPath, on: system)?.openIfPresent(
+        path.lastPathPart, for: .reading)
     else { return nil }
     var count = 0
     return try Secret(count: Self.sizes.upperBound + 1) { count = try file.read(into: $0) }.slice(0..<count)
@@ -50,7 +53,8 @@ struct TokenFile: Sendable {
         old.kind != .file || (old.size > 0 && !Self.sizes.contains(old.size))
       {
         throw StoreError(
-          .alreadyExists, "\(path) exists, and is not a login token.", hint: "Name another file, or remove it.")
+          .alreadyExists, "\(path) exists, and is not a login token.",
+          hint: "Name another file, or remove it.")
       }
       let temporaryName = ".\(Random.bytes(8).hex).session"
       defer { try? directory.remove(temporaryName) }
@@ -61,7 +65,9 @@ struct TokenFile: Sendable {
 
   /// A later login's token stays. So may one that cannot be removed: without its session it opens nothing.
   func remove(ifHolding token: SessionToken) {
-    guard !isReadOnly, let held = try? read().flatMap(SessionToken.init), held.text.matches(token.text) else { return }
+    guard !isReadOnly, let held = try? read().flatMap(SessionToken.init), held.text.matches(token.text) else {
+      return
+    }
     try? Directory(path.parentPath, on: system).remove(path.lastPathPart)
   }
 }

@@ -2,7 +2,9 @@ import Foundation
 
 extension Engine {
   /// Runs `body` as the store's one transaction, and commits what it did.
-  package func transact<Result>(waiting wait: Duration? = nil, _ body: (Workspace) throws -> Result) throws -> Result {
+  package func transact<Result>(waiting wait: Duration? = nil, _ body: (Workspace) throws -> Result) throws
+    -> Result
+  {
     try requireWritable()
     let deadline = wait.map(Deadline.init) ?? deadline
     return try locks.transaction.withLock(until: deadline) { try transactHoldingLock(body) }

@@ -2,7 +2,8 @@ import Foundation
 import Profiles
 
 extension Flag {
-  static let passwordFile: Flag = Flag("--password-file", value: "FILE", "The password. Default: ask on the terminal")
+  static let passwordFile: Flag = Flag(
+    "--password-file", value: "FILE", "The password. Default: ask on the terminal")
 }
 
 extension Context {
@@ -34,7 +35,8 @@ extension Context {
     _ name: String, from flag: Flag, rules: (_ secret: Secret, _ confirmation: Secret?) -> [UserMessage]
   ) throws -> Secret {
     let first = try secret(name, from: flag)
-    guard (arguments.value(flag) ?? "-") == "-", !arguments.has(flag) || StandardStream.input.isTerminal else { return first }
+    guard (arguments.value(flag) ?? "-") == "-", !arguments.has(flag) || StandardStream.input.isTerminal
+    else { return first }
     try Validator.require(rules(first, nil))
     try Validator.require(rules(first, secret("\(name) again", from: flag)))
     return first

@@ -10,16 +10,22 @@ extension Command {
       that one user.
       """,
     flags: [.output, .force, .encrypt] + Flag.backupProtection,
-    examples: ["secstore user export ada@example.org -o ada.json", "secstore user export ada@example.org --encrypt -o ada.age"]
+    examples: [
+      "secstore user export ada@example.org -o ada.json",
+      "secstore user export ada@example.org --encrypt -o ada.age",
+    ]
   ) { context in
     let (accounts, id) = try context.namedUser()
     let path = context.arguments.value(.output) ?? "-"
     guard ([.encrypt] + Flag.backupProtection).contains(where: context.arguments.has) else {
       try accounts.export(id, to: context.destination(path))
-      if path != "-" { try context.report(["id": id, "file": URL(argument: path)], "Exported, in plain text.") }
+      if path != "-" {
+        try context.report(["id": id, "file": URL(argument: path)], "Exported, in plain text.")
+      }
       return
     }
-    let summary = try accounts.export(id, to: context.backupDestination(path), for: context.backupProtection())
+    let summary = try accounts.export(
+      id, to: context.backupDestination(path), for: context.backupProtection())
     try context.reportBackup(summary, writtenTo: path)
   }
 
@@ -31,7 +37,8 @@ extension Command {
     let days = try context.arguments.number(.retain, as: Int.self) ?? 0
     let (accounts, id) = try context.namedUser()
     let user = try accounts.delete(id, retainingForDays: days)
-    try context.report(user.fields, "The account is closed. After \(days.counting("day")), user purge erases it.")
+    try context.report(
+      user.fields, "The account is closed. After \(days.counting("day")), user purge erases it.")
   }
 
   static let userPurge: Command = Command(
@@ -43,11 +50,14 @@ extension Command {
     let count = due.count.counting("account")
     if context.arguments.has(.dryRun) {
       if !context.isJSON { try context.output.table(due.map { [$0.id.text, $0.email] }) }
-      return try context.report(["erased": 0, "users": due.map(\.id)], "Would erase \(count). Nothing was changed.")
+      return try context.report(
+        ["erased": 0, "users": due.map(\.id)], "Would erase \(count). Nothing was changed.")
     }
     if !due.isEmpty { try context.confirm("Erase \(count), with all records, for good?") }
     let erased = try accounts.purge().map(\.id)
-    guard !erased.isEmpty else { return try context.report(["erased": 0, "users": erased], "No account is due.") }
+    guard !erased.isEmpty else {
+      return try context.report(["erased": 0, "users": erased], "No account is due.")
+    }
     try context.report(
       ["erased": erased.count, "users": erased, "remains": whatUserErasureLeaves],
       "Erased \(erased.count.counting("account")).", whatUserErasureLeaves)
@@ -55,7 +65,8 @@ extension Command {
 
   static let userErase: Command = Command(
     name: "user erase", operands: "USER", summary: "Erase an account and its records now",
-    details: "No copy stays in the store. \(whatUserErasureLeaves)", examples: ["secstore user erase ada@example.org"]
+    details: "No copy stays in the store. \(whatUserErasureLeaves)",
+    examples: ["secstore user erase ada@example.org"]
   ) { context in
     let (accounts, id) = try context.namedUser()
     try context.confirm("Erase \(context.arguments[0]), with all records, for good?")
@@ -73,5 +84,6 @@ extension Command {
 
 extension Flag {
   fileprivate static let encrypt: Flag = Flag("--encrypt", "Write an age file, asking for its passphrase")
-  fileprivate static let retain: Flag = Flag("--retain", value: "DAYS", "How long to keep it", isRequired: true)
+  fileprivate static let retain: Flag = Flag(
+    "--retain", value: "DAYS", "How long to keep it", isRequired: true)
 }

@@ -37,7 +37,8 @@ extension Command {
     // The others go first, so that a failure leaves a session to try again with.
     let others = isAll ? try accounts.endSessions(of: session.userID, keeping: session) : 0
     try context.appLock?.logout() ?? session.logout()
-    try context.report(["ended": others + 1], isAll ? "Logged out of \((others + 1).counting("session"))." : "Logged out.")
+    try context.report(
+      ["ended": others + 1], isAll ? "Logged out of \((others + 1).counting("session"))." : "Logged out.")
   }
 
   static let sessions: Command = Command(
@@ -72,13 +73,16 @@ extension Context {
     let password = try password()
     var skipsPresence = arguments.has(.passwordOnly)
     while true {
-      do { return try login(with: skipsPresence ? .passwordOnly(password) : .password(password)) } catch let error
+      do { return try login(with: skipsPresence ? .passwordOnly(password) : .password(password)) } catch let
+        error
         as StoreError where error.code == .biometricFailed
       {
-        let question = "\(error.message). \(UserMessage.tryAgain) (t), or \(UserMessage.usePasswordOnly) (p)? "
+        let question =
+          "\(error.message). \(UserMessage.tryAgain) (t), or \(UserMessage.usePasswordOnly) (p)? "
         let answer = arguments.has(.passwordFile) ? nil : try terminal()?.ask(question)?.lowercased()
         guard answer == "t" || answer == "p" else {
-          throw StoreError(error.code, error.message, hint: "Try again, or use the password only: add --password-only.")
+          throw StoreError(
+            error.code, error.message, hint: "Try again, or use the password only: add --password-only.")
         }
         skipsPresence = answer == "p"
       }
@@ -88,8 +92,11 @@ extension Context {
 
 extension Flag {
   fileprivate static let passcode: Flag = Flag("--passcode", "Ask for the passcode, not the password")
-  fileprivate static let passcodeFile: Flag = Flag("--passcode-file", value: "FILE", "Take the passcode from a file")
-  fileprivate static let passwordOnly: Flag = Flag("--password-only", "Skip the fingerprint check, which is logged")
+  fileprivate static let passcodeFile: Flag = Flag(
+    "--passcode-file", value: "FILE", "Take the passcode from a file")
+  fileprivate static let passwordOnly: Flag = Flag(
+    "--password-only", "Skip the fingerprint check, which is logged")
   fileprivate static let allSessions: Flag = Flag("--all", "End every session of this user")
-  fileprivate static let sessionsUser: Flag = Flag("--user", value: "USER", "List this user's, as the operator")
+  fileprivate static let sessionsUser: Flag = Flag(
+    "--user", value: "USER", "List this user's, as the operator")
 }

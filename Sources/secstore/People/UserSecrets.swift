@@ -15,7 +15,8 @@ extension Command {
     let (accounts, id) = try context.namedUser()
     let isReset = context.arguments.has(.resetCode) || context.arguments.has(.resetCodeFile)
     let proof = try isReset ? context.secret("reset code", from: .resetCodeFile) : context.password()
-    let new = try context.newUserSecret("new password", from: .newPasswordFile, rules: Validator.problems(password:confirmation:))
+    let new = try context.newUserSecret(
+      "new password", from: .newPasswordFile, rules: Validator.problems(password:confirmation:))
     if isReset {
       try accounts.resetPassword(email: accounts.user(id).email, code: proof, to: new)
     } else {
@@ -26,7 +27,8 @@ extension Command {
 
   static let userPasscode: Command = Command(
     name: "user passcode", operands: "USER", summary: "Set or remove a six-digit passcode",
-    details: "It takes the password, which goes on working. A passcode is not one digit repeated, and not a run.",
+    details:
+      "It takes the password, which goes on working. A passcode is not one digit repeated, and not a run.",
     flags: [.passwordFile, .newPasscodeFile, .removePasscode],
     examples: ["secstore user passcode ada@example.org"]
   ) { context in
@@ -35,9 +37,13 @@ extension Command {
     let password = try context.password()
     let passcode =
       context.arguments.has(.removePasscode)
-      ? nil : try context.newUserSecret("new passcode", from: .newPasscodeFile, rules: Validator.problems(passcode:confirmation:))
+      ? nil
+      : try context.newUserSecret(
+        "new passcode", from: .newPasscodeFile, rules: Validator.problems(passcode:confirmation:))
     try accounts.setPasscode(passcode, for: id, password: password)
-    try context.report(["id": id, "hasPasscode": passcode != nil], passcode == nil ? "The passcode is removed." : "The passcode is set.")
+    try context.report(
+      ["id": id, "hasPasscode": passcode != nil],
+      passcode == nil ? "The passcode is removed." : "The passcode is set.")
   }
 
   static let userBiometric: Command = Command(
@@ -53,7 +59,9 @@ extension Command {
     try isOn ? accounts.enableBiometric(for: id) : accounts.declineBiometric(for: id)
     try context.report(
       ["id": id, "biometricEnabled": isOn],
-      isOn ? "Biometric login is on." : "Biometric login is off. \(UserMessage.usePasscodeInstead): see user passcode.")
+      isOn
+        ? "Biometric login is on."
+        : "Biometric login is off. \(UserMessage.usePasscodeInstead): see user passcode.")
   }
 
   static let userReset: Command = Command(
@@ -73,7 +81,8 @@ extension Flag {
   fileprivate static let newPasswordFile: Flag = Flag(
     "--new-password-file", value: "FILE", "The new password. Default: ask on the terminal")
   fileprivate static let resetCode: Flag = Flag("--reset-code", "Ask for a reset code, not the password")
-  fileprivate static let resetCodeFile: Flag = Flag("--reset-code-file", value: "FILE", "Take a reset code from a file")
+  fileprivate static let resetCodeFile: Flag = Flag(
+    "--reset-code-file", value: "FILE", "Take a reset code from a file")
   fileprivate static let newPasscodeFile: Flag = Flag(
     "--passcode-file", value: "FILE", "The new passcode. Default: ask on the terminal")
   fileprivate static let removePasscode: Flag = Flag("--remove", "Remove the passcode")

@@ -15,7 +15,8 @@ extension Command {
       try Validator.require(Validator.problems(email: email) + Validator.problems(fullName: name))
     }
     let accounts = try context.accounts()
-    let password = try context.newUserSecret("password", from: .passwordFile, rules: Validator.problems(password:confirmation:))
+    let password = try context.newUserSecret(
+      "password", from: .passwordFile, rules: Validator.problems(password:confirmation:))
     let user = try accounts.register(email: email, password: password, fullName: name)
     try context.print(user.fields, text: user.id.text)
     try context.output.flush()
@@ -24,13 +25,17 @@ extension Command {
 
   static let userList: Command = Command(
     name: "user ls", summary: "List the accounts",
-    details: "An account whose file is damaged is listed by its id alone.", examples: ["secstore user ls --json"]
+    details: "An account whose file is damaged is listed by its id alone.",
+    examples: ["secstore user ls --json"]
   ) { context in
     let list = try context.accounts().list()
     if context.isJSON {
-      return try (list.users.map(\.fields) + list.damaged.map(User.fields(ofDamaged:))).forEach(context.output.json)
+      return try (list.users.map(\.fields) + list.damaged.map(User.fields(ofDamaged:))).forEach(
+        context.output.json)
     }
-    if list.users.isEmpty && list.damaged.isEmpty { context.messages.note("There are no accounts. Make one with user add.") }
+    if list.users.isEmpty && list.damaged.isEmpty {
+      context.messages.note("There are no accounts. Make one with user add.")
+    }
     try context.output.table(
       list.users.map { [$0.id.text, $0.status.description, $0.email, $0.fullName] }
         + list.damaged.map { [$0.text, User.Status.securityLocked.description, "(damaged)"] })
@@ -59,7 +64,8 @@ extension Command {
 
   static let userUnlock: Command = Command(
     name: "user unlock", operands: "USER", summary: "Lift an account's security lock and login delay",
-    details: "It fails while one of the user's files is still damaged: put that back, or drop it with repair.",
+    details:
+      "It fails while one of the user's files is still damaged: put that back, or drop it with repair.",
     examples: ["secstore user unlock ada@example.org"]
   ) { context in
     let (accounts, id) = try context.namedUser()

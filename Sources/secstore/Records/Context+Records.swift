@@ -4,7 +4,8 @@ extension Flag {
   /// The flags that choose whose records a command acts on.
   static let owner: [Flag] = [userRecords, me]
 
-  fileprivate static let userRecords: Flag = Flag("--user", value: "USER", "Act as the operator on this user's records, by email or id")
+  fileprivate static let userRecords: Flag = Flag(
+    "--user", value: "USER", "Act as the operator on this user's records, by email or id")
   fileprivate static let me: Flag = Flag("--me", "Act on the records of the user who is logged in")
 }
 

@@ -23,7 +23,8 @@ extension Command {
 }
 
 extension Flag {
-  fileprivate static let relock: Flag = Flag("--relock", value: "SECONDS", "Lock the session after a suspension longer than this")
+  fileprivate static let relock: Flag = Flag(
+    "--relock", value: "SECONDS", "Lock the session after a suspension longer than this")
 }
 
 private final class Shell: Sendable {
@@ -44,7 +45,9 @@ private final class Shell: Sendable {
     context.namedStore.appLock.withLock { $0 = appLock }
     Suspension.handle { [self] in suspend() }
     // A damaged session must not keep the operator from the store.
-    do { try appLock.resume() } catch let error as StoreError where error.code == .recordDamaged { context.messages.warn(error) }
+    do { try appLock.resume() } catch let error as StoreError where error.code == .recordDamaged {
+      context.messages.warn(error)
+    }
     if isInteractive { context.messages.note("Type help for the commands, and exit to leave.") }
     var shownState: AppLock.State?
     while true {
@@ -66,7 +69,9 @@ private final class Shell: Sendable {
   /// Nil at the end of the input. A leading `secstore`, as in a pasted example, is dropped.
   private func nextWords() throws -> [String]? {
     hasReturned.withLock { $0 = false }
-    if isInteractive { StandardStream.error.show(try context.store().isLocked ? "secstore (locked)> " : "secstore> ") }
+    if isInteractive {
+      StandardStream.error.show(try context.store().isLocked ? "secstore (locked)> " : "secstore> ")
+    }
     switch try LineInput(givesUp: { isInteractive && hasReturned.withLock { $0 } }) {
     case .line(let line): return Array(try words(inLine: line).trimmingPrefix(["secstore"]))
     case .abandoned: return []
@@ -93,11 +98,14 @@ private final class Shell: Sendable {
 
   private func unlockIfLocked() throws {
     guard case .locked = appLock.state else { return try appLock.reopen(credentials: context.credentials) }
-    guard let answer = try context.terminal()?.askSecret("Password or passcode (or Enter alone for a finger): ") else {
+    guard
+      let answer = try context.terminal()?.askSecret("Password or passcode (or Enter alone for a finger): ")
+    else {
       throw StoreError(.locked, "The shell is locked.", hint: "Unlock it on a terminal, or use login.")
     }
     // No password is as short as a passcode.
-    let proof: Proof = answer.count == 0 ? .presence : answer.count == 6 ? .passcode(answer) : .password(answer)
+    let proof: Proof =
+      answer.count == 0 ? .presence : answer.count == 6 ? .passcode(answer) : .password(answer)
     try appLock.unlock(with: proof, credentials: context.credentials)
   }
 
@@ -114,15 +122,19 @@ private final class Shell: Sendable {
     guard state != shown else { return }
     switch state {
     case .locked: context.messages.note("Locked. The next command asks for your password.")
-    case .loggedOut(let message) where message != .loginRequired && message != .welcome: context.messages.note(message.text)
+    case .loggedOut(let message) where message != .loginRequired && message != .welcome:
+      context.messages.note(message.text)
     default: break
     }
     shown = state
   }
 
   private static func stop(_ status: Int32) -> StoreError {
-    guard let category = StoreError.Category(rawValue: status) else { return StoreError(Errno(EPIPE), trying: "write") }
+    guard let category = StoreError.Category(rawValue: status) else {
+      return StoreError(Errno(EPIPE), trying: "write")
+    }
     return StoreError(
-      StoreError.Code("script_stopped", category), "The shell stopped at the command that failed.", hint: "The lines after it were not run.")
+      StoreError.Code("script_stopped", category), "The shell stopped at the command that failed.",
+      hint: "The lines after it were not run.")
   }
 }

@@ -22,11 +22,13 @@ func words(inLine line: Bytes) throws -> [String] {
     }
   }
   guard quote == nil else {
-    throw StoreError.usage("A quote is not closed.", hint: "Close it on the same line, or put a backslash before it.")
+    throw StoreError.usage(
+      "A quote is not closed.", hint: "Close it on the same line, or put a backslash before it.")
   }
   return try (words + [word].compactMap { $0 }).map { bytes in
     guard !bytes.contains(0), let text = String(validating: bytes, as: UTF8.self) else {
-      throw StoreError.usage("The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
+      throw StoreError.usage(
+        "The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
     }
     return text
   }
