@@ -135,6 +135,15 @@ import Testing
     #expect(try runner.script("chmod 666 keys/store.key; secstore ls").status == 4)
   }
 
+  @Test(arguments: ["keys/store.key", "keys"]) func aKeyThatCannotBeReadIsNotCalledMissing(name: String)
+    throws
+  {
+    let runner = try CommandRunner.withStore(unprivileged: true)
+    let outcome = try runner.script(
+      #"chmod 0 "$1"; secstore ls --json; status=$?; chmod 700 "$1"; exit $status"#, name)
+    #expect(outcome.status == 4 && outcome.errorCode == "key_unreadable", "\(outcome)")
+  }
+
   @Test func destroyRemovesTheStoreAndItsKey() throws {
     let runner = try CommandRunner.withStore()
     try runner.succeed("put", "k", input: "1")

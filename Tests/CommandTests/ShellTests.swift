@@ -104,7 +104,7 @@ import Testing
 }
 
 extension RunningCommand {
-  fileprivate func answer(_ prompt: String, _ text: String, ending: String = "\n") throws {
+  func answer(_ prompt: String, _ text: String, ending: String = "\n") throws {
     try expect(prompt)
     try send(text + ending)
   }

@@ -78,9 +78,12 @@ import Testing
     for _ in 2...1024 { try generations.add(.random(), at: place.clock.now) }
     #expect(failure { try generations.add(.random(), at: place.clock.now) }?.code == .limitExceeded)
     let members = try (0..<16).map { _ in
-      try NewSlot.custom(PaddingWrapper(length: 8000)).make(storeID: place.storeID, context: place.context).member
+      try NewSlot.custom(PaddingWrapper(length: 8000)).make(storeID: place.storeID, context: place.context)
+        .member
     }
-    let image = try KeyFileContents(storeID: place.storeID, serial: 1, members: members, generations: generations).sealed()
+    let image = try KeyFileContents(
+      storeID: place.storeID, serial: 1, members: members, generations: generations
+    ).sealed()
     #expect(try SealedKeyFile(parsing: image).entries.count == 16)
   }
 
@@ -94,6 +97,14 @@ import Testing
     #expect(try place.refusal { try keys.addSlot(.file) }?.code == .permissionDenied)
     #expect(try place.refusal { try keys.destroy() }?.code == .permissionDenied)
     #expect(keys.generations.count == 1)
+  }
+
+  @Test(.enabled(if: geteuid() == 0, "only root can give a file away"))
+  func rootDoesNotTakeAKeyFileFromItsOwner() throws {
+    try place.create()
+    chown(place.url.path, 65534, 65534)
+    let keys = try place.open()
+    #expect(try place.refusal { try keys.addGeneration() }?.hint == "Run this as its owner.")
   }
 
   @Test func aFileSwappedUnderAHandleIsNeitherUsedNorChanged() throws {
@@ -135,7 +146,9 @@ import Testing
   @Test mutating func aChangeUnderWayMakesOthersBusyButNotReaders() throws {
     place.wait = .milliseconds(10)
     let (holder, other) = (try place.create(), try place.open())
-    let seen = try holder.whileLocked { [place] _, _ in (failure { try other.addGeneration() }?.code, try place.open().serial) }
+    let seen = try holder.whileLocked { [place] _, _ in
+      (failure { try other.addGeneration() }?.code, try place.open().serial)
+    }
     #expect(seen == (.busy, 1))
     #expect(try other.addGeneration() == 2)
   }
