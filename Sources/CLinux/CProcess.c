@@ -6,6 +6,17 @@
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
+static int argument_count;
+static char **arguments;
+
+// glibc passes constructors what it passes main.
+__attribute__((constructor)) static void note_arguments(int count, char **values) {
+  argument_count = count;
+  arguments = values;
+}
+
+const char *clinux_argument(long index) { return index < argument_count ? arguments[index] : 0; }
+
 int clinux_forbid_dumps(void) {
   struct rlimit none = {0, 0};
   return setrlimit(RLIMIT_CORE, &none) == -1 ? -1 : prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);

@@ -54,7 +54,7 @@ import Testing
   }
 
   @Test func theManPageFormatsWithoutWarnings() throws {
-    let page = try CommandRunner().script("secstore man | groff -man -ww -Tascii -P-cbou").requireSuccess()
+    let page = try CommandRunner().script("secstore man | groff -man -ww -Tutf8 -P-cbou").requireSuccess()
     #expect(page.errors == "")
     for command in CommandTable.commands { #expect(page.text.contains("secstore \(command.name)")) }
   }

@@ -1,5 +1,8 @@
-// The Linux calls that the command needs for its own process. Each returns as its system call does.
+// The Linux calls that the command needs for its own process.
 #pragma once
+
+/// The program's argument at `index`, or null past the last. Swift's own list is empty without /proc.
+const char *clinux_argument(long index);
 
 /// Stops core dumps, also to a handler that ignores the size limit, and reads by the user's other processes.
 int clinux_forbid_dumps(void);

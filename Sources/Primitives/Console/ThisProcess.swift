@@ -50,9 +50,12 @@ package enum ThisProcess {
 
   /// The arguments after the program's name; nil if one is not UTF-8, which Swift would quietly alter.
   package static var arguments: [String]? {
-    let all = UnsafeBufferPointer(start: CommandLine.unsafeArgv, count: Int(CommandLine.argc)).dropFirst()
-    let valid = all.compactMap { $0.flatMap { String(validatingCString: $0) } }
-    return valid.count == all.count ? valid : nil
+    var words: [String] = []
+    while let argument = clinux_argument(words.count + 1) {
+      guard let word = String(validatingCString: argument) else { return nil }
+      words.append(word)
+    }
+    return words
   }
 
   /// An environment variable. An empty one counts as unset.

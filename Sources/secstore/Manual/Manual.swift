@@ -99,9 +99,14 @@ enum Manual {
   }
 
   private static func roffLine(_ text: String) -> String {
-    let special: [Character: String] = [
+    let special: [Unicode.Scalar: String] = [
       "\\": "\\e", "-": "\\-", "'": "\\(aq", "`": "\\(ga", "~": "\\(ti", "\n": " ",
     ]
-    return "\\&" + text.map { special[$0] ?? String($0) }.joined()
+    let parts: [String] = text.unicodeScalars.map { scalar in
+      let digits = String(scalar.value, radix: 16, uppercase: true)
+      let code = String(repeating: "0", count: max(0, 4 - digits.count)) + digits
+      return special[scalar] ?? (scalar.isASCII ? String(scalar) : "\\[u\(code)]")
+    }
+    return "\\&" + parts.joined()
   }
 }

@@ -4,7 +4,7 @@ import Primitives
 /// Where results go: stdout or a file. Buffered, and every failure to write is thrown.
 final class Output: ByteSink, Sendable {
   private struct State {
-    let file: OutputFile
+    let file: any ByteSink
     var pending: Bytes = []
   }
 
@@ -15,9 +15,9 @@ final class Output: ByteSink, Sendable {
   private let messages: Messages
 
   /// Without a file, it is stdout.
-  init(_ file: OutputFile?, messages: Messages) {
+  init(_ file: (any ByteSink)?, messages: Messages) {
     self.messages = messages
-    state = Locked(State(file: file ?? .standardOutput()))
+    state = Locked(State(file: file ?? OutputFile.standardOutput()))
     isTerminal = file == nil && StandardStream.output.isTerminal
   }
 

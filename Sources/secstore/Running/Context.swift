@@ -55,12 +55,12 @@ final class Context: Sendable {
   /// `body` returns, and replaces another only with `--force`.
   func withOutput<Result>(to path: String?, _ body: (Output) throws -> Result) throws -> Result {
     guard let path, path != "-" else { return try body(output) }
-    let file = try store().outputFile(at: URL(argument: path), replacing: arguments.has(.force))
-    let destination = Output(file, messages: messages)
-    let result = try body(destination)
-    try destination.flush()
-    try file.finish()
-    return result
+    return try destination(path).write(from: store().engine()) { file in
+      let buffered = Output(file, messages: messages)
+      let result = try body(buffered)
+      try buffered.flush()
+      return result
+    }
   }
 
   /// Returns only if the user agrees, or gave `--yes`. `question` says what cannot be undone.
