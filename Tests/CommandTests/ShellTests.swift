@@ -21,7 +21,7 @@ import Testing
       "shell", input: "put 'a b' one.json\r\n\nsecstore ls\nget absent\nput c one.json\n")
     #expect(outcome.status == 3 && outcome.lines == ["a b"])
     #expect(try runner.run("shell", input: "ls").lines == ["a b"])
-    for line in ["get 'a", "get a\0", "init", "shell", "ls --store other"] {
+    for line in ["get 'a", "get a\0", "# CR alone\rls\r", "init", "shell", "ls --store other"] {
       #expect(try runner.run("shell", input: line).status == 2, "\(line)")
     }
   }
@@ -78,7 +78,9 @@ import Testing
     try bash.answer("secstore> ", "login ada@example.org")
     try bash.answer("Password: ", CommandRunner.password)
     try bash.answer("secstore> ", "\u{1A}", ending: "")
-    try bash.answer("Stopped", "fg")
+    // In the background it stops again, without opening the key file.
+    try bash.answer("Stopped", "bg; wait; echo stopped-$((1 + 1))")
+    try bash.answer("stopped-2", "fg")
     try bash.answer("secstore> ", "whoami")
     try bash.expect("ada@example.org")
     try bash.answer("secstore> ", "lock")

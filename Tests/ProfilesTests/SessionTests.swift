@@ -98,6 +98,15 @@ import Testing
     #expect(try cachedKeys() == before - 1)
   }
 
+  @Test func aScanEndsWithItsSession() async throws {
+    let session = try home.login()
+    for key in ["a", "b"] { try await session.save(1, forKey: key) }
+    var records = session.records(withPrefix: "").makeAsyncIterator()
+    #expect(try await records.next()?.key == "a")
+    try await session.logout()
+    await #expect(throws: StoreError.loginRequired) { try await records.next() }
+  }
+
   @Test func userRemainsLoggedInAcrossAppLaunches() throws {
     try home.login().save("kept", forKey: "note")
     try home.store.close()

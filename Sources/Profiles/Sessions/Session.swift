@@ -68,6 +68,7 @@ public final class Session: RecordStore {
     scope.actor = userID.text
     scope.sharedPrefixes = prefixes
     scope.admit = { [life] in try life.check(isActivity: true) }
+    scope.knownRefusal = { [life] in life.ending }
     scope.onDamage = store.reportDamage(foundFor: userID)
     return StoreAccess(store: store, scope: scope)
   }

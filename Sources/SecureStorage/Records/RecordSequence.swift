@@ -22,8 +22,11 @@ public struct RecordSequence: AsyncSequence, Sendable {
         hasEnded = records.isEmpty
         (held, batch, lastKey) = (hasEnded ? nil : view, records[...], records.last?.key)
       }
-      // What was read ahead is not handed out once the store is locked.
-      if !batch.isEmpty { _ = try sequence.access.store.engine() }
+      // What was read ahead is not handed out once the store is locked or the session is over.
+      if !batch.isEmpty {
+        if let refusal = sequence.access.scope.knownRefusal?() { throw refusal }
+        _ = try sequence.access.store.engine()
+      }
       return batch.popFirst()
     }
   }

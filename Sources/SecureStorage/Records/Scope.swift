@@ -18,6 +18,8 @@ package struct Scope: Sendable {
   package var sharedPrefixes: [String] = []
   /// Runs before each call, outside every lock, and throws to refuse it.
   package var admit: (@Sendable () throws -> Void)?
+  /// Why the caller has lost its right, if that is known without blocking.
+  package var knownRefusal: (@Sendable () -> StoreError?)?
   /// Hears of a damaged record, outside every lock, and gives the error to throw.
   package var onDamage: (@Sendable (Address, StoreError) -> StoreError)?
 

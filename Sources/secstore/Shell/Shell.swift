@@ -10,7 +10,7 @@ extension Command {
 
       Ctrl-Z wipes the keys before the shell is stopped, so the key file must be opened again afterwards. With \
       --relock, a longer suspension also locks the session, and one that was open before starts locked: the \
-      next command asks for the user's password, passcode or finger, unless it is login.
+      next command asks for the user's password, passcode or finger, unless it is login or logout.
 
       From a file or a pipe, it stops at the first command that fails, with that command's exit status.
       """,
@@ -29,7 +29,7 @@ extension Flag {
 
 private final class Shell: Sendable {
   /// What may run while the keys are wiped.
-  private static let keylessCommands: Set<String> = ["login", "help", "man", "completions"]
+  private static let keylessCommands: Set<String> = ["login", "logout", "help", "man", "completions"]
 
   private let context: Context
   private let appLock: AppLock
@@ -48,7 +48,7 @@ private final class Shell: Sendable {
     do { try appLock.resume() } catch let error as StoreError where error.code == .recordDamaged {
       context.messages.warn(error)
     }
-    if isInteractive { context.messages.note("Type help for the commands, and exit to leave.") }
+    if isInteractive { context.messages.note("Type help for the commands, lock to wipe the keys, and exit to leave.") }
     var shownState: AppLock.State?
     while true {
       announce(since: &shownState)

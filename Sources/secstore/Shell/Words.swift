@@ -4,6 +4,13 @@ import Primitives
 func words(inLine line: Bytes) throws -> [String] {
   var rest = line[...]
   if rest.starts(with: [0xEF, 0xBB, 0xBF]) { rest.removeFirst(3) }
+  while rest.last == UInt8(ascii: "\r") { rest.removeLast() }
+  guard !rest.contains(0), String(validating: rest, as: UTF8.self) != nil else {
+    throw StoreError.usage("The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
+  }
+  guard !rest.contains(UInt8(ascii: "\r")) else {
+    throw StoreError.usage("A line holds a carriage return.", hint: "Save the script with LF or CRLF line ends.")
+  }
   var words: [Bytes] = []
   var word: Bytes?
   var quote: Unicode.Scalar?
@@ -15,7 +22,7 @@ func words(inLine line: Bytes) throws -> [String] {
       append(isEscape ? rest.popFirst() ?? byte : byte, to: &word)
     case ("'", nil), ("\"", nil): (quote, word) = (Unicode.Scalar(byte), word ?? [])
     case ("#", nil) where word == nil: break scanning
-    case (" ", nil), ("\t", nil), ("\r", nil):
+    case (" ", nil), ("\t", nil):
       if let finished = word { words.append(finished) }
       word = nil
     default: append(byte, to: &word)
@@ -25,13 +32,7 @@ func words(inLine line: Bytes) throws -> [String] {
     throw StoreError.usage(
       "A quote is not closed.", hint: "Close it on the same line, or put a backslash before it.")
   }
-  return try (words + [word].compactMap { $0 }).map { bytes in
-    guard !bytes.contains(0), let text = String(validating: bytes, as: UTF8.self) else {
-      throw StoreError.usage(
-        "The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
-    }
-    return text
-  }
+  return (words + [word].compactMap { $0 }).map { String(decoding: $0, as: UTF8.self) }
 }
 
 private func append(_ byte: UInt8, to word: inout Bytes?) {
