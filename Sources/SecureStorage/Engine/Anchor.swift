@@ -8,6 +8,8 @@ final class Anchor: Sendable {
   private static let placeSize: Int = 8192
   private static let suffix: String = ".anchor"
 
+  private typealias Place = (epoch: UInt64, index: Int, turn: UInt64)
+
   struct Record {
     /// Counts the moves between the two places, and so tells which one is in use.
     let turn: UInt64
@@ -28,6 +30,8 @@ final class Anchor: Sendable {
   private let keys: KeyCache
   /// Nil while there is nowhere to keep the anchor.
   private let file: Locked<File?> = Locked(nil)
+  /// The place in use changes only at a checkpoint, so it is looked up once for each epoch.
+  private let lastWrite: Locked<Place?> = Locked(nil)
 
   init(directoryPath: String, layout: Layout, keys: KeyCache) {
     let digest = Bytes(SHA256.hash(layout.idBytes, Bytes(layout.store.path.utf8)).prefix(8))
@@ -87,10 +91,10 @@ final class Anchor: Sendable {
   /// Records a view that is durable already.
   func write(_ view: View, syncing: Bool = false) throws {
     guard let file = file.withLock({ $0 }) else { return }
-    let turns = try places(of: file, named: name).map { $0?.turn }
-    // A torn place stays in use until it is whole again.
-    let index = turns.firstIndex(of: nil) ?? (turns[0] ?? 0 < turns[1] ?? 0 ? 1 : 0)
-    let turn = turns[index] ?? (turns[1 - index] ?? 0) &+ 1
+    let (_, index, turn) =
+      try lastWrite.withLock { $0?.epoch == view.head.epoch ? $0 : nil }
+      ?? placeInUse(of: file, epoch: view.head.epoch)
+    lastWrite.withLock { $0 = syncing ? nil : (view.head.epoch, index, turn) }
     try file.write(sealed(view.ledger, turn: turn), at: index * Self.placeSize)
     guard syncing else { return }
     try file.sync("anchor")
@@ -122,6 +126,13 @@ final class Anchor: Sendable {
   func removeAll() throws {
     guard let directory = try directory() else { return }
     for name in try namesOfAll(in: directory) { try directory.remove(name) }
+  }
+
+  private func placeInUse(of file: File, epoch: UInt64) throws -> Place {
+    let turns = try places(of: file, named: name).map { $0?.turn }
+    // A torn place stays in use until it is whole again.
+    let index = turns.firstIndex(of: nil) ?? (turns[0] ?? 0 < turns[1] ?? 0 ? 1 : 0)
+    return (epoch, index, turns[index] ?? (turns[1 - index] ?? 0) &+ 1)
   }
 
   private func namesOfAll(in directory: Directory) throws -> [String] {
