@@ -4,7 +4,7 @@ struct Throttle: Codable, Equatable, Sendable {
   private static let firstDelay: Duration = .seconds(30)
   private static let longestDelay: Duration = .seconds(3600)
   /// Waiting this long for a fresh start yields fewer guesses than keeping on at the longest delay.
-  private static let memory: Duration = .seconds(24 * 3600)
+  static let memory: Duration = .seconds(24 * 3600)
 
   let attempts: Int
   let last: Moment

@@ -94,21 +94,21 @@ extension Workspace {
   }
 
   /// Deletes the sessions that have run out and the login counts that no longer count, and returns the
-  /// number of those sessions. To spare reading every file, it passes over those written within `age`.
+  /// number of those sessions. To spare reading every file, it passes over sessions written within `age`.
   @discardableResult
   func sweep(olderThan age: Duration?) throws -> Int {
     let now = now
-    func isOld(_ entity: Entity) -> Bool {
+    func isOlder(_ entity: Entity, than age: Duration?) -> Bool {
       age.map {
         abs(now.date.timeIntervalSince(Date(milliseconds: entity.entry.modified))) > $0 / .seconds(1)
       } ?? true
     }
     var count = 0
     // One user's damaged file must not fail another's login. It is reported when it is used.
-    try catalog.entities(of: .session).filter(isOld).each { entity in
+    try catalog.entities(of: .session).filter { isOlder($0, than: age) }.each { entity in
       do { if try expireSession(at: entity.address) { count += 1 } } catch  where error.concernsOneFile {}
     }
-    try catalog.entities(under: .throttle("")).filter(isOld).each { entity in
+    try catalog.entities(under: .throttle("")).filter { isOlder($0, than: Throttle.memory) }.each { entity in
       if (try? load(Throttle.self, from: entity))?.isForgotten(at: now) == true { try delete(entity.address) }
     }
     return count
