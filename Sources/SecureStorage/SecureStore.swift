@@ -158,7 +158,7 @@ public final class SecureStore: RecordStore {
       let engine = try? engine()
       if case .closed = next { try engine?.locks.transaction.refuseNesting() }
       phase.withLock { if case .closed = $0 {} else { $0 = next } }
-      try engine?.close(wait: wait)
+      try engine?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
     }
   }
 }

@@ -31,7 +31,7 @@ extension SecureStore {
   /// Throws ``StoreError/Code/keyInUse`` during a rotation, or if an anchored copy still needs one.
   @discardableResult
   public func forgetRetiredKeys() throws -> [Int] {
-    try engine().transact { workspace in
+    try transactOnKeyFile { workspace in
       let (engine, totals) = (workspace.engine, workspace.totals)
       guard !totals.isRotating else {
         throw StoreError(
@@ -51,10 +51,26 @@ extension SecureStore {
   }
 
   private func changeSlot(_ type: AuditEventType, _ change: (MasterKeys) throws -> Slot) throws -> Slot {
-    try engine().transact { workspace in
+    try transactOnKeyFile { workspace in
       let slot = try workspace.changeKeyFile(change)
       try workspace.log(AuditEvent(type, details: ["slot": slot.id, "kind": slot.kind.name]))
       return slot
+    }
+  }
+
+  /// A failed commit does not undo a change to the key file, and whoever set a new passphrase must know that.
+  private func transactOnKeyFile<Result>(_ body: (Workspace) throws -> Result) throws -> Result {
+    var hasChanged = false
+    do {
+      return try engine().transact { workspace in
+        defer { hasChanged = workspace.totals.keySerial != workspace.view.ledger.totals.keySerial }
+        return try body(workspace)
+      }
+    } catch let error as StoreError where hasChanged {
+      throw StoreError(
+        error.code,
+        "The key file was changed as asked, but the audit log may lack the entry. \(error.message)",
+        hint: "Do not repeat the change; `secstore key ls` shows it.", systemCode: error.systemCode)
     }
   }
 }

@@ -109,10 +109,11 @@ extension Engine {
 
   /// Closes the handle and wipes its keys. Every commit is durable already, so only audit entries that
   /// could not be written make it fail; other trouble is a warning, and the next opener recovers.
-  func close(wait: Duration) throws {
+  /// Calls that are still running get `refusal`.
+  func close(wait: Duration, refusal: StoreError = .storeClosed) throws {
     let deadline = Deadline(after: wait)
     defer {
-      state.withLock { $0.failure = $0.failure ?? StoreError.storeClosed }
+      state.withLock { $0.failure = $0.failure ?? refusal }
       try? locks.setPresent(false)
       keys.wipe()
       pages.emptyCache()
@@ -124,7 +125,7 @@ extension Engine {
         try withJournal(until: deadline) { writer in
           // Both under the lock, or two handles closing at once would each leave the work to the other.
           defer {
-            state.withLock { $0.failure = $0.failure ?? StoreError.storeClosed }
+            state.withLock { $0.failure = $0.failure ?? refusal }
             try? locks.setPresent(false)
           }
           try writer.leave()
