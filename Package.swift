@@ -22,7 +22,11 @@ let package: Package = Package(
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
-    .testTarget(name: "DurabilityTests", dependencies: ["SecureStorage", "DiskSimulator", "TestSupport"]),
+    .target(name: "FuzzTargets", dependencies: ["Formats", "SecureStorage"], path: "Tests/FuzzTargets"),
+    .executableTarget(name: "StoreProbe", dependencies: ["StoreTestSupport"], path: "Tests/StoreProbe"),
+    .testTarget(
+      name: "DurabilityTests",
+      dependencies: ["secstore", "StoreProbe", "DiskSimulator", "FuzzTargets", "StoreTestSupport"]),
     .testTarget(name: "CommandTests", dependencies: ["secstore", "SecureStorage", "TestSupport"]),
     .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
