@@ -8,9 +8,27 @@ extension Engine {
 
   /// Joins the store: checks it against the anchor, and recovers it if it was not closed.
   static func start(_ site: Site, head: Head) throws -> Engine {
+    if !site.options.isReadOnly { try unshareJournal(of: site) }
     let engine = try Engine(site, head: head)
     try engine.locks.journal.withLock(until: engine.deadline) { try engine.join() }
     return engine
+  }
+
+  /// The journal is the one file that is written in place, so a copy of the store that was made of hard
+  /// links would be ruined by a write to the original, and the other way round.
+  private static func unshareJournal(of site: Site) throws {
+    let catalog = site.layout.catalog
+    func isShared() throws -> Bool {
+      try catalog.status(of: Journal.fileName).map { $0.kind == .file && $0.linkCount > 1 } ?? false
+    }
+    guard try isShared() else { return }
+    let locks = try LockFile(layout: site.layout, isReadOnly: false)
+    try locks.journal.withLock(until: Deadline(after: site.options.wait)) {
+      guard try isShared(), try locks.isAlone(), try !locks.hasReaders() else { return }
+      try catalog.install(
+        catalog.readOwnFile(Journal.fileName, limit: 1 << 30), as: Journal.fileName, via: Head.temporaryName,
+        replacing: true, purpose: "unshared journal")
+    }
   }
 
   private func join() throws {

@@ -59,6 +59,32 @@ import Testing
     #expect(try place.scratch.contents() == before)
   }
 
+  @Test func aCopyMadeOfHardLinksAndItsOriginalDoNotHarmEachOther() throws {
+    try place.use { try $0.save("old", forKey: "k") }
+    let copy = place.scratch["copy"]
+    try FileManager.default.createDirectory(
+      at: copy.appending(path: "catalog"), withIntermediateDirectories: true)
+    for name in try place.scratch.contents(of: "store").keys {
+      #expect(link(place.directory.appending(path: name).path, copy.appending(path: name).path) == 0)
+    }
+    try place.use { store in for value in ["new", "newer", "newest"] { try store.save(value, forKey: "k") } }
+    let opened = try SecureStore.open(at: copy, keyFile: place.keyFile)
+    #expect(try opened.load(String.self, forKey: "k") == "old")
+    try opened.save("elsewhere", forKey: "k")
+    try opened.close()
+    #expect(try place.use { try $0.load(String.self, forKey: "k") } == "newest")
+  }
+
+  @Test func anInMemoryStoreWorksWithoutADisk() throws {
+    let (store, other) = (try SecureStore.inMemory(), try SecureStore.inMemory())
+    try store.save(1, forKey: "k")
+    try store.rotate()
+    try store.lock()
+    try store.unlock()
+    #expect(try store.load(Int.self, forKey: "k") == 1 && other.keys() == [])
+    #expect(try !FileManager.default.fileExists(atPath: store.status().keyFile.path))
+  }
+
   @Test func aPassphraseIsNeededAgainToUnlock() throws {
     let passphrase = try Secret("open sesame")
     let store = try SecureStore.create(
