@@ -39,6 +39,19 @@ struct BackupCommandTests {
     try elsewhere.succeed("verify")
   }
 
+  @Test func usersLogInAsBeforeButSessionsDoNotTravel() throws {
+    let home = try CommandRunner.withAda()
+    let login = ["login", "ada@example.org", "--password-file", home.scratch["password"].path]
+    try home.run(login).requireSuccess()
+    try home.succeed("put", "diary", "--me", input: Self.document)
+    try home.succeed("backup", file, "--recipient", age.recipient)
+    try elsewhere.succeed("restore", file, "--identity", age.identityFile.path)
+    #expect(try elsewhere.run("whoami").status == 8)
+    try elsewhere.run(login).requireSuccess()
+    #expect(try elsewhere.succeed("get", "diary", "--me").text == Self.document)
+    try elsewhere.succeed("audit", "verify")
+  }
+
   @Test func aWrongSecretLeavesNothingInTheRetrysWay() throws {
     let (right, wrong) = (
       try runner.write("right", "caf\u{E9} au lait\r\n"), try runner.write("wrong", "tea\n")

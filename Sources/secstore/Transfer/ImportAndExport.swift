@@ -34,7 +34,7 @@ extension Command {
   static let export: Command = Command(
     name: "export", operands: "[PREFIX]", summary: "Write records as plain text that import reads back",
     details: """
-      JSON Lines has one {"key":…,"value":…} a line. CSV has the column key, and then a column for each field if \
+      JSON Lines has one {"key":K,"value":V} a line. CSV has the column key, and then a column for each field if \
       the records came from one table, or else the column value with the JSON. No cell can run as a formula.
       """,
     flags: [.exportFormat, .output, .force] + Flag.owner,
