@@ -27,6 +27,8 @@ public final class SecureStore: RecordStore {
   /// Holds no credentials.
   private let location: Location
   private let phase: Locked<Phase>
+  /// The newest schema version that the app has migrated to, which outlasts locking.
+  let knownSchema: Locked<Int?> = Locked(nil)
   /// Keeps locking, unlocking and closing in order.
   private let lifecycle: NSLock = NSLock()
 
@@ -113,6 +115,7 @@ public final class SecureStore: RecordStore {
       }
       var location = location
       location.options.credentials = credentials
+      location.options.schemaVersion = knownSchema.withLock { $0 } ?? location.options.schemaVersion
       let engine = try Engine.open(location)
       defer { if isLocked { try? engine.close(wait: engine.layout.id == id ? Self.lockingGrace : .zero) } }
       guard engine.layout.id == id else {

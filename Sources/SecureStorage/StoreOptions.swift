@@ -16,6 +16,9 @@ public struct StoreOptions: Sendable {
   public var logsReads: Bool
   /// How `Codable` values become JSON.
   public var coding: RecordCoding
+  /// The newest version of the app's model that this app knows. Records that were migrated past it are
+  /// refused, at opening and by every later call. With nil any version will do.
+  public var schemaVersion: Int?
   /// The source of time.
   public var clock: any StoreClock
   /// Hears of trouble that fails no call, such as a key file that others can read or a checkpoint that
@@ -29,7 +32,7 @@ public struct StoreOptions: Sendable {
   public init(
     isReadOnly: Bool = false, credentials: Credentials = Credentials(), stateDirectory: URL? = nil,
     wait: Duration = .seconds(30), actor: String? = nil, logsReads: Bool = false,
-    coding: RecordCoding = RecordCoding(), clock: any StoreClock = SystemClock(),
+    coding: RecordCoding = RecordCoding(), schemaVersion: Int? = nil, clock: any StoreClock = SystemClock(),
     onWarning: @escaping @Sendable (StoreError) -> Void = { _ in }
   ) {
     self.isReadOnly = isReadOnly
@@ -39,6 +42,7 @@ public struct StoreOptions: Sendable {
     self.actor = actor
     self.logsReads = logsReads
     self.coding = coding
+    self.schemaVersion = schemaVersion
     self.clock = clock
     self.onWarning = onWarning
   }

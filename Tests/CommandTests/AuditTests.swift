@@ -27,6 +27,16 @@ import Testing
     #expect(try runner.succeed("audit", "--type", "audit_read").lines.count == 2)
   }
 
+  @Test func aUserIsFoundByEmailAndByIDAfterAnErasure() throws {
+    let runner = try CommandRunner.withAda()
+    let entries = try runner.succeed("audit", "--user", "ADA@example.org", "--json").jsonLines()
+    #expect(entries.map { $0["eventType"] as? String } == ["account_created"])
+    let id = try #require(entries.first?["userId"] as? String)
+    try runner.succeed("user", "erase", id, "--yes")
+    #expect(try runner.succeed("audit", "--user", id).lines.count > 1)
+    #expect(try runner.run("audit", "--user", "ada@example.org").status == 3)
+  }
+
   @Test func timesAreReadAsPeopleWriteThem() throws {
     try fill(count: 1, at: 1_772_375_405.25)  // 2026-03-01T14:30:05.250Z
     for time in [

@@ -35,6 +35,10 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
     try run { cache throws(Errno) in try cache.resolve(path) }
   }
 
+  package func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch {
+    try run { cache throws(Errno) in try cache.watch(path, onWrite: onWrite) }
+  }
+
   package func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno) {
     try run { cache throws(Errno) in try cache.list(directory, visit) }
   }

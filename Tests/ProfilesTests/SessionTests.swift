@@ -30,6 +30,15 @@ import Testing
     #expect(try home.accounts.resume(token: session.token).id == session.id)
   }
 
+  @Test func aChangeFeedDoesNotKeepItsSessionAlive() throws {
+    let feed = try home.login().changes()
+    home.clock.advance(by: .seconds(200))
+    try home.store.records(ownedBy: home.ada).save(1, forKey: "k")
+    #expect(try feed.next(waitingAtMost: .zero)?.map(\.key) == ["k"])
+    home.clock.advance(by: .seconds(200))
+    #expect(failure { try feed.next(waitingAtMost: .zero) as Any }?.code == .sessionExpired)
+  }
+
   @Test func activeSessionMaintained() throws {
     let session = try home.login()
     for _ in 0..<4 {

@@ -11,6 +11,9 @@ final class RecordingFileSystem: FileSystem {
   func makeDirectory(_ path: String) throws(Errno) { try system.makeDirectory(path) }
   func removeDirectory(_ path: String) throws(Errno) { try system.removeDirectory(path) }
   func resolve(_ path: String) throws(Errno) -> String { try system.resolve(path) }
+  func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch {
+    try system.watch(path, onWrite: onWrite)
+  }
   func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno) { try system.list(directory, visit) }
   func open(_ name: String, in directory: Int32, for access: FileAccess) throws(Errno) -> Int32 {
     if access == .reading { opened.withLock { $0.append(name) } }

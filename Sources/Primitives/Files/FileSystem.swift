@@ -37,6 +37,9 @@ package protocol FileSystem: Sendable {
   func setLock(_ file: Int32, byte: Int, to mode: LockMode) throws(Errno) -> Bool
   /// Whether another descriptor holds any lock on the byte.
   func isLocked(_ file: Int32, byte: Int) throws(Errno) -> Bool
+
+  /// Calls `onWrite`, on any thread, after a file was written to. One call may stand for several writes.
+  func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch
 }
 
 package enum FileAccess: Sendable {

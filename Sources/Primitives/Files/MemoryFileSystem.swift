@@ -17,6 +17,7 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
   private let onChange: (@Sendable (FileTree.Change, NodeID) -> Void)?
   private var files: FileTree
   private var openFiles: [Int32: OpenFile] = [:]
+  private var watches: [UUID: (node: NodeID, onWrite: @Sendable () -> Void)] = [:]
   private var lastNode: NodeID
   private var lastDescriptor: Int32 = 0
 
@@ -154,6 +155,12 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
     }
   }
 
+  package func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch {
+    let id = UUID()
+    try locked { () throws(Errno) in watches[id] = (try files.find(path).id, onWrite) }
+    return FileWatch { self.locked { self.watches[id] = nil } }
+  }
+
   // MARK: Locks
 
   package func setLock(_ file: Int32, byte: Int, to mode: LockMode) throws(Errno) -> Bool {
@@ -177,10 +184,13 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
   }
 
   private func update(_ file: Int32, _ change: FileTree.Change) throws(Errno) {
-    try locked { () throws(Errno) in
-      guard try opened(file).isWritable else { throw Errno(EBADF) }
-      apply(change, to: try opened(file).node)
+    let watchers = try locked { () throws(Errno) in
+      let file = try opened(file)
+      guard file.isWritable else { throw Errno(EBADF) }
+      apply(change, to: file.node)
+      return watches.values.filter { $0.node == file.node }
     }
+    for watcher in watchers { watcher.onWrite() }
   }
 
   // MARK: With the mutex held

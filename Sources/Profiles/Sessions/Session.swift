@@ -69,6 +69,7 @@ public final class Session: RecordStore {
     scope.sharedPrefixes = prefixes
     scope.admit = { [life] in try life.check(isActivity: true) }
     scope.knownRefusal = { [life] in life.ending }
+    scope.admitPassively = { [life] in try life.check(isActivity: false) }
     scope.onDamage = store.reportDamage(foundFor: userID)
     return StoreAccess(store: store, scope: scope)
   }

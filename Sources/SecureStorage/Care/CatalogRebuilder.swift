@@ -154,6 +154,7 @@ struct CatalogRebuilder {
       try layout.store.remove(file.entityName)
       try layout.store.create(file.entityName, holding: bytes)
     }
+    try found.addIndexEntries { [files] in try files.document(of: $0) }
     let oldNames = try layout.catalog.names().filter {
       layout.isOwn($0, in: layout.catalog) && $0 != LockFile.fileName && !$0.hasSuffix(Layout.setAsideSuffix)
     }

@@ -53,7 +53,9 @@ extension SecureStore {
       let problems = try store.verify().problems
       let isKeyFileOutdated = try store.status().isKeyFileOutdated
       let plan = RepairPlan(
-        rebuildsCatalog: problems.contains { $0.kind == Layout.catalogName || $0.kind == "index" },
+        rebuildsCatalog: problems.contains {
+          $0.kind == Layout.catalogName || $0.error.code == .indexDamaged
+        },
         acceptsRollback: isKeyFileOutdated,
         drops: problems.filter { $0.error.code == .recordDamaged }.compactMap {
           $0.kind == "record" && $0.owner == nil ? $0.key : $0.file

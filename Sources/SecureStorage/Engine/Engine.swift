@@ -35,6 +35,11 @@ package final class Engine: Sendable {
   let readLog: DeferredReadLog = DeferredReadLog()
   /// Whether the store syncs, as of the settings with that tag.
   let syncSetting: Locked<(tag: UInt64, isOn: Bool)?> = Locked(nil)
+  let commitSignal: CommitSignal = CommitSignal()
+  let indexCache: SettingsCache<IndexSet> = SettingsCache()
+  let schemaCache: SettingsCache<Int> = SettingsCache()
+  /// The newest schema version that the app knows; nil if it has not said.
+  let knownSchema: Locked<Int?>
   let state: Locked<State>
 
   /// Assembles the parts; `start` then brings them up to date.
@@ -42,6 +47,7 @@ package final class Engine: Sendable {
     var options = site.options
     options.credentials = Credentials()
     self.options = options
+    knownSchema = Locked(options.schemaVersion)
     layout = site.layout
     keyFilePath = site.keyFilePath
     stateDirectoryPath = site.stateDirectoryPath

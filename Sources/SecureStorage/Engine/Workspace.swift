@@ -49,7 +49,10 @@ package final class Workspace {
     keeping stamp: (revision: UInt64, modified: Int64)? = nil
   ) throws -> UInt64 {
     guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
+    if address.kind == .record { try engine.requireKnownSchema(of: view) }
+    let indexChanges = try indexChanges(at: address, replacing: old, with: document)
     return try changing {
+      for change in indexChanges { draft.changes.set(change) }
       if let owner = address.owner { try register(owner) }
       if stamp == nil { totals.lastRevision &+= 1 }
       let envelope = Envelope(
@@ -65,7 +68,12 @@ package final class Workspace {
   @discardableResult
   package func delete(_ address: Address) throws -> Bool {
     guard let old = try catalog.entity(at: address) else { return false }
-    try changing { try replace(old, at: address, with: nil, file: nil) }
+    let indexChanges = try indexChanges(at: address, replacing: old, with: nil)
+    try changing {
+      for change in indexChanges { draft.changes.set(change) }
+      try removeIndexEntries(definedAt: address)
+      try replace(old, at: address, with: nil, file: nil)
+    }
     return true
   }
 

@@ -117,6 +117,7 @@ extension Engine {
       try? locks.setPresent(false)
       keys.wipe()
       pages.emptyCache()
+      commitSignal.send()
     }
     guard (try? requireWritable()) != nil else { return }
     let logging = Result { try readLog.flush(to: self, until: deadline) }

@@ -3,7 +3,14 @@ import Foundation
 extension Engine {
   static func open(_ location: Location) throws -> Engine {
     let (site, head) = try Site.open(location)
-    return try start(site, head: head)
+    let engine = try start(site, head: head)
+    do {
+      if engine.options.schemaVersion != nil { try engine.read(engine.requireKnownSchema) }
+    } catch {
+      try? engine.close(wait: engine.options.wait)
+      throw error
+    }
+    return engine
   }
 
   /// Joins the store: checks it against the anchor, and recovers it if it was not closed.

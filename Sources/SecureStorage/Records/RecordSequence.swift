@@ -41,7 +41,7 @@ public struct RecordSequence: AsyncSequence, Sendable {
       return (
         held,
         try snapshot.nextRecords(
-          from: access.scope.records(in: held.view.catalog, prefix: prefix, after: key))
+          from: access.scope.records(in: snapshot.catalog(), prefix: prefix, after: key))
       )
     }
   }

@@ -77,7 +77,8 @@ extension RecordStore {
     return try access.perform { engine in
       let address = try access.scope.address(of: key)
       let record = try engine.read { view in
-        try view.catalog.entity(at: address).map {
+        try engine.requireKnownSchema(of: view)
+        return try view.catalog.entity(at: address).map {
           Record($0, document: try engine.document(of: $0), coding: engine.options.coding)
         }
       }
@@ -144,6 +145,7 @@ extension RecordStore {
     let access = access
     try access.perform { engine in
       try engine.transact { workspace in
+        try engine.requireKnownSchema(of: workspace.view)
         var seen: Set<Address> = []
         let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
         for address in addresses where try !workspace.erase(address) {

@@ -20,6 +20,8 @@ package struct Scope: Sendable {
   package var admit: (@Sendable () throws -> Void)?
   /// Why the caller has lost its right, if that is known without blocking.
   package var knownRefusal: (@Sendable () -> StoreError?)?
+  /// Stands in for `admit` where the caller only waits, which must not keep a session alive.
+  package var admitPassively: (@Sendable () throws -> Void)?
   /// Hears of a damaged record, outside every lock, and gives the error to throw.
   package var onDamage: (@Sendable (Address, StoreError) -> StoreError)?
 
@@ -44,13 +46,19 @@ package struct Scope: Sendable {
     let key = try key.map(RecordKey.normalizedPrefix)
     let own = catalog.entities(under: Address(.record, owner: owner, key: prefix), after: key)
     guard !sharedPrefixes.isEmpty else { return own }
-    let shared = sharedPrefixes.compactMap { shared -> Cursor<Entity>? in
-      let (short, long) = shared.utf8.count < prefix.utf8.count ? (shared, prefix) : (prefix, shared)
-      return long.utf8.starts(with: short.utf8)
-        ? catalog.entities(under: Address(.record, key: long), after: key) : nil
+    let shared = sharedPrefixes(narrowedTo: prefix).map {
+      catalog.entities(under: Address(.record, key: $0), after: key)
     }
     return .merging(shared + [own.filter { !isShared($0.address.key) }]) {
       compareBytes(Bytes($0.address.key.utf8), Bytes($1.address.key.utf8))
+    }
+  }
+
+  /// What the shared keys that have `prefix` start with.
+  func sharedPrefixes(narrowedTo prefix: String) -> [String] {
+    sharedPrefixes.compactMap { shared in
+      let (short, long) = shared.utf8.count < prefix.utf8.count ? (shared, prefix) : (prefix, shared)
+      return long.utf8.starts(with: short.utf8) ? long : nil
     }
   }
 

@@ -98,7 +98,7 @@ public class Snapshot: RecordReader {
   }
 
   func requireValid() throws {
-    guard hasEnded else { return }
+    guard hasEnded else { return try engine.requireKnownSchema(of: view) }
     throw StoreError(
       .closed, "A snapshot or transaction was used after its block had ended.",
       hint: "Use it only inside the block.")

@@ -87,8 +87,13 @@ public final class Transaction: Snapshot, RecordWriter {
     validated document: UnsafeRawBufferPointer, forKey key: String, ifRevision revision: UInt64?
   ) throws -> UInt64 {
     let address = try scope.address(of: key)
-    let saved = try workspace.write(
-      document, to: address, replacing: entity(at: address, expecting: revision))
+    let saved: UInt64
+    do {
+      saved = try workspace.write(document, to: address, replacing: entity(at: address, expecting: revision))
+    } catch  where error.has(.uniqueViolation) && address.owner != scope.owner {
+      // The rival of a shared record may be out of this scope's reach.
+      throw StoreError.uniqueViolation(address.key, with: nil, in: nil)
+    }
     try note(.dataModified, address.key)
     return saved
   }

@@ -1,5 +1,5 @@
 import Foundation
-import SecureStorage
+import Profiles
 
 extension Command {
   static let audit: Command = Command(
@@ -45,10 +45,7 @@ extension Command {
 extension Context {
   /// An id need not belong to an account: the entries of an erased user stay.
   fileprivate func auditedUser(_ name: String) throws -> UUID {
-    guard let id = UUID(uuidString: name) else {
-      throw StoreError.usage("--user takes a user's id.", hint: "Give the id.")
-    }
-    return id
+    try UUID(uuidString: name) ?? accounts().id(of: name)
   }
 }
 
@@ -69,7 +66,7 @@ extension Flag {
   fileprivate static let type: Flag = Flag(
     "--type", value: "TYPE", "Only this event type, such as login_failure", isRepeatable: true)
   fileprivate static let concerning: Flag = Flag(
-    "--user", value: "USER", "Only what concerns this user, or was done by them")
+    "--user", value: "EMAIL|ID", "Only what concerns this user, or was done by them")
   fileprivate static let key: Flag = Flag("--key", value: "KEY", "Only entries that name this record")
   fileprivate static let keyPrefix: Flag = Flag(
     "--prefix", value: "PREFIX", "Only entries that name a record with this prefix")

@@ -7,6 +7,8 @@ enum CommandTable {
         .initialize, .put, .get, .rm, .erase, .ls, .edit,
       ]),
 
+    Subject(title: "Finding", commands: [.find, .indexAdd, .indexList, .indexRemove]),
+
     Subject(title: "Import, export and backup", commands: [.importRecords, .export, .backup, .restore]),
 
     Subject(

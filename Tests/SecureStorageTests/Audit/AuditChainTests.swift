@@ -97,7 +97,7 @@ import Testing
     let gap = try place.use { try $0.pruneAudit(before: AuditedStore.day(3), archivingTo: nil) }
     let passphrase = try Secret("a few words")
     try place.use {
-      try $0.backup(to: .file(file), for: BackupProtection(.passphrase(passphrase, workFactor: 4)))
+      _ = try $0.backup(to: .file(file), for: BackupProtection(.passphrase(passphrase, workFactor: 4)))
     }
     try SecureStore.restore(
       from: .file(file), secret: .passphrase(passphrase), to: restored.directory, keyFile: restored.keyFile

@@ -1,0 +1,108 @@
+import Foundation
+
+/// The one transaction in which an app brings every owner's records to a new version of its model.
+/// It is valid only inside the block that receives it.
+public final class Migration {
+  /// The version that the records are at; 0 if the store was never migrated.
+  public let previousVersion: Int
+  private let readLogging: Scope.ReadLogging
+  fileprivate var workspace: Workspace?
+
+  fileprivate init(_ workspace: Workspace, from version: Int) {
+    self.workspace = workspace
+    previousVersion = version
+    readLogging = workspace.engine.options.logsReads ? .immediate : .never
+  }
+
+  /// Runs `body` on the records that have no owner, and then on each owner's.
+  public func forEachOwner(_ body: (_ owner: UUID?, _ records: Transaction) throws -> Void) throws {
+    guard let workspace else {
+      throw StoreError(
+        .closed, "A migration was used after its block had ended.", hint: "Use it only inside the block.")
+    }
+    let owners = try workspace.catalog.entities(of: .owner).compactMap { UUID(uuidString: $0.address.key) }
+      .take()
+    for owner in [nil] + owners {
+      try Cancellation.check()
+      try Transaction.run(in: workspace, scope: Scope(owner: owner, readLogging: readLogging)) {
+        try body(owner, $0)
+      }
+    }
+  }
+
+  /// Replaces every owner's records under `prefix` by what `convert` makes of them, in bounded memory.
+  public func convert<Old: Decodable>(
+    _ type: Old.Type, withPrefix prefix: String, _ convert: (Old) throws -> some Encodable
+  ) throws {
+    try forEachOwner { _, records in
+      try records.forEachRecord(withPrefix: prefix) {
+        try records.save(convert($0.decode(type)), forKey: $0.key)
+      }
+    }
+  }
+}
+
+extension AuditEventType {
+  /// The records were brought to a new version of the app's model.
+  public static let storeMigrated: Self = "store_migrated"
+}
+
+extension SecureStore {
+  /// The version of the app's model that the records are at; 0 if the store was never migrated.
+  public func schemaVersion() throws -> Int {
+    let engine = try engine()
+    return try engine.read(engine.schemaVersion)
+  }
+
+  /// Brings the records to `version` of the app's model by running `body`, unless they are there already.
+  /// It is one transaction over every owner's records, and of several processes exactly one runs it.
+  ///
+  /// ```swift
+  /// try store.migrate(to: 2) { migration in
+  ///   try migration.convert(OldProfile.self, withPrefix: "child.profile.") { Profile($0) }
+  /// }
+  /// ```
+  ///
+  /// From then on this handle refuses records of a later version, as if it had been opened with
+  /// ``StoreOptions/schemaVersion``.
+  ///
+  /// - Returns: Whether `body` ran.
+  /// - Throws: ``StoreError/Code/newerSchema`` if the records are past both `version` and the version in
+  ///   the options; or whatever `body` throws, which undoes all of it.
+  @discardableResult
+  public func migrate(to version: Int, _ body: (Migration) throws -> Void) throws -> Bool {
+    guard version > 0 else {
+      throw StoreError(.invalidArgument, "A schema version is 1 or more.", hint: "Count the versions from 1.")
+    }
+    let engine = try engine()
+    let newest = max(version, options.schemaVersion ?? 0)
+    func isDue(_ stored: Int) throws -> Bool {
+      guard stored <= newest else { throw StoreError.newerSchema(stored, than: newest) }
+      return stored < version
+    }
+    for known in [knownSchema, engine.knownSchema] { known.withLock { $0 = max($0 ?? 0, newest) } }
+    guard try isDue(schemaVersion()) else { return false }
+    return try engine.transact { workspace in
+      let migration = Migration(workspace, from: try engine.schemaVersion(of: workspace.view))
+      defer { migration.workspace = nil }
+      guard try isDue(migration.previousVersion) else { return false }
+      try body(migration)
+      try workspace.write(Bytes(String(version).utf8), to: Engine.schemaAddress)
+      let details = ["from": String(migration.previousVersion), "to": String(version)]
+      try workspace.log(AuditEvent(.storeMigrated, details: details))
+      return true
+    }
+  }
+
+  /// The version of the app's model that the records are at; 0 if the store was never migrated.
+  public func schemaVersion() async throws -> Int { try await offload { try self.schemaVersion() } }
+
+  /// Brings the records to `version` of the app's model by running `body` as one transaction, unless they
+  /// are there already. Returns whether it ran.
+  @discardableResult
+  public func migrate(to version: Int, _ body: @escaping @Sendable (Migration) throws -> Void) async throws
+    -> Bool
+  {
+    try await offload { try self.migrate(to: version, body) }
+  }
+}

@@ -1,0 +1,121 @@
+import Formats
+import Foundation
+
+/// How a search is carried out. It changes only the speed, never the result.
+public struct QueryPlan: Sendable, Equatable {
+  /// The index that narrows the search. With nil, every record under the prefix is read, on all cores.
+  public let index: Index?
+}
+
+extension Snapshot {
+  /// The records under `prefix` that meet every filter, in byte order of their keys.
+  public func find(withPrefix prefix: String = "", where filters: [Filter], limit: Int? = nil) throws
+    -> [Record]
+  {
+    var records: [Record] = []
+    try forEachRecord(withPrefix: prefix, where: filters, limit: limit) { records.append($0) }
+    return records
+  }
+
+  /// Hands over each record that meets every filter, holding only a batch of documents at a time.
+  /// Where reads are logged, the keys that are handed over are logged first.
+  public func forEachRecord(
+    withPrefix prefix: String = "", where filters: [Filter], limit: Int? = nil,
+    _ body: (Record) throws -> Void
+  ) throws {
+    try Search(in: self, prefix: prefix, filters: filters).run(limit: limit ?? .max) { records in
+      try noteReads(of: records.map(\.key))
+      try logReads()
+      try records.forEach(body)
+    }
+  }
+
+  /// How many records under `prefix` meet every filter. Where reads are logged, the number is.
+  public func count(withPrefix prefix: String = "", where filters: [Filter]) throws -> Int {
+    var count = 0
+    try Search(in: self, prefix: prefix, filters: filters).run(limit: .max) { count += $0.count }
+    let event = scope.event(.dataAccessed, keys: [], details: ["counted": String(count), "prefix": prefix])
+    try engine.logReads([event], as: scope.readLogging)
+    return count
+  }
+
+  /// How such a search would be carried out. It reads no record.
+  public func explain(withPrefix prefix: String = "", where filters: [Filter]) throws -> QueryPlan {
+    QueryPlan(index: try Search(in: self, prefix: prefix, filters: filters).lookup?.index.definition)
+  }
+}
+
+extension RecordStore {
+  /// The records under `prefix` that meet every filter, in byte order of their keys. It uses an index if
+  /// one fits, and otherwise reads every record under the prefix.
+  ///
+  /// ```swift
+  /// let adults = try store.find(withPrefix: "Patient/", where: [Filter("age", .greaterOrEqual, 18)])
+  /// ```
+  public func find(withPrefix prefix: String = "", where filters: [Filter], limit: Int? = nil) throws
+    -> [Record]
+  {
+    try snapshot { try $0.find(withPrefix: prefix, where: filters, limit: limit) }
+  }
+
+  /// How many records under `prefix` meet every filter.
+  public func count(withPrefix prefix: String = "", where filters: [Filter]) throws -> Int {
+    try snapshot { try $0.count(withPrefix: prefix, where: filters) }
+  }
+
+  /// How such a search would be carried out. It reads no record.
+  public func explain(withPrefix prefix: String = "", where filters: [Filter]) throws -> QueryPlan {
+    try snapshot { try $0.explain(withPrefix: prefix, where: filters) }
+  }
+}
+
+private struct Search {
+  private static let batchCount: Int = 2048
+
+  private let snapshot: Snapshot
+  private let catalog: Catalog
+  private let prefix: String
+  private let conditions: [Condition]
+  let lookup: IndexLookup?
+
+  init(in snapshot: Snapshot, prefix: String, filters: [Filter]) throws {
+    self.snapshot = snapshot
+    self.prefix = try RecordKey.normalizedPrefix(prefix)
+    catalog = try snapshot.catalog()
+    conditions = try filters.map(Condition.init)
+    let (engine, view) = (snapshot.engine, snapshot.view)
+    let indexes = try engine.indexes(at: view.ledger.totals, in: view.catalog, read: engine.heldDocument)
+    lookup = IndexLookup.best(of: indexes.sound, prefix: self.prefix, conditions: conditions)
+  }
+
+  /// A damaged record is an error, since nobody can tell whether it matches.
+  func run(limit: Int, _ deliver: ([Record]) throws -> Void) throws {
+    let (engine, scope) = (snapshot.engine, snapshot.scope)
+    let candidates =
+      try lookup?.records(in: catalog, scope: scope, prefix: prefix)
+      ?? scope.records(in: catalog, prefix: prefix)
+    let match: @Sendable (Entity, ArraySlice<UInt8>) -> Record? = { [conditions] entity, document in
+      let json = JSONValue(document)
+      return conditions.allSatisfy { $0.holds(in: json) }
+        ? Record(entity, document: document, coding: engine.options.coding) : nil
+    }
+    var remaining = limit
+    while remaining > 0, case let batch = try Snapshot.nextBatch(from: candidates, limit: Self.batchCount),
+      !batch.isEmpty
+    {
+      let outcomes = try parallelMap(batch) { entity in
+        Result { try match(entity, engine.document(of: entity)) }
+      }
+      var records: [Record] = []
+      for (entity, outcome) in zip(batch, outcomes) where records.count < remaining {
+        let record =
+          if case .success(let record) = outcome { record } else {
+            try match(entity, snapshot.document(of: entity))
+          }
+        if let record { records.append(record) }
+      }
+      remaining -= records.count
+      try deliver(records)
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import Foundation
+
+extension AuditEventType {
+  /// An index was added.
+  public static let indexAdded: Self = "index_added"
+  /// An index was removed.
+  public static let indexRemoved: Self = "index_removed"
+}
+
+extension SecureStore {
+  /// Adds an index and fills it, in one transaction. False if the very same index exists already, so an
+  /// app can call this at every start.
+  ///
+  /// It fails, and changes nothing, if another index has the name, if a record under the prefix is
+  /// damaged, or if the index is unique and two records clash.
+  @discardableResult
+  public func addIndex(_ index: Index) throws -> Bool {
+    let (engine, index) = (try engine(), try StoredIndex(index))
+    let definition = index.definition
+    if (try? indexes())?.contains(definition) == true { return false }
+    return try engine.transact { workspace in
+      if let existing = try workspace.catalog.entity(at: StoredIndex.address(of: definition.name)) {
+        let stored = try StoredIndex(name: definition.name, document: workspace.document(of: existing))
+        guard stored.definition != definition else { return false }
+        throw StoreError(
+          .alreadyExists, "Another index is named \"\(definition.name)\".",
+          hint: "Choose another name, or remove that one with `secstore index rm`.")
+      }
+      try workspace.add(index)
+      let details = [
+        "name": definition.name, "prefix": definition.prefix, "field": definition.field,
+        "unique": String(definition.isUnique),
+      ]
+      try workspace.log(AuditEvent(.indexAdded, details: details))
+      return true
+    }
+  }
+
+  /// The indexes, in the order of their names.
+  public func indexes() throws -> [Index] {
+    let engine = try engine()
+    return try engine.read { view in
+      let indexes = try engine.indexes(at: view.ledger.totals, in: view.catalog, read: engine.document)
+      if let damage = indexes.damaged.first { throw damage.error }
+      return indexes.sound.map(\.definition)
+    }
+  }
+
+  /// Removes an index. The records stay as they are.
+  public func removeIndex(named name: String) throws {
+    try engine().transact { workspace in
+      guard try workspace.delete(StoredIndex.address(of: name)) else {
+        throw StoreError(
+          .indexNotFound, "There is no index \"\(name)\".", hint: "List them with `secstore index ls`.")
+      }
+      try workspace.log(AuditEvent(.indexRemoved, details: ["name": name]))
+    }
+  }
+}
