@@ -55,6 +55,8 @@ package struct Tuning: Sendable {
   package var pageCacheBytes: Int = 96 << 20
   /// The journal of a closed store. Half is the reserve that lets reads and deletes commit on a full disk.
   package var journalRestingBytes: Int = 1 << 20
+  /// Up to here, a closed journal may keep frames of audit entries.
+  package var closedJournalBytes: Int = 64 << 10
   /// A journal this full is checkpointed.
   package var journalLimitBytes: Int = 8 << 20
   /// Past this many bytes of files, a transaction syncs them itself and the journal gets no copies.

@@ -30,7 +30,7 @@ final class Anchor: Sendable {
   private let keys: KeyCache
   /// Nil while there is nowhere to keep the anchor.
   private let file: Locked<File?> = Locked(nil)
-  /// The place in use changes only at a checkpoint, so it is looked up once for each epoch.
+  /// The place in use changes only at a checkpoint or the last close, so it is looked up once for each epoch.
   private let lastWrite: Locked<Place?> = Locked(nil)
 
   init(directoryPath: String, layout: Layout, keys: KeyCache) {

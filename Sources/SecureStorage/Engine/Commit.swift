@@ -51,7 +51,7 @@ extension Engine {
     let draft = try Draft(logging: events, in: self)
     guard !draft.isEmpty else { return }
     try withJournal(until: deadline) { writer in
-      try writer.writing { try $0.append(draft) }
+      try writer.writing(makesFiles: false) { try $0.append(draft) }
       writer.tidy()
     }
   }

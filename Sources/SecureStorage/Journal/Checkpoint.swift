@@ -73,7 +73,7 @@ extension JournalWriter {
     view = View(head: head, pages: engine.pages)
     engine.state.withLock { $0.nextCheckpointAttempt = 0 }
     // The header only helps to notice an older head, so nothing depends on this write.
-    try? engine.journal.write(Journal.Header(epoch: head.epoch, isClosed: false))
+    try? engine.journal.write(Journal.Header(epoch: head.epoch))
     engine.warnIfFails("The anchor may lag behind.") { try engine.anchor.write(view, syncing: true) }
   }
 }

@@ -76,13 +76,25 @@ extension JournalWriter {
       marks.debtors = max(marks.debtors, 1) - 1
       return try publish()
     }
-    guard !isUnrecovered, try hasWritten || engine.journal.header()?.isClosed != true else { return }
+    let closedEnd = try engine.journal.header()?.closedEnd
+    guard !isUnrecovered, hasWritten || closedEnd != view.journalEnd else { return }
+    if !hasWritten, closedEnd != nil, view.journalEnd <= engine.tuning.closedJournalBytes,
+      engine.anchor.isKept
+    {
+      // A command that only read skips the checkpoint. The synced anchor vouches for its audit entries.
+      try engine.anchor.write(view, syncing: true)
+      return try markJournalClosed()
+    }
     try writing { writer in
       guard try writer.purge(sweeping: writer.marks.debtors != 1 || writer.marks.isStreaming) else { return }
-      // Unsynced: a lost mark costs only a recovery.
-      try writer.engine.journal.write(Journal.Header(epoch: writer.view.head.epoch, isClosed: true))
+      try writer.markJournalClosed()
       writer.marks.debtors = 0
     }
+  }
+
+  /// Unsynced: a lost mark costs only a recovery.
+  private func markJournalClosed() throws {
+    try engine.journal.write(Journal.Header(epoch: view.head.epoch, closedEnd: view.journalEnd))
   }
 }
 

@@ -16,7 +16,9 @@ struct Journal: Sendable {
   /// Carries no authority, so a checksum will do: without it the journal just counts as unclosed.
   struct Header {
     let epoch: UInt64
-    let isClosed: Bool
+    /// Where the frames ended when the last handle closed. Nil from the first write of a file until then,
+    /// so all frames under this mark are of audit entries alone.
+    var closedEnd: Int?
   }
 
   /// A frame in its place.
@@ -43,7 +45,7 @@ struct Journal: Sendable {
   /// A new store's journal: closed, and with its reserve written. Unsynced, since the first write
   /// syncs it when it clears the closed mark.
   static func create(in layout: Layout, epoch: UInt64, restingSize: Int) throws {
-    let header = encode(Header(epoch: epoch, isClosed: true), layout)
+    let header = encode(Header(epoch: epoch, closedEnd: firstFrameOffset), layout)
     try layout.catalog.create(
       fileName, holding: header + Bytes(repeating: 0, count: restingSize - header.count))
   }
@@ -52,9 +54,10 @@ struct Journal: Sendable {
 
   /// Nil if it was torn or altered.
   func header() throws -> Header? {
-    guard let content = layout.checksum.removed(from: try file.read(count: 17)) else { return nil }
+    guard let content = layout.checksum.removed(from: try file.read(count: 20)) else { return nil }
     var reader = ByteReader(content)
-    return try? Header(epoch: reader.integer(), isClosed: reader.integer(UInt8.self) == 1)
+    let (epoch, end) = (try reader.integer(UInt64.self), try reader.integer(UInt32.self))
+    return Header(epoch: epoch, closedEnd: end == 0 ? nil : Int(end))
   }
 
   func write(_ header: Header) throws { try file.write(Self.encode(header, layout)) }
@@ -62,7 +65,7 @@ struct Journal: Sendable {
   private static func encode(_ header: Header, _ layout: Layout) -> Bytes {
     var content = Bytes()
     content.append(integer: header.epoch)
-    content.append(header.isClosed ? 1 : 0)
+    content.append(integer: UInt32(clamping: header.closedEnd ?? 0))
     return layout.checksum.appended(to: content)
   }
 
@@ -79,6 +82,10 @@ struct Journal: Sendable {
       let frame = try? Frame(decoding: plaintext)
     else { return nil }
     return (frame, Position(end: offset + size, link: Self.link(box[...])))
+  }
+
+  func isBlank(at offset: Int) throws -> Bool {
+    try file.read(count: Self.labelSize, at: offset).allSatisfy { $0 == 0 }
   }
 
   /// A torn write can only be the last frame, so a sound one further on proves damage.

@@ -36,18 +36,19 @@ struct JournalWriter {
   }
 
   /// Runs `body` under the busy mark, then shows its result to every reader. If a sync fails the mark
-  /// stays, and this handle writes no more.
-  mutating func writing(_ body: (inout JournalWriter) throws -> Void) throws {
+  /// stays, and this handle writes no more. Audit entries alone leave nothing for a recovery to clear away,
+  /// so without `makesFiles` the closed mark stays.
+  mutating func writing(makesFiles: Bool = true, _ body: (inout JournalWriter) throws -> Void) throws {
     try engine.requireWritable()
     guard marks.activity != .syncFailed else {
       throw StoreError(
         .syncFailed, "The store takes no changes until it has recovered from a failed sync.",
         hint: "Check the disk, free some space, and open the store again.")
     }
-    try withBusyMark(body)
+    try withBusyMark(makesFiles: makesFiles, body)
   }
 
-  mutating func withBusyMark(_ body: (inout JournalWriter) throws -> Void) throws {
+  mutating func withBusyMark(makesFiles: Bool = true, _ body: (inout JournalWriter) throws -> Void) throws {
     guard try engine.locks.isStillInPlace(), try engine.journal.isStillInPlace() else {
       throw StoreError(
         .catalogDamaged, "The store's files were removed or replaced while it was open.",
@@ -55,7 +56,7 @@ struct JournalWriter {
     }
     let commitBefore = view.ledger.commit
     let outcome = Result {
-      try raiseBusyMark()
+      try raiseBusyMark(makesFiles: makesFiles)
       try body(&self)
     }
     if case .failure(let error) = outcome, error.has(.syncFailed) {
@@ -81,22 +82,22 @@ struct JournalWriter {
     try engine.locks.write(marks)
   }
 
-  private mutating func raiseBusyMark() throws {
-    let isFirstWrite = !engine.state.withLock { $0.hasWritten }
+  private mutating func raiseBusyMark(makesFiles: Bool) throws {
+    let isFirstWrite = makesFiles && !engine.state.withLock { $0.hasWritten }
     var raised = marks
     if raised.activity == .idle { raised.activity = .writing }
     if isFirstWrite { raised.debtors &+= 1 }
     try engine.locks.write(raised)
     guard isFirstWrite else { return marks = raised }
     marks.activity = raised.activity
-    if try engine.journal.header()?.isClosed == true { try markJournalOpen("clearing the closed mark") }
+    if try engine.journal.header()?.closedEnd != nil { try markJournalOpen("clearing the closed mark") }
     marks = raised
     engine.state.withLock { $0.hasWritten = true }
   }
 
   /// Durable before any file is written, so that after a crash the journal calls for a recovery.
   func markJournalOpen(_ purpose: String) throws {
-    try engine.journal.write(Journal.Header(epoch: view.head.epoch, isClosed: false))
+    try engine.journal.write(Journal.Header(epoch: view.head.epoch))
     try engine.journal.sync(purpose)
   }
 }

@@ -12,7 +12,7 @@ extension Engine {
       if marks?.isAt(writer.view) != true || marks?.activity != .idle {
         let (view, header) = try load()
         writer.view = view
-        let isClean = header?.isClosed == true && !view.hasFrames
+        let isClean = header?.closedEnd == view.journalEnd
         try writer.settle(
           needsRecovery: !isClean && (marks?.isAt(view) != true || marks?.activity != .idle), seen: marks)
       }
@@ -34,11 +34,16 @@ extension Engine {
       try view.apply(frame, at: position)
     }
     let header = try journal.header()
-    if let header, header.epoch > view.head.epoch || (header.isClosed && header.epoch < view.head.epoch) {
+    if let header,
+      header.epoch > view.head.epoch || (header.closedEnd != nil && header.epoch < view.head.epoch)
+    {
       throw StoreError.catalogDamaged("The journal and the catalog's head are not of the same age.")
     }
-    if header?.isClosed != true, try journal.hasFrame(beyond: view.journalEnd, after: view.head) {
-      throw StoreError.catalogDamaged("A frame in the middle of the journal is damaged.")
+    let endsAsClosed = try header?.closedEnd == view.journalEnd && journal.isBlank(at: view.journalEnd)
+    if try view.journalEnd < header?.closedEnd ?? 0
+      || (!endsAsClosed && journal.hasFrame(beyond: view.journalEnd, after: view.head))
+    {
+      throw StoreError.catalogDamaged("A frame of the journal is damaged.")
     }
     guard view.ledger.commit >= known.ledger.commit, !known.isLater(than: view) else {
       throw StoreError(

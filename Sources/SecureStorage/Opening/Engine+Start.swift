@@ -43,7 +43,7 @@ extension Engine {
     let isAnchorCurrent = try anchor.check(view.ledger)
     let seen = try locks.marks()
     let isAlone = try locks.isAlone()
-    let isClean = header?.isClosed == true && !view.hasFrames
+    let isClean = header?.closedEnd == view.journalEnd
     var marks = seen ?? Marks(activity: .writing)
     if isAlone { marks = Marks(activity: seen?.activity == .syncFailed ? .syncFailed : .idle) }
     if !options.isReadOnly {

@@ -75,6 +75,31 @@ import Testing
     #expect(try place.use { try $0.load(String.self, forKey: "k") } == "newest")
   }
 
+  @Test func readsAloneCloseWithoutACheckpointAndTheirEntriesCannotBeCut() throws {
+    try place.use { try $0.save(1, forKey: "k") }
+    func read() throws {
+      let store = try place.open { $0.logsReads = true }
+      #expect(try store.load(Int.self, forKey: "k") == 1)
+      try store.close()
+    }
+    let files = try place.entityFiles()
+    for _ in 0..<15 { try read() }
+    #expect(try place.entityFiles() == files)
+    for _ in 0..<2 { try read() }
+    #expect(try place.entityFiles() != files)
+
+    let journal = place.directory.appending(path: "catalog/journal")
+    let sound = try Data(contentsOf: journal)
+    try ScratchStore.flip(journal, at: 4096 + 100)
+    #expect(
+      failure { try place.open { $0.stateDirectory = place.scratch["no anchor"] } }?.code == .catalogDamaged)
+    try Data(count: sound.count).write(to: journal)
+    #expect(failure { try place.open() }?.code == .rolledBack)
+    try sound.write(to: journal)
+    let types = try place.use { try $0.auditEntries(matching: AuditQuery()) }.map(\.type)
+    #expect(types == [.storeCreated, .dataModified] + Array(repeating: .dataAccessed, count: 17))
+  }
+
   @Test func anInMemoryStoreWorksWithoutADisk() throws {
     let (store, other) = (try SecureStore.inMemory(), try SecureStore.inMemory())
     try store.save(1, forKey: "k")
