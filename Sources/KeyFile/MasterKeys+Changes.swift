@@ -19,8 +19,8 @@ extension MasterKeys {
   package func addSlot(_ new: NewSlot) throws -> Slot { try put(new, replacing: nil) }
 
   package func removeSlot(_ idOrKind: String) throws -> Slot {
- let removed = try change { file in
- let slot = try file.contents.slot(named: idOrKind)
+    let removed = try change { file in
+      let slot = try file.contents.slot(named: idOrKind)
       guard file.contents.members.count > 1 else {
         throw StoreError(
           .lastSlot, "The last slot cannot be removed: nothing could open the store.",
@@ -28,9 +28,9 @@ extension MasterKeys {
       }
       file.contents.members.removeAll { $0.slot.id == slot.id }
       return slot
-}
- context.discard(removed, storeID: storeID)
- return removed
+    }
+    context.discard(removed, storeID: storeID)
+    return removed
   }
 
   /// Replaces a passphrase slot by one with a new key pair and id. Without `slot`, it is the one that
@@ -41,9 +41,9 @@ extension MasterKeys {
     let file = try heldFile()
     let held = file.contents.members.map(\.slot).filter { $0.kind == .passphrase && file.pairs[$0.id] != nil }
     let name = slot ?? (held.count == 1 ? held[0].id : Slot.Kind.passphrase.name)
-let old = try file.contents.slot(named: name, among: .passphrase)
-var new = NewSlot.passphrase(passphrase, cost: cost)
-if old.requiresPresence { new = new.requiringPresence(presence) }
+    let old = try file.contents.slot(named: name, among: .passphrase)
+    var new = NewSlot.passphrase(passphrase, cost: cost)
+    if old.requiresPresence { new = new.requiringPresence(presence) }
     return try put(new, replacing: old)
   }
 
@@ -55,8 +55,8 @@ if old.requiresPresence { new = new.requiringPresence(presence) }
   /// Removes the key file, durably, and wipes the keys.
   package func destroy() throws {
     try whileLocked { _, place in try place.remove(storeID: storeID) }
- wipe()
- for slot in slots { context.discard(slot, storeID: storeID) }
+    wipe()
+    for slot in slots { context.discard(slot, storeID: storeID) }
   }
 
   /// Makes durable a change whose writer was killed between its rename and its sync.
@@ -73,10 +73,10 @@ if old.requiresPresence { new = new.requiringPresence(presence) }
     try requireWritable()
     let (member, pair) = try new.make(storeID: storeID, context: context)
     var isInstalled = false
-// After a failed sync the slot is in the file all the same, and what guards it must stay.
- defer { if !isInstalled { context.discard(member.slot, storeID: storeID) } }
- return try change(onInstall: { isInstalled = true }) { file in
- if let old {
+    // After a failed sync the slot is in the file all the same, and what guards it must stay.
+    defer { if !isInstalled { context.discard(member.slot, storeID: storeID) } }
+    return try change(onInstall: { isInstalled = true }) { file in
+      if let old {
         _ = try file.contents.slot(named: old.id)
         file.contents.members.removeAll { $0.slot.id == old.id }
       }

@@ -20,15 +20,15 @@ package final class MasterKeys: Sendable {
 
   package let storeID: UUID
   let context: KeyFileContext
- /// The check that the opening had, for a slot that replaces one which required presence.
- let presence: any PresenceCheck
- private let state: Locked<State> = Locked(State())
+  /// The check that the opening had, for a slot that replaces one which required presence.
+  let presence: any PresenceCheck
+  private let state: Locked<State> = Locked(State())
   /// Held from reading the file to adopting it. It is not the state's lock, so keys never wait for the disk.
   private let turn: NSLock = NSLock()
 
   private init(_ file: OpenKeyFile, context: KeyFileContext, presence: any PresenceCheck) {
- storeID = file.contents.storeID
- self.presence = presence
+    storeID = file.contents.storeID
+    self.presence = presence
     self.context = context
     state.withLock { $0.adopt(file) }
   }
@@ -72,11 +72,13 @@ package final class MasterKeys: Sendable {
       let (file, status) = try place.read()
       try place.refuseIfOthersCanWrite(status)
       place.warnIfOthersCanRead(status)
-      let (entry, pair) = try SlotAccess(storeID: file.storeID, credentials: credentials, context: context).openAnySlot(
-        of: file)
+      let (entry, pair) = try SlotAccess(storeID: file.storeID, credentials: credentials, context: context)
+        .openAnySlot(
+          of: file)
       let contents = try KeyFileContents(opening: file, at: entry, with: pair)
       return MasterKeys(
-        OpenKeyFile(contents: contents, pairs: [entry.stored.slot.id: pair], checksum: file.checksum), context: context, presence: credentials.presence)
+        OpenKeyFile(contents: contents, pairs: [entry.stored.slot.id: pair], checksum: file.checksum),
+        context: context, presence: credentials.presence)
     }
   }
 
@@ -122,7 +124,8 @@ package final class MasterKeys: Sendable {
   }
 
   /// Replaces the file by what `edit` makes of its current version, atomically and durably.
-  func change<Value>(onInstall: () -> Void = {}, _ edit: (inout OpenKeyFile) throws -> Value) throws -> Value {
+  func change<Value>(onInstall: () -> Void = {}, _ edit: (inout OpenKeyFile) throws -> Value) throws -> Value
+  {
     try whileLocked { current, place in
       var next = current
       let result = try edit(&next)

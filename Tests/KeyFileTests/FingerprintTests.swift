@@ -4,7 +4,8 @@ import Primitives
 import TestSupport
 import Testing
 
-@Suite(.enabled(if: PrivateFingerprintReader.isAvailable, "fprintd, dbus or python3-dbusmock is not installed"))
+@Suite(
+  .enabled(if: PrivateFingerprintReader.isAvailable, "fprintd, dbus or python3-dbusmock is not installed"))
 struct FingerprintTests {
   let prompts = Locked<[String]>([])
 
@@ -23,12 +24,17 @@ struct FingerprintTests {
     #expect(prompts.withLock { $0 } == ["Touch the fingerprint reader to log in."])
     #expect(try device.touching("other") { try reader.verify(reason: "log in") } == false)
     #expect(try device.sending(["RETRY 1", "SCAN mine"]) { try reader.verify(reason: "log in") } == true)
-    #expect(try device.sending(["ERROR 0"]) { failure { try reader.verify(reason: "log in") } }?.code == .presenceUnavailable)
+    #expect(
+      try device.sending(["ERROR 0"]) { failure { try reader.verify(reason: "log in") } }?.code
+        == .presenceUnavailable)
 
     reader.timeLimit = .milliseconds(300)
-    #expect(failure { try reader.verify(reason: "log in") }?.message == "The fingerprint reader gave no answer in time.")
+    #expect(
+      failure { try reader.verify(reason: "log in") }?.message
+        == "The fingerprint reader gave no answer in time.")
     try device.stop()
-    #expect(failure { try check(device).verify(reason: "log in") }?.message.contains("service failed") == true)
+    #expect(
+      failure { try check(device).verify(reason: "log in") }?.message.contains("service failed") == true)
   }
 
   @Test func withNoReaderOrNoToolNoOneIsAskedToTouchIt() throws {
@@ -58,12 +64,16 @@ struct FingerprintTests {
     let reader = check(device)
     try device.enrol("mine")
     let slot = try NewSlot.cheap("first").requiringPresence(reader)
-    #expect(try device.touching("other") { try place.refusal { try place.create(slot) } }?.code == .presenceRefused)
+    #expect(
+      try device.touching("other") { try place.refusal { try place.create(slot) } }?.code == .presenceRefused)
     _ = try device.touching("mine") { try place.create(slot) }
 
-    #expect(try device.touching("other") { failure { try place.open(slot.credentials) } }?.code == .presenceRefused)
+    #expect(
+      try device.touching("other") { failure { try place.open(slot.credentials) } }?.code == .presenceRefused)
     let keys = try device.touching("mine") { try place.open(slot.credentials) }
-    let changed = try device.touching("mine") { try keys.changePassphrase(to: Secret("next"), slot: nil, cost: .cheapest) }
+    let changed = try device.touching("mine") {
+      try keys.changePassphrase(to: Secret("next"), slot: nil, cost: .cheapest)
+    }
     #expect(changed.requiresPresence)
 
     try device.stop()

@@ -54,7 +54,9 @@ import Testing
     #expect(failure { try place.open() }?.code == .keyDamaged)
   }
 
-  @Test(arguments: [(0, 8), (1, 0), (17, 8), (.max, .max), (1, (1 << 20) + 1), (5, 1 << 20)] as [(UInt32, UInt32)])
+  @Test(
+    arguments: [(0, 8), (1, 0), (17, 8), (.max, .max), (1, (1 << 20) + 1), (5, 1 << 20)] as [(UInt32, UInt32)]
+  )
   func absurdArgon2ParametersAreRefused(passes: UInt32, memoryKiB: UInt32) throws {
     var cost = Bytes()
     cost.append(integer: passes)
@@ -80,7 +82,8 @@ import Testing
       let mutated = try Secret(bytes: bytes.resummed)
       do {
         let file = try SealedKeyFile(parsing: mutated)
-        let again = try SealedKeyFile.image(storeID: file.storeID, serial: file.serial, entries: file.entries) { _ in file.roster }
+        let again = try SealedKeyFile.image(storeID: file.storeID, serial: file.serial, entries: file.entries)
+        { _ in file.roster }
         #expect(again.matches(mutated))
         accepted += 1
       } catch is KeyFileDefect {}
@@ -95,9 +98,11 @@ import Testing
       let serial: UInt64
       let keys: [String: String]
     }
-    let python = Subprocess("python3", providedBy: "python3", timeLimit: .seconds(120), environment: ["PATH": "/usr/bin"])
+    let python = Subprocess(
+      "python3", providedBy: "python3", timeLimit: .seconds(120), environment: ["PATH": "/usr/bin"])
     let reader = Samples.repository.appending(path: "Tests/Readers/read_key_file.py").path
-    let outcome = try python.run([reader, place.url.path] + (byPassphrase ? ["/dev/stdin"] : []), input: Bytes("cafe\u{301}".utf8))
+    let outcome = try python.run(
+      [reader, place.url.path] + (byPassphrase ? ["/dev/stdin"] : []), input: Bytes("cafe\u{301}".utf8))
     try #require(outcome.status == 0, "\(outcome.errors)")
     let result = try JSONDecoder().decode(Result.self, from: Data(outcome.output))
     #expect(result.store == place.storeID && result.serial == 3)

@@ -17,11 +17,12 @@ import Testing
     #expect(try imported(Self.key + ending.utf8) == Self.key)
   }
 
-  @Test(arguments: [
-    key.hex, key.hex.uppercased(), "0x" + key.hex, "\(key.hex.prefix(60))\n\(key.hex.suffix(4))",
-    key.map { [$0].hex }.joined(separator: " "), base64, String(base64.dropLast()),
-    base64.replacing("+", with: "-").replacing("/", with: "_"),
-  ] as [String])
+  @Test(
+    arguments: [
+      key.hex, key.hex.uppercased(), "0x" + key.hex, "\(key.hex.prefix(60))\n\(key.hex.suffix(4))",
+      key.map { [$0].hex }.joined(separator: " "), base64, String(base64.dropLast()),
+      base64.replacing("+", with: "-").replacing("/", with: "_"),
+    ] as [String])
   func textReadsHoweverItWasSaved(text: String) throws {
     for saved in [text, text + "\n", "\u{FEFF}\(text)\r\n", "  \(text) \n\n"] {
       #expect(try imported(Bytes(saved.utf8)) == Self.key)
@@ -32,10 +33,12 @@ import Testing
     }
   }
 
-  @Test(arguments: [
-    "", "\n", "=", "\(key.hex.dropLast())", "\(key.hex)00", "\(key.hex.dropLast())g", "\(key.hex.prefix(32))\n",
-    "\(base64.dropFirst(4))", "\(base64)\n\(base64)", "\(key.hex) # my key",
-  ] as [String])
+  @Test(
+    arguments: [
+      "", "\n", "=", "\(key.hex.dropLast())", "\(key.hex)00", "\(key.hex.dropLast())g",
+      "\(key.hex.prefix(32))\n",
+      "\(base64.dropFirst(4))", "\(base64)\n\(base64)", "\(key.hex) # my key",
+    ] as [String])
   func anythingElseIsRefused(text: String) throws {
     #expect(failure { try imported(Bytes(text.utf8)) }?.code == .invalidArgument)
   }

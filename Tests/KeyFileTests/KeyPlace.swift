@@ -20,7 +20,8 @@ struct KeyPlace: Sendable {
     scratch = try Scratch()
     let nowhere = scratch["nowhere"].path
     environment = [
-      "PATH": ProcessInfo.processInfo.environment["PATH"] ?? "/usr/bin", "TPM2TOOLS_TCTI": "swtpm:path=\(nowhere)",
+      "PATH": ProcessInfo.processInfo.environment["PATH"] ?? "/usr/bin",
+      "TPM2TOOLS_TCTI": "swtpm:path=\(nowhere)",
       "DBUS_SESSION_BUS_ADDRESS": "unix:path=\(nowhere)", "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=\(nowhere)",
     ].merging(services) { $1 }
   }
@@ -76,13 +77,17 @@ struct KeyPlace: Sendable {
 }
 
 extension NewSlot {
-  static func cheap(_ passphrase: String) throws -> NewSlot { .passphrase(try Secret(passphrase), cost: .cheapest) }
+  static func cheap(_ passphrase: String) throws -> NewSlot {
+    .passphrase(try Secret(passphrase), cost: .cheapest)
+  }
 }
 
 extension MasterKeys {
   /// Each key in hexadecimal, by generation.
   var spelled: [UInt32: String] {
-    generations.reduce(into: [:]) { $0[$1.number] = key(generation: $1.number)?.secret.withUnsafeBytes(\.hex) }
+    generations.reduce(into: [:]) {
+      $0[$1.number] = key(generation: $1.number)?.secret.withUnsafeBytes(\.hex)
+    }
   }
 }
 
@@ -92,7 +97,9 @@ extension Array where Element == UInt8 {
 }
 
 /// Runs the calls side by side, on threads of their own.
-func race<Value: Sendable>(_ count: Int, _ body: @escaping @Sendable (Int) throws -> Value) -> [Result<Value, any Error>] {
+func race<Value: Sendable>(_ count: Int, _ body: @escaping @Sendable (Int) throws -> Value) -> [Result<
+  Value, any Error
+>] {
   let results = Locked<[Result<Value, any Error>]>([])
   let group = DispatchGroup()
   for index in 0..<count {

@@ -41,7 +41,9 @@ import Testing
   }
 
   @Test func ofManyCreatorsAtOnceExactlyOneWins() throws {
-    let results = race(8) { [place] _ in try MasterKeys.create(place.context, storeID: UUID(), slot: .file, masterKey: nil) }
+    let results = race(8) { [place] _ in
+      try MasterKeys.create(place.context, storeID: UUID(), slot: .file, masterKey: nil)
+    }
     let winners = results.compactMap { try? $0.get() }
     #expect(try winners.map(\.spelled) == [place.open().spelled])
     #expect(results.compactMap { failure(of: $0.get)?.code } == Array(repeating: .alreadyExists, count: 7))
@@ -55,10 +57,14 @@ import Testing
     try place.link("loop", to: "loop")
     mkfifo(place.scratch["fifo"].path, 0o600)
     mkdir(place.scratch["folder"].path, 0o700)
-    for name in ["loop", "fifo", "folder"] { #expect(failure { try place.at(name).open() }?.code == .keyUnreadable) }
+    for name in ["loop", "fifo", "folder"] {
+      #expect(failure { try place.at(name).open() }?.code == .keyUnreadable)
+    }
   }
 
-  @Test(arguments: [0o620, 0o602, 0o666] as [mode_t]) func aFileThatOthersCanWriteIsRefused(mode: mode_t) throws {
+  @Test(arguments: [0o620, 0o602, 0o666] as [mode_t]) func aFileThatOthersCanWriteIsRefused(mode: mode_t)
+    throws
+  {
     try place.create()
     chmod(place.url.path, mode)
     let error = try place.refusal { try place.open() }
@@ -80,10 +86,12 @@ import Testing
     try place.link("secret", to: place.name)
     #expect(try place.at("secret").open().addGeneration() == 2)
     #expect(try place.open().generations.count == 2)
-    #expect(try FileManager.default.destinationOfSymbolicLink(atPath: place.scratch["secret"].path) == place.name)
+    #expect(
+      try FileManager.default.destinationOfSymbolicLink(atPath: place.scratch["secret"].path) == place.name)
   }
 
-  @Test(arguments: [true, false], ["store/k", "store/a/b/k", "other/../store/k", "alias/k", "pointer", "store"])
+  @Test(
+    arguments: [true, false], ["store/k", "store/a/b/k", "other/../store/k", "alias/k", "pointer", "store"])
   func aKeyFileInsideTheStoreIsRefused(storeExists: Bool, name: String) throws {
     if storeExists { mkdir(place.scratch["store"].path, 0o700) }
     try place.link("alias", to: "store")

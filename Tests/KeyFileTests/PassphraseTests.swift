@@ -22,7 +22,9 @@ import Testing
   @Test func newSlotsCost64MiBAndThreePasses() throws {
     try place.create(.passphrase(Secret("correct horse")))
     let stored = try #require(SealedKeyFile(parsing: Secret(bytes: place.read())).entries.first).stored
-    #expect(try PassphraseMethod.decode(stored.parametersAndBox.parameters).cost == Argon2(passes: 3, memoryKiB: 65536))
+    #expect(
+      try PassphraseMethod.decode(stored.parametersAndBox.parameters).cost
+        == Argon2(passes: 3, memoryKiB: 65536))
   }
 
   @Test func bothSpellingsOfAnAccentAreOnePassphrase() throws {
@@ -61,7 +63,9 @@ import Testing
 
   @Test func aPromptsOwnFailureReachesTheCaller() throws {
     try place.create(.cheap("first"))
-    #expect(throws: CancellationError.self) { try place.open(Credentials(askPassphrase: { throw CancellationError() })) }
+    #expect(throws: CancellationError.self) {
+      try place.open(Credentials(askPassphrase: { throw CancellationError() }))
+    }
   }
 
   @Test func changingAPassphraseReplacesTheSlotThatWasOpened() throws {

@@ -7,7 +7,8 @@ import Testing
 
   /// The key pair is Alice's of RFC 7748; the box is from PyNaCl's tests/data/sealed_box_ref.txt.
   @Test func sealedBoxMatchesThePublishedOne() throws {
-    let pair = try BoxKeyPair(privateHalf: secret("77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a"))
+    let pair = try BoxKeyPair(
+      privateHalf: secret("77076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c2a"))
     #expect(pair.publicHalf.hex == "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a")
     let plaintext = try secret(
       """
@@ -36,7 +37,8 @@ import Testing
 
   /// From ruby-argon2's tests, which run the reference implementation with a 16-byte salt.
   @Test(arguments: [
-    (256, "TCsNUutWgv3lowstIasFJbdiamKiq8qPUdz2wSvQ4rw="), (65536, "syf8TzB9pvMIGtFhvRATHW1nX43iP+FLaaTXnqpyMrY="),
+    (256, "TCsNUutWgv3lowstIasFJbdiamKiq8qPUdz2wSvQ4rw="),
+    (65536, "syf8TzB9pvMIGtFhvRATHW1nX43iP+FLaaTXnqpyMrY="),
   ])
   func argon2MatchesTheReference(memoryKiB: UInt32, expected: String) throws {
     let cost = try #require(Argon2(passes: 2, memoryKiB: memoryKiB))

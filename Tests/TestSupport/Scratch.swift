@@ -22,7 +22,9 @@ public final class Scratch: Sendable {
     var files: [String: Data] = [:]
     for name in try FileManager.default.subpathsOfDirectory(atPath: self[path].path) {
       let file = self[path].appending(path: name)
-      guard try FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType == .typeRegular
+      guard
+        try FileManager.default.attributesOfItem(atPath: file.path)[.type] as? FileAttributeType
+          == .typeRegular
       else { continue }
       files[name] = try Data(contentsOf: file)
     }

@@ -19,7 +19,9 @@ public struct FingerprintReader: PresenceCheck {
     var fingers: [String] = []
     for line in outcome.lines {
       if line.hasPrefix("Fingerprints for user") { reader = line }
-      if line.hasPrefix(" - #"), let finger = line.split(separator: " ").last { fingers.append("\(reader) \(finger)") }
+      if line.hasPrefix(" - #"), let finger = line.split(separator: " ").last {
+        fingers.append("\(reader) \(finger)")
+      }
     }
     guard !fingers.isEmpty else { throw Self.notEnrolled }
     return Data(SHA256.hash(Bytes(fingers.sorted().joined(separator: "\n").utf8)))
@@ -38,7 +40,8 @@ public struct FingerprintReader: PresenceCheck {
 
   private func run(_ program: String, _ arguments: [String]) throws -> (status: Int32, lines: [Substring]) {
     let tool = Subprocess(
-      program, providedBy: "fprintd", timeLimit: timeLimit, environment: environment ?? ProcessInfo.processInfo.environment)
+      program, providedBy: "fprintd", timeLimit: timeLimit,
+      environment: environment ?? ProcessInfo.processInfo.environment)
     do {
       let outcome = try tool.run(arguments)
       let text = outcome.errors + "\n" + String(decoding: outcome.output, as: UTF8.self)
@@ -53,7 +56,8 @@ public struct FingerprintReader: PresenceCheck {
   }
 
   private static let notEnrolled: StoreError = StoreError(
-    .presenceUnavailable, "No fingerprint is enrolled for this Unix user.", hint: "Enrol one with fprintd-enroll.")
+    .presenceUnavailable, "No fingerprint is enrolled for this Unix user.",
+    hint: "Enrol one with fprintd-enroll.")
 
   private static func failure(_ lines: [Substring]) -> StoreError {
     if lines.contains(where: { $0.contains("NoEnrolledPrints") }) { return notEnrolled }

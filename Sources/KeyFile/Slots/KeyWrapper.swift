@@ -35,7 +35,8 @@ struct CustomMethod: WrappingKeyMethod {
     let wrapped = try calling { try wrapper.wrap(key) }
     guard wrapped.count <= Self.maximumLength else {
       throw StoreError(
-        .limitExceeded, "A wrapped key may have at most 8,000 bytes.", hint: "Store a reference to it instead.")
+        .limitExceeded, "A wrapped key may have at most 8,000 bytes.",
+        hint: "Store a reference to it instead.")
     }
     return (key, Bytes(wrapped))
   }

@@ -50,9 +50,11 @@ struct KeyringMethod: WrappingKeyMethod {
   /// destroying the copy must not lock the original out.
   func discard(_ slot: Slot, access: SlotAccess) {
     if (try? tool(access).run(["clear"] + attributes(slot, access) + origin(access)))?.status == 0 { return }
-    access.context.warn(StoreError(
-      .keyringItemLeft, "The keyring may still hold the item of slot \(slot.id), which opens copies of the key file.",
-      hint: "If none needs it, run: secret-tool clear \(attributes(slot, access).joined(separator: " "))"))
+    access.context.warn(
+      StoreError(
+        .keyringItemLeft,
+        "The keyring may still hold the item of slot \(slot.id), which opens copies of the key file.",
+        hint: "If none needs it, run: secret-tool clear \(attributes(slot, access).joined(separator: " "))"))
   }
 
   private func attributes(_ slot: Slot, _ access: SlotAccess) -> [String] {
@@ -70,12 +72,16 @@ struct KeyringMethod: WrappingKeyMethod {
   }
 
   private static let locked: StoreError = StoreError(
-    .keyringLocked, "The keyring is locked.", hint: "Unlock it, as logging in to the desktop does, and try again.")
+    .keyringLocked, "The keyring is locked.",
+    hint: "Unlock it, as logging in to the desktop does, and try again.")
 
   private static func failure(of outcome: Subprocess.Outcome<Secret>) -> StoreError {
-    if outcome.errors.contains("locked collection") || outcome.errors.contains("locked object") { return locked }
+    if outcome.errors.contains("locked collection") || outcome.errors.contains("locked object") {
+      return locked
+    }
     return StoreError(
       .keyringUnavailable, "No keyring service is available (\(outcome.complaint)).",
-      hint: "Run this in a desktop session with a Secret Service, such as gnome-keyring, and a default keyring.")
+      hint:
+        "Run this in a desktop session with a Secret Service, such as gnome-keyring, and a default keyring.")
   }
 }

@@ -36,7 +36,8 @@ extension WrappingKeyMethod {
   func unwrap(_ stored: StoredSlot, access: SlotAccess) throws -> Secret {
     let (parameters, box) = stored.parametersAndBox
     let key = try recoverKey(from: parameters, for: stored.slot, access: access)
-    guard key.count == MasterKey.length, let privateHalf = try SealingKey(key).openSecret(box, associatedData: [])
+    guard key.count == MasterKey.length,
+      let privateHalf = try SealingKey(key).openSecret(box, associatedData: [])
     else { throw mismatch }
     return privateHalf
   }

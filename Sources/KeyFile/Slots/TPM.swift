@@ -62,7 +62,8 @@ struct TPM {
     try run(
       "changeauth", ["file:-"], input: Self.spelled(authorization),
       files: ["-C": parent, "-c": load(object), "-r": guarded])
-    return SealedObject(publicArea: object.publicArea, privateArea: try guarded.read(upTo: Self.maximumAreaLength))
+    return SealedObject(
+      publicArea: object.publicArea, privateArea: try guarded.read(upTo: Self.maximumAreaLength))
   }
 
   func load(_ object: SealedObject) throws -> MemoryFile {
@@ -70,7 +71,8 @@ struct TPM {
     try run(
       "load", ["-Q"],
       files: [
-        "-C": parent, "-u": MemoryFile(holding: object.publicArea), "-r": MemoryFile(holding: object.privateArea),
+        "-C": parent, "-u": MemoryFile(holding: object.publicArea),
+        "-r": MemoryFile(holding: object.privateArea),
         "-c": loaded,
       ])
     return loaded
@@ -88,7 +90,9 @@ struct TPM {
   ) throws -> Secret {
     // Without a resource manager, what a tool loads stays in the TPM, which has room for three objects.
     defer {
-      if !connection.contains("tpmrm") && !connection.contains("abrmd") { _ = try? tool("flushcontext").run(["-t"]) }
+      if !connection.contains("tpmrm") && !connection.contains("abrmd") {
+        _ = try? tool("flushcontext").run(["-t"])
+      }
     }
     let options = files.enumerated().flatMap { [$1.key, MemoryFile.path(at: $0)] }
     let outcome = try tool(command).run(options + arguments, secret: input, files: files.map(\.value))
@@ -109,11 +113,13 @@ struct TPM {
     if outcome.errors.contains("(0x921)") {
       return StoreError(
         .tpmLockout, "The TPM is in lockout after too many wrong PINs, and refuses even the right one.",
-        hint: "Wait for the lockout to end, have its owner run tpm2_dictionarylockout -c, or use another slot.")
+        hint:
+          "Wait for the lockout to end, have its owner run tpm2_dictionarylockout -c, or use another slot.")
     }
     if command == "unseal" && outcome.errors.contains("(0x98E)") {
       return StoreError(
-        .wrongPIN, "Wrong PIN: the TPM refused it.", hint: "Take care: after a few wrong PINs the TPM refuses all for a while.")
+        .wrongPIN, "Wrong PIN: the TPM refused it.",
+        hint: "Take care: after a few wrong PINs the TPM refuses all for a while.")
     }
     if command == "load" && outcome.errors.contains("(0x1DF)") { return Self.anotherTPM }
     return StoreError(

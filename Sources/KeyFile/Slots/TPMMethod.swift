@@ -10,7 +10,9 @@ struct TPMMethod: WrappingKeyMethod {
   func makeKey(for slot: Slot, access: SlotAccess) throws -> (key: Secret, parameters: Bytes) {
     let key = try Secret.random(count: MasterKey.length)
     let authorization: Secret?
-    do { authorization = try self.authorization(for: slot, access: access) } catch where error.has(.pinRequired) {
+    do { authorization = try self.authorization(for: slot, access: access) } catch
+      where error.has(.pinRequired)
+    {
       throw StoreError(.invalidArgument, "The PIN is empty.", hint: "Choose one, or make the slot without.")
     }
     let sealed = try TPM(environment: access.environment).seal(key, authorization: authorization)
@@ -34,6 +36,7 @@ struct TPMMethod: WrappingKeyMethod {
   /// A TPM takes at most 32 bytes, and every byte of a longer PIN must count.
   private func authorization(for slot: Slot, access: SlotAccess) throws -> Secret? {
     guard slot.asksForSecret else { return nil }
-    return try HKDF.derive(from: access.pin(), salt: access.storeID.bytes, info: Bytes("secstore/1/tpm-pin".utf8))
+    return try HKDF.derive(
+      from: access.pin(), salt: access.storeID.bytes, info: Bytes("secstore/1/tpm-pin".utf8))
   }
 }

@@ -33,7 +33,9 @@ package enum HMAC {
   package static func sha256(_ message: Bytes, key: Secret) -> Bytes {
     var code = Bytes(repeating: 0, count: SHA256.length)
     key.withUnsafeBytes { key in
-      message.withUnsafeBytes { message in code.withUnsafeMutableBytes { sha256([message], key: key, into: $0) } }
+      message.withUnsafeBytes { message in
+        code.withUnsafeMutableBytes { sha256([message], key: key, into: $0) }
+      }
     }
     return code
   }
@@ -52,9 +54,12 @@ package enum HMAC {
 
 /// HKDF-SHA256 (RFC 5869), built on HMAC because libsodium 1.0.18 has none.
 package enum HKDF {
-  package static func derive(from material: Secret, salt: Bytes, info: Bytes, count: Int = 32) throws -> Secret {
+  package static func derive(from material: Secret, salt: Bytes, info: Bytes, count: Int = 32) throws
+    -> Secret
+  {
     guard (1...255 * SHA256.length).contains(count) else {
-      throw StoreError(.invalidArgument, "HKDF gives 1 to 8,160 bytes.", hint: "Ask for a length in that range.")
+      throw StoreError(
+        .invalidArgument, "HKDF gives 1 to 8,160 bytes.", hint: "Ask for a length in that range.")
     }
     let extracted = try Secret(count: SHA256.length) { output in
       material.withUnsafeBytes { material in

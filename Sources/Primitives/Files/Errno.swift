@@ -27,7 +27,8 @@ extension StoreError {
     let (code, hint): (Code, String) =
       switch cause.code {
       case ENOSPC, EDQUOT, EFBIG: (.diskFull, "Free some disk space and try again.")
-      case EACCES, EPERM: (.permissionDenied, "Check its owner and permissions. Reading needs only --read-only.")
+      case EACCES, EPERM:
+        (.permissionDenied, "Check its owner and permissions. Reading needs only --read-only.")
       case EROFS: (.permissionDenied, "The file system is read-only. Reading needs only --read-only.")
       case ENOENT, ENOTDIR, EISDIR, ENAMETOOLONG, ELOOP: (.systemFailure, "Check the path.")
       case EMFILE, ENFILE: (.systemFailure, "Close some files, or raise the limit with ulimit -n.")

@@ -46,9 +46,9 @@ package struct MemoryFile: Sendable {
   package func read(upTo limit: Int) throws -> Bytes {
     var bytes = Bytes(repeating: 0, count: limit)
     do {
-let count = try Errno.check { pread(descriptor.number, &bytes, limit, 0) }
-return Bytes(bytes[..<count])
-} catch {
+      let count = try Errno.check { pread(descriptor.number, &bytes, limit, 0) }
+      return Bytes(bytes[..<count])
+    } catch {
       throw StoreError(error, trying: "read a file in memory")
     }
   }

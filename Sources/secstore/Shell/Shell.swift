@@ -48,7 +48,9 @@ private final class Shell: Sendable {
     do { try appLock.resume() } catch let error as StoreError where error.code == .recordDamaged {
       context.messages.warn(error)
     }
-    if isInteractive { context.messages.note("Type help for the commands, lock to wipe the keys, and exit to leave.") }
+    if isInteractive {
+      context.messages.note("Type help for the commands, lock to wipe the keys, and exit to leave.")
+    }
     var shownState: AppLock.State?
     while true {
       announce(since: &shownState)

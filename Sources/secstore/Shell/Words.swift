@@ -6,10 +6,12 @@ func words(inLine line: Bytes) throws -> [String] {
   if rest.starts(with: [0xEF, 0xBB, 0xBF]) { rest.removeFirst(3) }
   while rest.last == UInt8(ascii: "\r") { rest.removeLast() }
   guard !rest.contains(0), String(validating: rest, as: UTF8.self) != nil else {
-    throw StoreError.usage("The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
+    throw StoreError.usage(
+      "The line is not UTF-8 text.", hint: "Use a UTF-8 locale, or save the script as UTF-8.")
   }
   guard !rest.contains(UInt8(ascii: "\r")) else {
-    throw StoreError.usage("A line holds a carriage return.", hint: "Save the script with LF or CRLF line ends.")
+    throw StoreError.usage(
+      "A line holds a carriage return.", hint: "Save the script with LF or CRLF line ends.")
   }
   var words: [Bytes] = []
   var word: Bytes?

@@ -3,7 +3,8 @@ import Foundation
 /// The real gnome-keyring-daemon, unlocked, on a bus of its own.
 public final class PrivateKeyring {
   /// Whether tests that need it can run.
-  public static let isAvailable = Sandbox.has("dbus-daemon", "dbus-send", "gnome-keyring-daemon", "secret-tool")
+  public static let isAvailable = Sandbox.has(
+    "dbus-daemon", "dbus-send", "gnome-keyring-daemon", "secret-tool")
 
   private static let service = "org.freedesktop.secrets"
 
@@ -31,7 +32,8 @@ public final class PrivateKeyring {
   public func restart() throws {
     try stop()
     daemon = try sandbox.startService(
-      Self.service, ["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"], input: "login")
+      Self.service, ["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"],
+      input: "login")
   }
 
   /// Locks the login keyring. No dialog can appear to unlock it.
@@ -43,10 +45,13 @@ public final class PrivateKeyring {
 
   /// The secrets of all items that secstore made.
   public func secrets() throws -> [String] {
-    let lines = try sandbox.run("secret-tool", "search", "--all", "application", "secstore").requireSuccess().lines
+    let lines = try sandbox.run("secret-tool", "search", "--all", "application", "secstore").requireSuccess()
+      .lines
     return lines.filter { $0.hasPrefix("secret = ") }.map { String($0.dropFirst("secret = ".count)) }
   }
 
   /// Removes the items that secstore made.
-  public func clear() throws { try sandbox.run("secret-tool", "clear", "application", "secstore").requireSuccess() }
+  public func clear() throws {
+    try sandbox.run("secret-tool", "clear", "application", "secstore").requireSuccess()
+  }
 }

@@ -58,11 +58,13 @@ final class Sandbox {
   }
 
   func isOwned(_ name: String) throws -> Bool {
-    try call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.NameHasOwner", "string:\(name)").text.contains("true")
+    try call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.NameHasOwner", "string:\(name)").text
+      .contains("true")
   }
 
   @discardableResult
   func call(_ service: String, _ object: String, _ method: String, _ argument: String) throws -> Outcome {
-    try run("dbus-send", "--session", "--print-reply", "--dest=\(service)", object, method, argument).requireSuccess()
+    try run("dbus-send", "--session", "--print-reply", "--dest=\(service)", object, method, argument)
+      .requireSuccess()
   }
 }
