@@ -33,13 +33,16 @@ package struct KeyFileContext: Sendable {
 
   /// A key inside the store would travel with every copy of it.
   func checkLocation() throws {
-    guard destination.pathParts.starts(with: destination(of: storeDirectory).pathParts) else {
-      return
-    }
+    guard leadsIntoStore(path) else { return }
     throw StoreError(
       .keyInsideStore,
       "The key file \(path) lies inside the store, so every copy of the store would carry it.",
       hint: "Keep the key file outside \(storeDirectory), and name it with --key-file.")
+  }
+
+  /// Whether an absolute path is, or will be, the store's directory or something in it.
+  package func leadsIntoStore(_ path: String) -> Bool {
+    destination(of: path).pathParts.starts(with: destination(of: storeDirectory).pathParts)
   }
 
   /// Where a path leads, or will lead once its missing parts are made.

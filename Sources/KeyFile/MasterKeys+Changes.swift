@@ -18,7 +18,9 @@ extension MasterKeys {
 
   package func addSlot(_ new: NewSlot) throws -> Slot { try put(new, replacing: nil) }
 
-  package func removeSlot(_ idOrKind: String) throws -> Slot {
+  /// `retiringKey` adds a generation in the same change, which marks the newest key as known to the slot.
+  package func removeSlot(_ idOrKind: String, retiringKey: Bool = false) throws -> Slot {
+    try requireAnotherWayIn(than: idOrKind)
     let removed = try change { file in
       let slot = try file.contents.slot(named: idOrKind)
       guard file.contents.members.count > 1 else {
@@ -27,6 +29,7 @@ extension MasterKeys {
           hint: "Add another first, with secstore key add.")
       }
       file.contents.members.removeAll { $0.slot.id == slot.id }
+      if retiringKey { try file.contents.generations.add(.random(), at: context.now) }
       return slot
     }
     context.discard(removed, storeID: storeID)
@@ -34,9 +37,10 @@ extension MasterKeys {
   }
 
   /// Replaces a passphrase slot by one with a new key pair and id. Without `slot`, it is the one that
-  /// was opened, or else the only one.
-  package func changePassphrase(to passphrase: Secret, slot: String?, cost: Argon2 = .standard) throws -> Slot
-  {
+  /// was opened, or else the only one. `retiringKey` is as for removing a slot.
+  package func changePassphrase(
+    to passphrase: Secret, slot: String?, cost: Argon2 = .standard, retiringKey: Bool = false
+  ) throws -> Slot {
     try reload()
     let file = try heldFile()
     let held = file.contents.members.map(\.slot).filter { $0.kind == .passphrase && file.pairs[$0.id] != nil }
@@ -44,7 +48,7 @@ extension MasterKeys {
     let old = try file.contents.slot(named: name, among: .passphrase)
     var new = NewSlot.passphrase(passphrase, cost: cost)
     if old.requiresPresence { new = new.requiringPresence(presence) }
-    return try put(new, replacing: old)
+    return try put(new, replacing: old, retiringKey: retiringKey)
   }
 
   /// Throws what a change would, if the file cannot be written.
@@ -67,8 +71,19 @@ extension MasterKeys {
     {}
   }
 
+  /// A keyring may have lost its item, or a TPM been cleared, unnoticed while another slot did the opening.
+  private func requireAnotherWayIn(than idOrKind: String) throws {
+    try reload()
+    let file = try heldFile()
+    let leaving = try file.contents.slot(named: idOrKind)
+    let others = file.contents.members.map(\.stored).filter { $0.slot.id != leaving.id }
+    guard others.allSatisfy({ file.pairs[$0.slot.id] == nil }) else { return }
+    let access = SlotAccess(storeID: storeID, credentials: Credentials(), context: context)
+    try context.wordingDefects { try access.requireOneUsable(among: others) }
+  }
+
   /// The slot is made before the lock is taken, since that may wait for a person or a device.
-  private func put(_ new: NewSlot, replacing old: Slot?) throws -> Slot {
+  private func put(_ new: NewSlot, replacing old: Slot?, retiringKey: Bool = false) throws -> Slot {
     _ = try heldFile()
     try requireWritable()
     let (member, pair) = try new.make(storeID: storeID, context: context)
@@ -79,6 +94,7 @@ extension MasterKeys {
       if let old {
         _ = try file.contents.slot(named: old.id)
         file.contents.members.removeAll { $0.slot.id == old.id }
+        if retiringKey { try file.contents.generations.add(.random(), at: context.now) }
       }
       guard file.contents.members.count < SealedKeyFile.maximumSlots else {
         throw StoreError(

@@ -118,6 +118,57 @@ import Testing
     try runner.succeed("get", "k")
   }
 
+  @Test(arguments: ["key rm passphrase --yes", "key passwd --new-passphrase-file new"])
+  func aSlotThatGoesDuringARotationLearnsNoLaterKey(removal: String) throws {
+    let runner = try CommandRunner.withStore()
+    try runner.write("new", "another passphrase")
+    try runner.succeed("key", "add", "passphrase", "--new-passphrase-file", "-", input: "leaked")
+    try runner.succeed("put", "k", input: "1")
+    let file = try #require(runner.succeed("inspect", "k", "--json").json()["file"] as? String)
+    // A missing file leaves the rotation unfinished.
+    #expect(try runner.script(#"mv "store/$1" . && secstore rotate"#, file).status == 5)
+    try runner.script(#"mv "$1" store && cp -p keys/store.key keys/old.key"#, file).requireSuccess()
+    try runner.run(removal.components(separatedBy: " ")).requireSuccess()
+    #expect(try runner.run("rotate", "--key-file", "keys/old.key", "--json").errorCode == "key_outdated")
+
+    try runner.succeed("rotate")
+    #expect(try runner.run("get", "k", "--key-file", "keys/old.key", "--json").errorCode == "key_outdated")
+    try runner.succeed("key", "forget", "--yes")
+    #expect(try runner.succeed("status", "--json").json()["rotation"] as? String == "idle")
+    #expect(try runner.succeed("get", "k").text == "1")
+    try runner.succeed("verify")
+  }
+
+  @Test(arguments: [
+    "ls --state-dir store", "ls --state-dir link/state",
+    "init --store new --key-file new.key --state-dir new/state",
+    "init --store new --key-file directory/", "export -o directory/",
+  ])
+  func aPlaceThatCannotServeIsRefused(line: String) throws {
+    let runner = try CommandRunner.withStore()
+    let before = try runner.scratch.contents()
+    #expect(
+      try runner.script("ln -s store link; secstore \(line); status=$?; rm link; exit $status").status == 2)
+    #expect(try runner.scratch.contents() == before)
+  }
+
+  @Test func relativePathsLeadWhereTheSystemWouldTakeThem() throws {
+    let runner = try CommandRunner.withStore()
+    try runner.script("mkdir -p a/b && ln -s a/b link && secstore export -o link/../out && test -f a/out")
+      .requireSuccess()
+    let above = try runner.script("cd a/b && secstore status --json --store ../../store").json()
+    #expect(above["store"] as? String == runner.store.path)
+    // From the root, this path would lead to the store.
+    let removed = try runner.script(
+      #"mkdir gone && cd gone && rmdir ../gone && secstore ls --store "${SECSTORE_DIR#/}""#)
+    #expect(removed.status == 3, "\(removed)")
+  }
+
+  @Test func aKeyFileInAPipeIsNotCalledMissing() throws {
+    let outcome = try CommandRunner.withStore().script("secstore ls --json --key-file <(cat keys/store.key)")
+    #expect(outcome.errorCode == "key_unreadable")
+  }
+
   @Test(arguments: ["keys", "store"]) func rotationThatCannotWriteFails(place: String) throws {
     let runner = try CommandRunner.withStore(unprivileged: true)
     try runner.succeed("put", "k", input: "1")

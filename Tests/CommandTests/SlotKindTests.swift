@@ -102,6 +102,23 @@ import Testing
     #expect(try keyring.secrets().isEmpty)
   }
 
+  @Test(withKeyring, withTPM) func theOnlySlotThatStillOpensStays() throws {
+    let (keyring, tpm, other) = (try PrivateKeyring(), try PrivateTPM(), try PrivateTPM())
+    defer { withExtendedLifetime((tpm, other)) {} }
+    let runner = try runner(reaching: keyring.environment, tpm.environment)
+    try runner.script("secstore init && secstore key add keyring").requireSuccess()
+    let addition = ["key", "add", "tpm", "--new-pin-file", "pin"]
+    #expect(try !runner.run(addition).requireSuccess().errors.contains("lockout"))
+    #expect(try runner.run(addition).requireSuccess().errors.contains("lockout"))
+    try keyring.clear()
+    var moved = runner
+    moved.environment.merge(other.environment) { $1 }
+    let before = try runner.scratch.contents()
+    #expect(try moved.run("key", "rm", "file", "--yes", "--json").errorCode == "last_slot")
+    #expect(try runner.scratch.contents() == before)
+    try runner.succeed("key", "rm", "file", "--yes")
+  }
+
   @Test(withKeyring, withTPM) func secretsReachTheToolsByPipeAlone() throws {
     let (keyring, tpm) = (try PrivateKeyring(), try PrivateTPM())
     defer { withExtendedLifetime(tpm) {} }
@@ -154,6 +171,7 @@ import Testing
   @Test(arguments: [
     "init --store new --key-file new.key --tpm --keyring",
     "init --store new --key-file new.key --pin-file pin",
+    "init --store new --key-file new.key --passphrase-file phrase",
     "key add keyring --pin", "key add file --new-passphrase-file phrase", "key add yubikey",
   ])
   func flagsThatTheSlotWouldIgnoreAreRefused(line: String) throws {

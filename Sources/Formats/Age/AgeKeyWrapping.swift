@@ -102,7 +102,7 @@ extension Secret {
       bytes.allSatisfy { $0 < 0x80 } ? nil : String(validating: bytes, as: UTF8.self)
     }
     guard let text else { return [self] }
-    let others = [text.precomposedStringWithCanonicalMapping, text.decomposedStringWithCanonicalMapping]
+    let others = [text.nfc, text.decomposedStringWithCanonicalMapping]
     return try [self] + others.map { try Secret($0) }.filter { !$0.matches(self) }
   }
 }

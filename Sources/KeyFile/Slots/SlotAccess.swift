@@ -58,6 +58,26 @@ final class SlotAccess {
     throw Self.summary(of: failures)
   }
 
+  /// Throws if each of these slots is known not to open. It asks nothing, so only a keyring or a TPM can
+  /// show that.
+  func requireOneUsable(among slots: [StoredSlot]) throws {
+    guard slots.allSatisfy({ $0.slot.kind == .keyring || $0.slot.kind == .tpm }) else { return }
+    var failures: [StoreError] = []
+    for stored in slots {
+      do {
+        _ = try method(for: stored.slot.kind).unwrap(stored, access: self)
+        return
+      } catch let error as StoreError where error.code != .cancelled {
+        if error.code == .pinRequired { return }
+        failures.append(error)
+      }
+    }
+    guard let failure = failures.first else { return }
+    throw StoreError(
+      .lastSlot, "The slot cannot be removed, since no other opens the store now. \(failure.message)",
+      hint: "Make that slot work again, or add another first with secstore key add.")
+  }
+
   private func trouble(_ slot: Slot) -> (Int, Int) {
     let asks = slot.asksForSecret && !credentials.answered.contains(slot.kind)
     let cost = slot.kind == .file ? 0 : slot.kind == .passphrase ? 3 : slot.asksForSecret ? 2 : 1

@@ -11,8 +11,13 @@ struct KeyFileOnDisk {
   init(_ context: KeyFileContext) throws {
     let resolved: String
     do { resolved = try context.fileSystem.resolve(context.path) } catch {
-      if error.code == ENOENT || error.code == ENOTDIR { throw StoreError.keyMissing(path: context.path) }
-      throw Self.unreadable(context.path, because: error)
+      guard error.code == ENOENT || error.code == ENOTDIR else {
+        throw Self.unreadable(context.path, because: error)
+      }
+      // A pipe such as /dev/fd/63 is there, yet resolves to no path.
+      let isNameless = context.path.hasPrefix("/dev/") || context.path.hasPrefix("/proc/")
+      throw isNameless && access(context.path, F_OK) == 0
+        ? Self.notRegular(context.path) : .keyMissing(path: context.path)
     }
     self.context = context
     directory = try Self.reading(context.path) { try Directory(resolved.parentPath, on: context.fileSystem) }
@@ -33,11 +38,7 @@ struct KeyFileOnDisk {
   /// Leaves the wording of failures to the caller.
   func read(_ file: File) throws -> (file: SealedKeyFile, status: FileStatus) {
     let status = try file.status()
-    guard status.kind == .file else {
-      throw StoreError(
-        .keyUnreadable, "The key file \(context.path) cannot be read: it is not a regular file.",
-        hint: "Give the path of the key file itself.")
-    }
+    guard status.kind == .file else { throw Self.notRegular(context.path) }
     guard status.size <= SealedKeyFile.maximumSize else { throw KeyFileDefect.notAKeyFile }
     let image = try Secret(count: status.size) { memory in
       guard try file.read(into: memory) == memory.count else { throw KeyFileDefect.altered }
@@ -70,6 +71,12 @@ struct KeyFileOnDisk {
       guard let code = error.systemCode else { throw error }
       throw code == ENOENT ? .keyMissing(path: path) : unreadable(path, because: Errno(code))
     }
+  }
+
+  private static func notRegular(_ path: String) -> StoreError {
+    StoreError(
+      .keyUnreadable, "The key file \(path) cannot be read: it is not a regular file.",
+      hint: "Give the path of the key file itself, not a directory or a pipe.")
   }
 
   private static func unreadable(_ path: String, because cause: Errno) -> StoreError {

@@ -29,6 +29,18 @@ package enum ThisProcess {
     }
   }
 
+  /// Leads where the system would take `path`. Foundation would drop `link/..`, and take a working
+  /// directory that was removed for the root.
+  package static func absolute(_ path: String) -> String {
+    guard path.utf8.first != UInt8(ascii: "/") else { return path }
+    guard let directory = getcwd(nil, 0) else { return "/proc/self/cwd/" + path }
+    defer { free(directory) }
+    // The working directory's path holds no link, so leading steps up can be taken here.
+    let ups = path.pathParts.prefix { $0 == ".." }.count
+    let parts = String(cString: directory).pathParts.dropLast(ups) + path.pathParts.dropFirst(ups)
+    return "/" + parts.joined(separator: "/")
+  }
+
   /// The signal that cancelled `Cancellation.process`, if one did.
   package static var interruptingSignal: Int32? {
     let number = interruption.load(ordering: .relaxed)

@@ -55,7 +55,7 @@ public final class Secret: @unchecked Sendable, CustomStringConvertible, CustomR
     let text: String? = withUnsafeBytes { bytes in
       bytes.allSatisfy { $0 < 0x80 } ? nil : String(validating: bytes, as: UTF8.self)
     }
-    return try text.map { try Secret($0.precomposedStringWithCompatibilityMapping) } ?? self
+    return try text.map { try Secret($0.nfkc) } ?? self
   }
 
   /// Always `[REDACTED]`.

@@ -12,7 +12,8 @@ public struct Rotation: Sendable {
 
 extension SecureStore {
   /// Makes a new master key and seals every file again, while the store stays in use. If it is
-  /// interrupted, calling it again resumes it. Revisions do not change.
+  /// interrupted, calling it again resumes it, or starts over with yet another key if a slot was removed
+  /// or a passphrase changed meanwhile. Revisions do not change.
   ///
   /// Over a damaged entity it finishes the rest, keeps the old key, and throws an error that names it.
   /// The old key stays in the key file until ``forgetRetiredKeys()``.
@@ -82,7 +83,8 @@ private struct Rotator {
 
   /// Ends as a checkpoint, so that the journal too is under the new key from here on.
   private func begin(_ workspace: Workspace) throws -> Bool {
-    guard !workspace.totals.isRotating else { return true }
+    let isKeyRetired = try workspace.currentKeys().generations.last?.number != workspace.totals.generation
+    if workspace.totals.isRotating && !isKeyRetired { return true }
     workspace.totals.generation = try workspace.changeKeyFile { try $0.addGeneration() }
     workspace.draft.needsCheckpoint = true
     try workspace.log(

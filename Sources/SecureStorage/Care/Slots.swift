@@ -10,19 +10,23 @@ extension SecureStore {
 
   /// Adds a way to open the key file. It is proved to open before it counts.
   @discardableResult
-  public func addSlot(_ slot: NewSlot) throws -> Slot { try changeSlot(.slotAdded) { try $0.addSlot(slot) } }
+  public func addSlot(_ slot: NewSlot) throws -> Slot {
+    try changeSlot(.slotAdded) { keys, _ in try keys.addSlot(slot) }
+  }
 
   /// Removes a slot, named by its id or, if it is the only one of its kind, by that. The last one stays.
   /// Whoever held it may have kept the current key, so rotate afterwards.
   @discardableResult
   public func removeSlot(_ name: String) throws -> Slot {
-    try changeSlot(.slotRemoved) { try $0.removeSlot(name) }
+    try changeSlot(.slotRemoved) { try $0.removeSlot(name, retiringKey: $1) }
   }
 
   /// Replaces a passphrase slot: the one named, or else the one that opened the store, or the only one.
   @discardableResult
   public func changePassphrase(to passphrase: Secret, slot name: String? = nil) throws -> Slot {
-    try changeSlot(.passphraseChanged) { try $0.changePassphrase(to: passphrase, slot: name) }
+    try changeSlot(.passphraseChanged) {
+      try $0.changePassphrase(to: passphrase, slot: name, retiringKey: $1)
+    }
   }
 
   /// Removes from the key file the keys that rotation retired, and returns their generations. Older
@@ -50,9 +54,13 @@ extension SecureStore {
     }
   }
 
-  private func changeSlot(_ type: AuditEventType, _ change: (MasterKeys) throws -> Slot) throws -> Slot {
+  /// A slot that goes during a rotation knows that rotation's key, so the next call must make another.
+  private func changeSlot(_ type: AuditEventType, _ change: (MasterKeys, _ isRotating: Bool) throws -> Slot)
+    throws -> Slot
+  {
     try transactOnKeyFile { workspace in
-      let slot = try workspace.changeKeyFile(change)
+      let isRotating = workspace.totals.isRotating
+      let slot = try workspace.changeKeyFile { try change($0, isRotating) }
       try workspace.log(AuditEvent(type, details: ["slot": slot.id, "kind": slot.kind.name]))
       return slot
     }
@@ -76,11 +84,17 @@ extension SecureStore {
 }
 
 extension Workspace {
-  /// Changes the key file, and has the store remember its new serial.
-  func changeKeyFile<Result>(_ change: (MasterKeys) throws -> Result) throws -> Result {
+  /// The key file as it is now. One that is older than the store remembers may hold a removed slot.
+  func currentKeys() throws -> MasterKeys {
     let masterKeys = engine.keys.masterKeys
     try masterKeys.reload()
     guard masterKeys.serial >= totals.keySerial else { throw StoreError.keyFileOutdated }
+    return masterKeys
+  }
+
+  /// Changes the key file, and has the store remember its new serial.
+  func changeKeyFile<Result>(_ change: (MasterKeys) throws -> Result) throws -> Result {
+    let masterKeys = try currentKeys()
     try masterKeys.requireWritable()
     // The key file changes only if the store can take the entry that tells of it.
     try engine.withJournal { try $0.writing { _ in } }

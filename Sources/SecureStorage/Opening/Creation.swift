@@ -14,7 +14,7 @@ struct Creation {
   /// `populate` is the first transaction. If anything fails, no store and no key is left behind.
   func run(populate: (Workspace) throws -> Void) throws -> Engine {
     guard !location.options.isReadOnly else { throw StoreError.storeReadOnly }
-    try MasterKeys.checkLocation(location.keyContext(for: UUID()))
+    try location.checkPlaces(location.keyContext(for: UUID()))
     try requireVacant()
     let wasMissing = try Directory.ifPresent(location.storePath, on: location.fileSystem) == nil
     let store = try Directory.creating(location.storePath, on: location.fileSystem)

@@ -21,6 +21,16 @@ struct Location: Sendable {
       fileSystem: fileSystem, clock: options.clock, wait: options.wait, warn: options.onWarning)
   }
 
+  /// Refuses a key file or a state directory inside the store, even if none of them exists yet.
+  func checkPlaces(_ context: KeyFileContext) throws {
+    try MasterKeys.checkLocation(context)
+    guard let state = options.stateDirectory?.absolutePath, context.leadsIntoStore(state) else { return }
+    throw StoreError(
+      .invalidArgument,
+      "The state directory \(state) lies inside the store, so a rollback of the store would go unnoticed.",
+      hint: "Name a directory outside \(storePath) with --state-dir.")
+  }
+
   /// The store's directory, if a store was ever completed there.
   func existingStore() throws -> Directory {
     do {

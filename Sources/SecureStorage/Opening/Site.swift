@@ -52,7 +52,7 @@ struct Site: Sendable {
     for id in ids {
       let context = try location.keyContext(for: id)
       do {
-        try MasterKeys.checkLocation(context)
+        try location.checkPlaces(context)
         guard ids.contains(try MasterKeys.storeID(context)) else { throw wrongKey(context.path) }
         return try MasterKeys.open(context, credentials: location.options.credentials)
       } catch  where error.has(.keyMissing) {

@@ -19,7 +19,7 @@ package enum RecordKey {
       throw StoreError(
         .invalidKey, "A key cannot hold a control character.", hint: "Remove tabs, line breaks and the like.")
     }
-    let composed = prefix.precomposedStringWithCanonicalMapping
+    let composed = prefix.nfc
     guard composed.utf8.count <= Limits.keyBytes else { throw tooLong }
     return composed
   }

@@ -52,6 +52,7 @@ extension Context {
     let kind = choices.first { arguments.has($0.flag) }?.kind ?? .file
     try arguments.requireAtMostOne(of: .passphrase, .keyring, .tpm)
     try refuse(.pin, .pinFile, unless: kind.name, is: .tpm)
+    try refuse(.passphraseFile, unless: kind.name, is: .passphrase)
     return try newSlot(kind.name, passphraseFrom: .passphraseFile)
   }
 

@@ -44,7 +44,9 @@ extension Context {
     guard kind != wanted.name, let flag = flags.first(where: arguments.has) else { return }
     throw StoreError.usage(
       "\(flag.name) is for a \(wanted) slot, and this would be a \(kind) slot.",
-      hint: "Leave it out, or ask for a \(wanted) slot.")
+      hint:
+        "Leave it out, or ask for a \(wanted) slot: init --\(wanted), restore --\(wanted) or key add \(wanted)."
+    )
   }
 
   /// Points out what the slots, taken together, leave open.
@@ -56,6 +58,11 @@ extension Context {
         StoreError(
           .keyExposed, "The file slot opens the store without any secret, which defeats the others.",
           hint: "Remove it with: secstore key rm \(name)"))
+    }
+    if slots.count(where: { $0.kind == .tpm && $0.asksForSecret }) > 1 {
+      messages.note(
+        "A PIN is tried on each TPM slot in turn, and each miss counts towards the TPM's lockout.")
+      messages.note("Keep one slot with a PIN: secstore key ls, then secstore key rm ID")
     }
     if slots.allSatisfy({ $0.kind == .keyring || $0.kind == .tpm || $0.requiresPresence }) {
       messages.note(

@@ -55,9 +55,7 @@ struct Arguments: Sendable {
 extension URL {
   /// A path as the user gave it, which is relative to the working directory.
   init(argument path: String) {
-    let path = path.expandingHome
-    // Foundation has its own idea of a leading tilde.
-    self.init(fileURLWithPath: path.utf8.first == UInt8(ascii: "/") ? path : "./" + path, isDirectory: false)
+    self.init(fileURLWithPath: ThisProcess.absolute(path.expandingHome), isDirectory: false)
   }
 }
 

@@ -101,6 +101,9 @@ struct Parser {
 
   private func check(_ value: String, against placeholder: Placeholder, called name: String) throws {
     if value.isEmpty && placeholder.isPath { throw misuse("\(name) was given an empty \(placeholder.bare).") }
+    if placeholder.bare == "FILE" && value.hasSuffix("/") {
+      throw misuse("\(name) takes a file, and a path that ends in a slash names a directory.")
+    }
     let choices = placeholder.choices
     guard choices.isEmpty || choices.contains(value) else {
       throw misuse("\(name) takes \(choices.alternatives).", suggesting: value.closest(among: choices))

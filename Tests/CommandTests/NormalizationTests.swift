@@ -1,0 +1,26 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// Spellings that normalisers get wrong. The right forms are those of Unicode Standard Annex 15.
+@Suite struct NormalizationTests {
+  @Test func keysAreStoredInNFC() throws {
+    let runner = try CommandRunner.withStore()
+    for (given, stored) in [
+      ("\u{1100}\u{1176}", "\u{1100}\u{1176}"), ("\u{1113}\u{1161}", "\u{1113}\u{1161}"),
+      ("\u{1100}\u{1161}\u{11A7}", "\u{AC00}\u{11A7}"), ("\u{AC00}\u{11A8}", "\u{AC01}"),
+      ("\u{5AA}\u{F81}", "\u{F71}\u{F80}\u{5AA}"), ("\u{FEFF}e\u{301}", "\u{FEFF}\u{E9}"),
+    ] {
+      let report = try runner.succeed("put", "k" + given, "--json", input: "1").json()
+      #expect((report["key"] as? String).map { Array($0.utf8) } == Array(("k" + stored).utf8))
+    }
+  }
+
+  @Test func aPassphraseOpensInItsOtherSpellingsAlone() throws {
+    let runner = try CommandRunner()
+    try runner.succeed("init", "--passphrase", "--passphrase-file", "-", input: "\u{AC01}\u{AE4C}fi")
+    try runner.succeed("ls", "--passphrase-file", "-", input: "\u{AC00}\u{11A8}\u{AE4C}\u{FB01}")
+    let other = Data("\u{AC01}\u{1100}\u{1176}fi".utf8)
+    #expect(try runner.run(["ls", "--passphrase-file", "-"], input: other).status == 4)
+  }
+}
