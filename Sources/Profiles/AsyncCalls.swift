@@ -136,7 +136,7 @@ extension Session {
 
   /// Ends the session.
   public func logout() async throws {
-    try await offload { try self.logout() }
+    try await offloadToTheEnd { try self.logout() }
   }
 }
 
@@ -162,26 +162,31 @@ extension AppLock {
 
   /// Wipes the keys now.
   public func lock() async throws {
-    try await offload { try self.lock() }
+    try await offloadToTheEnd { try self.lock() }
   }
 
   /// Ends the session.
   public func logout() async throws {
-    try await offload { try self.logout() }
+    try await offloadToTheEnd { try self.logout() }
   }
 
   /// Call when the app leaves the screen.
   public func didEnterBackground() async {
-    try? await offload { self.didEnterBackground() }
+    try? await offloadToTheEnd { self.didEnterBackground() }
   }
 
   /// Call when the app returns.
   public func willEnterForeground() async throws {
-    try await offload { try self.willEnterForeground() }
+    try await offloadToTheEnd { try self.willEnterForeground() }
   }
 
   /// Opens the key file again where no user's proof is due.
   public func reopen(credentials: Credentials = Credentials()) async throws {
     try await offload { try self.reopen(credentials: credentials) }
   }
+}
+
+/// For locking and logging out, which a screen that is going away often asks for from a cancelled task.
+private func offloadToTheEnd(_ work: @escaping @Sendable () throws -> Void) async throws {
+  try await offload { try Cancellation.ignoringTask(work) }
 }

@@ -1,4 +1,6 @@
 extension StoreError.Code {
+  /// A warning after an erasure: files that a repair set aside may hold what was erased.
+  public static let droppedFilesRemain: Self = Self("dropped_files_remain", .conflict)
   /// There is no store at that path.
   public static let storeNotFound: Self = Self("store_not_found", .notFound)
   /// There is no such record.

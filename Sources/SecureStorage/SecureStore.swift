@@ -103,10 +103,11 @@ public final class SecureStore: RecordStore {
     try unlock(credentials: credentials) { _ in }
   }
 
-  /// Only `check` can use the keys until it returns. If it throws, a store that was locked stays so.
-  package func unlock<Result>(credentials: Credentials, after check: (Engine) throws -> Result) throws
-    -> Result
-  {
+  /// Only `check` can use the keys until it returns. A store that was locked stays so if that throws,
+  /// or with `locksAgain`.
+  package func unlock<Result>(
+    credentials: Credentials, locksAgain: Bool = false, after check: (Engine) throws -> Result
+  ) throws -> Result {
     try lifecycle.withLock {
       switch phase.withLock({ $0 }) {
       case .open(let engine): return try check(engine)
@@ -124,7 +125,7 @@ public final class SecureStore: RecordStore {
           hint: "Open it as a new store.")
       }
       let result = try check(engine)
-      phase.withLock { $0 = .open(engine) }
+      if !locksAgain { phase.withLock { $0 = .open(engine) } }
       return result
     }
   }

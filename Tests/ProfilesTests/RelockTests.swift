@@ -170,4 +170,46 @@ import Testing
     #expect(
       heard == [.unlocked(home.ada), .locked(home.ada), .unlocked(home.ada), .loggedOut(.loginRequired)])
   }
+
+  @Test func aLogoutAtTheLockScreenEndsTheSessionEverywhereAndUnlocksNothing() throws {
+    try app.lock()
+    try app.logout()
+    #expect(app.state == .loggedOut(.loginRequired) && failure { try app.reopen() }?.code == .locked)
+    #expect(home.store.isLocked && !home.hasTokenFile)
+    let other = try home.another()
+    #expect(failure { try other.resume(token: session.token) }?.code == .loginRequired)
+    #expect(try other.store.auditEntries(matching: AuditQuery(types: [.logoutSuccess])).count == 1)
+  }
+
+  @Test func whatCouldNotBeLoggedWithoutTheKeysIsLoggedOnceTheyAreBack() throws {
+    try app.suspend { home.clock.suspend(for: .seconds(31)) }
+    try app.lock()
+    let away = home.place.scratch["away"]
+    try FileManager.default.moveItem(at: home.place.keyFile, to: away)
+    try app.logout()
+    #expect(app.state == .loggedOut(.loginRequired) && !home.hasTokenFile)
+    try FileManager.default.moveItem(at: away, to: home.place.keyFile)
+    let next = try app.login(email: Household.email, with: .password(home.password))
+    #expect(try home.reasons(.appLocked) == ["background"] && home.entries(.logoutSuccess).count == 1)
+    #expect(try home.accounts.sessions(of: home.ada).map(\.id) == [next.id])
+  }
+
+  @Test func anUnlockInTheBackgroundLocksAgainByTimer() throws {
+    app.didEnterBackground()
+    home.clock.advance(by: .seconds(31))
+    try app.unlock(with: .password(home.password))
+    home.clock.advance(by: .seconds(31))
+    #expect(isLocked)
+  }
+
+  @Test func aCancelledTaskStillLocksAndLogsOut() async throws {
+    try await Task {
+      withUnsafeCurrentTask { $0?.cancel() }
+      try await app.lock()
+      try await app.logout()
+    }.value
+    let log = try await home.another().store.auditEntries(
+      matching: AuditQuery(types: [.appLocked, .logoutSuccess]))
+    #expect(log.map(\.type) == [.appLocked, .logoutSuccess])
+  }
 }

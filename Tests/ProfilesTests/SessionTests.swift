@@ -178,8 +178,8 @@ import Testing
   @Test func twoParentsShareAChildsProfileAuditedAlike() throws {
     let bobID = try home.register("bob@example.org")
     try home.store.save("secret", forKey: "clinic.1")
-    let ada = try home.login().granting(prefixes: ["child."])
-    let bob = try home.login("bob@example.org").granting(prefixes: ["child."])
+    let ada = try home.accounts.records(of: home.login(), granting: ["child."])
+    let bob = try home.accounts.records(of: home.login("bob@example.org"), granting: ["child."])
     try ada.save("Byron", forKey: "child.profile")
     try ada.save("mine", forKey: "diary")
     #expect(try bob.load(String.self, forKey: "child.profile") == "Byron" && bob.keys() == ["child.profile"])
@@ -187,7 +187,7 @@ import Testing
     #expect(
       entries.map(\.type) == [.dataModified, .dataAccessed]
         && entries.map(\.actor) == [home.ada.text, bobID.text])
-    #expect(failure { try home.login().granting(prefixes: [""]) }?.code == .invalidArgument)
+    #expect(failure { try home.accounts.records(of: home.login(), granting: [""]) }?.code == .invalidArgument)
     try home.accounts.endSessions(of: bobID)
     #expect(failure { try bob.keys() }?.code == .loginRequired)
   }
@@ -225,5 +225,45 @@ import Testing
     home.clock.advance(by: .seconds(300))
     #expect(failure { try accounts.resume() }?.code == .loginRequired)
     #expect(try home.place.scratch.contents() == before)
+  }
+
+  @Test func aWriteThatWaitedForTheLockFailsIfItsUserWasErasedMeanwhile() throws {
+    var scope = try home.login().access.scope
+    try home.another().erase(home.ada)
+    // As for a call that was admitted just before.
+    scope.admit = nil
+    let late = StoreAccess(store: home.store, scope: scope)
+    #expect(failure { try late.save(1, forKey: "k") }?.code == .loginRequired)
+    #expect(failure { try late.transaction { try $0.save(1, forKey: "k") } }?.code == .loginRequired)
+    #expect(failure { try late.erase(keys: ["k"]) }?.code == .loginRequired)
+    #expect(try home.entities(.record).isEmpty)
+  }
+
+  @Test func aSessionLogsAsItsUserAndItsReadsComeBeforeItsLogout() throws {
+    let session = try home.login()
+    try session.transaction { try $0.log(AuditEvent("chart_viewed", actor: "someone else")) }
+    try session.save(1, forKey: "k")
+    _ = try session.loadJSON(forKey: "k")
+    try session.logout()
+    let entries = try home.store.auditEntries(
+      matching: AuditQuery(types: ["chart_viewed", .dataAccessed, .logoutSuccess]))
+    #expect(entries.map(\.type) == ["chart_viewed", .dataAccessed, .logoutSuccess])
+    #expect(entries.allSatisfy { $0.actor == home.ada.text })
+  }
+
+  @Test func onlyTheAccountsOfItsOwnHandleGrantToASession() throws {
+    #expect(
+      failure { try home.another().records(of: home.login(), granting: ["child."]) }?.code == .invalidArgument
+    )
+  }
+
+  @Test func aTokenSparesAFileOfItsOwnLength() throws {
+    let (file, text) = (home.place.scratch["notes"], Data(String(repeating: "x", count: 128).utf8))
+    try text.write(to: file)
+    let accounts = try home.another { $0.tokenPlace = .file(file) }
+    #expect(
+      failure { try accounts.login(email: Household.email, with: .password(home.password)) }?.code
+        == .alreadyExists)
+    #expect(try Data(contentsOf: file) == text)
   }
 }

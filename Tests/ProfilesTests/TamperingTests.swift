@@ -66,7 +66,7 @@ import Testing
   }
 
   @Test func aDamagedSharedRecordIsFlaggedAndLocksNobody() throws {
-    let records = try home.login().granting(prefixes: ["child."])
+    let records = try home.accounts.records(of: home.login(), granting: ["child."])
     try records.save("x", forKey: "child.1")
     try home.flip(.record, of: nil)
     #expect(failure { try records.loadJSON(forKey: "child.1") as Any }?.code == .recordDamaged)
@@ -90,5 +90,56 @@ import Testing
     if key == "email/" { try home.accounts.unlock(home.ada) }
     #expect(failure { try home.register(Household.email) }?.code == .emailTaken)
     #expect(try home.login().userID == home.ada)
+  }
+
+  @Test(arguments: [true, false], [true, false])
+  func damageLocksTheAccountEvenIfTheAppCatchesTheError(inTransaction: Bool, byFinding: Bool) throws {
+    let session = try home.login()
+    try session.save("x", forKey: "note")
+    try home.flip(.record, of: home.ada)
+    let read: (Snapshot) -> Data? = {
+      try? byFinding ? $0.find(where: []).first?.json : $0.loadJSON(forKey: "note")
+    }
+    #expect(try (inTransaction ? session.transaction(read) : session.snapshot(read)) == nil)
+    #expect(try home.entries(.securityAlertTampering).map(\.keys) == [["note"]])
+    #expect(try home.accounts.user(home.ada).status == .securityLocked)
+  }
+
+  @Test func aDamagedRecordWithNoOwnerIsFlaggedWhereReadsAreLogged() throws {
+    let home = try Household { $0.logsReads = true }
+    try home.store.save("x", forKey: "Patient/1")
+    try home.flip(.record, of: nil)
+    #expect(
+      failure { try home.store.snapshot { try $0.loadJSON(forKey: "Patient/1") } as Any }?.code
+        == .recordDamaged)
+    #expect(
+      try home.store.auditEntries(matching: AuditQuery(isFlaggedOnly: true)).map(\.keys) == [["Patient/1"]])
+  }
+
+  @Test func aLoginThatDamageOrTheReaderRefusesIsALoggedFailure() throws {
+    try home.accounts.enableBiometric(for: home.ada)
+    home.reader.answer { false }
+    #expect(failure { try home.login() }?.code == .biometricFailed)
+    try home.flip(.user, of: home.ada)
+    #expect(failure { try home.login() }?.code == .recordDamaged)
+    #expect(try home.reasons(.loginFailure) == ["biometric_failed", "record_damaged"])
+  }
+
+  @Test func erasureTellsOfDroppedFilesAndPurgingOfDamagedAccounts() throws {
+    let warnings = Locked<[StoreError.Code]>([])
+    let home = try Household { $0.onWarning = { warning in warnings.withLock { $0.append(warning.code) } } }
+    let records = home.accounts.records(of: home.ada)
+    for key in ["a", "b", "c"] { try records.save("x", forKey: key) }
+    try records.erase(keys: ["a"])
+    #expect(warnings.withLock { $0.isEmpty })
+    let file = try home.flip(.record, of: home.ada, key: "b")
+    try SecureStore.repair(
+      at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(drops: [file]))
+    try records.erase(keys: ["c"])
+    try home.accounts.delete(home.ada, retainingForDays: 0)
+    try home.flip(.user, of: home.ada)
+    #expect(try home.accounts.purge().isEmpty)
+    try home.accounts.erase(home.ada)
+    #expect(warnings.withLock { $0 } == [.droppedFilesRemain, .recordDamaged, .droppedFilesRemain])
   }
 }

@@ -28,8 +28,15 @@ extension Accounts {
   public func purge(dryRun: Bool = false) throws -> [User] {
     let engine = try store.engine()
     func isDue(_ date: Date?) -> Bool { date.map { $0 <= engine.now.date } ?? false }
-    let due = try list().users.filter { isDue($0.retainedUntil) }
+    let list = try list()
+    let due = list.users.filter { isDue($0.retainedUntil) }
     guard !dryRun else { return due }
+    for user in list.damaged {
+      engine.options.onWarning(
+        StoreError(
+          .recordDamaged, "The account \(user.text) is damaged, so it cannot be known whether it is due.",
+          hint: "Repair it, or erase it with `secstore user erase`."))
+    }
     let erased: [User] = try engine.transact { workspace in
       // Another process may have erased one since, or prolonged its retention.
       let stillDue = try due.filter {
@@ -50,7 +57,7 @@ extension Accounts {
   @discardableResult
   public func erase(_ user: UUID) throws -> Int {
     let engine = try store.engine()
-    let count: Int = try engine.transact { workspace in
+    let count: Int = try engine.change(user) { workspace in
       guard try workspace.contains(Address(.owner, key: user.text)) else { throw StoreError.userNotFound }
       return try workspace.eraseAccount(user, reason: "requested")
     }
@@ -64,6 +71,7 @@ extension Accounts {
       throw StoreError(
         .busy, error.message, hint: "Run `secstore user purge` when the backup, export or scan has ended.")
     }
+    if !users.isEmpty { engine.warnOfDroppedFiles() }
   }
 }
 

@@ -24,7 +24,9 @@ extension Accounts {
 extension Engine {
   /// Runs a transaction on one user's entities.
   func change<Result>(_ user: UUID, _ body: (Workspace) throws -> Result) throws -> Result {
-    try watchingForDamage(to: user) { try transact(body) }
+    // Reads belong in the log before whatever ends their session.
+    try? flushReadLog()
+    return try watchingForDamage(to: user) { try transact(body) }
   }
 
   /// Runs work on this module's entities, of one user or of none. Call it outside any transaction.
@@ -37,11 +39,7 @@ extension Engine {
 
   /// Logs the damage, locks the account, and gives the error to throw.
   fileprivate func report(_ damage: StoreError, foundFor user: UUID?, lockingAccount: Bool) -> StoreError {
-    func alert(_ action: String) -> AuditEvent {
-      AuditEvent(
-        .securityAlertTampering, userID: user, keys: [damage.key].compactMap { $0 },
-        details: ["errorCode": damage.code.name, "cause": damage.message, "action": action], isFlagged: true)
-    }
+    func alert(_ action: String) -> AuditEvent { .tampering(damage, userID: user, action: action) }
     if !options.isReadOnly {
       do {
         guard lockingAccount, let user, try look({ try $0.contains(.account(user)) }) else {

@@ -70,8 +70,13 @@ struct Authenticator {
     }
     if let wait { throw try refuse("too_many_attempts", with: .tooManyAttempts(wait: wait)) }
 
-    let found = try engine.watchingForDamage(to: user) {
-      try engine.look { source in try user.flatMap { try source.load(Account.self, at: .account($0)) } }
+    let found: Account?
+    do {
+      found = try engine.watchingForDamage(to: user) {
+        try engine.look { source in try user.flatMap { try source.load(Account.self, at: .account($0)) } }
+      }
+    } catch let error as StoreError where error.code == .recordDamaged {
+      throw try refuse(error.code.name, with: error)
     }
     let open = found?.isDeleted == true ? nil : found
     let isMet = try engine.watchingForDamage(to: user) { try challenge.isMet(open) }

@@ -23,10 +23,10 @@ extension Accounts {
   func login(email: String, with proof: Proof, in engine: Engine) throws -> Session {
     let authenticator = Authenticator(engine, options)
     let account = try authenticator.check(proof, email: email, purpose: "login")
-    let step = try authenticator.presenceStep(after: proof, for: account)
-    let token = try SessionToken(user: account.id)
-    let tokenFile = options.tokenPlace.file(for: engine)
     do {
+      let step = try authenticator.presenceStep(after: proof, for: account)
+      let token = try SessionToken(user: account.id)
+      let tokenFile = options.tokenPlace.file(for: engine)
       let (stored, notice): (StoredSession, UserMessage?) = try authenticator.commit(for: account) {
         workspace, _ in
         try workspace.sweep(olderThan: options.sessionTimeout)
@@ -41,7 +41,7 @@ extension Accounts {
         return (stored, step.notice ?? notice)
       }
       return Session(token, stored, store: store, tokenFile: tokenFile, notice: notice)
-    } catch let error as StoreError where error.code == .secretNotStored {
+    } catch let error as StoreError {
       let details = ["method": proof.method.rawValue, "purpose": "login", "reason": error.code.name]
       try? engine.record(AuditEvent(.loginFailure, userID: account.id, details: details))
       throw error

@@ -51,8 +51,6 @@ extension AuditEventType {
   public static let appLocked: Self = "app_locked"
   /// The session's user unlocked the app.
   public static let appUnlocked: Self = "app_unlocked"
-  /// A file did not pass its integrity check. Flagged.
-  public static let securityAlertTampering: Self = "security_alert_tampering"
   /// A token named a live session, with the wrong secret. Flagged.
   public static let unauthorizedAccess: Self = "unauthorized_access"
   /// A password or passcode could not be hashed.

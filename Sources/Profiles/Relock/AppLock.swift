@@ -34,6 +34,9 @@ public final class AppLock: Sendable {
   private let current: Locked<Session?> = Locked(nil)
   private let isProofDue: Locked<Bool> = Locked(false)
   private let absence: Locked<Absence?> = Locked(nil)
+  // What came due while the keys were wiped.
+  private let isLogoutDue: Locked<Bool> = Locked(false)
+  private let unlogged: Locked<[AuditEvent]> = Locked([])
   /// Keeps locking and unlocking in order. Reading the state never waits for it.
   private let transition: NSRecursiveLock = NSRecursiveLock()
 
@@ -77,7 +80,7 @@ public final class AppLock: Sendable {
     -> Session
   {
     try transition.withLock {
-      let session: Session = try store.unlock(credentials: credentials) { engine in
+      let session: Session = try openStore(credentials) { engine in
         let session = try accounts.login(email: email, with: proof, in: engine)
         if let previous = current.withLock({ $0 })?.life {
           previous.observeEnd { _ in }
@@ -86,7 +89,7 @@ public final class AppLock: Sendable {
         }
         return session
       }
-      isProofDue.withLock { $0 = false }
+      noteProof()
       follow(session, as: .unlocked(session.userID))
       return session
     }
@@ -98,10 +101,8 @@ public final class AppLock: Sendable {
     try transition.withLock {
       guard let session = current.withLock({ $0 }) else { throw StoreError.loginRequired }
       if let ending = session.life.ending { throw ending }
-      try store.unlock(credentials: credentials) {
-        try Authenticator($0, accounts.options).unlock(session, with: proof)
-      }
-      isProofDue.withLock { $0 = false }
+      try openStore(credentials) { try Authenticator($0, accounts.options).unlock(session, with: proof) }
+      noteProof()
       published.update { $0 == .locked(session.userID) ? .unlocked(session.userID) : $0 }
     }
   }
@@ -109,11 +110,21 @@ public final class AppLock: Sendable {
   /// Wipes the keys now. With nobody logged in, a login or ``reopen(credentials:)`` brings them back.
   public func lock() throws { try lock(reason: "requested") }
 
-  /// Ends the session. At the lock screen its token goes now, and its entity with the next login.
+  /// Ends the session. A locked store stays locked: the key file is opened for this alone. Where that
+  /// takes a secret, the token's file goes now, and the session and its log entry wait for the next login.
   public func logout() throws {
     try transition.withLock {
-      do { try session?.logout() } catch  where error.has(.locked) { return }
-      if !store.isLocked { current.withLock { $0 = nil } }
+      guard store.isLocked else {
+        try session?.logout()
+        return current.withLock { $0 = nil }
+      }
+      guard let session else { return }
+      defer { session.life.end(with: .loginRequired) }
+      do { try openStore(Credentials(), locksAgain: true, session.logout(in:)) } catch
+        where error.has(category: .key)
+      {
+        isLogoutDue.withLock { $0 = true }
+      }
     }
   }
 
@@ -121,12 +132,7 @@ public final class AppLock: Sendable {
   public func didEnterBackground() {
     transition.withLock {
       guard absence.withLock({ $0 == nil }) else { return }
-      let clock = store.options.clock
-      let start = Moment(clock)
-      let timer = relockAfter.map { delay in
-        clock.schedule(after: delay + .milliseconds(1)) { [weak self] in try? self?.lockIfAwayTooLong() }
-      }
-      absence.withLock { $0 = Absence(start: start, timer: timer) }
+      startAbsence()
       log(.appBackgrounded)
     }
   }
@@ -161,8 +167,35 @@ public final class AppLock: Sendable {
       guard !isProofDue.withLock({ $0 }) else {
         throw StoreError(.locked, StoreError.storeLocked.message, hint: "Unlock it, or log in.")
       }
-      try store.unlock(credentials: credentials)
+      try openStore(credentials) { _ in }
     }
+  }
+
+  private func openStore<Result>(
+    _ credentials: Credentials, locksAgain: Bool = false, _ check: (Engine) throws -> Result
+  ) throws -> Result {
+    try store.unlock(credentials: credentials, locksAgain: locksAgain) { engine in
+      try engine.logReads(unlogged.withLock { $0 }, as: .immediate)
+      unlogged.withLock { $0 = [] }
+      if isLogoutDue.withLock({ $0 }) { try current.withLock { $0 }?.logout(in: engine) }
+      isLogoutDue.withLock { $0 = false }
+      return try check(engine)
+    }
+  }
+
+  /// A proof that is given in the background starts the timer afresh, or nothing would lock again.
+  private func noteProof() {
+    isProofDue.withLock { $0 = false }
+    if absence.withLock({ $0 != nil }) { startAbsence() }
+  }
+
+  private func startAbsence() {
+    let clock = store.options.clock
+    let start = Moment(clock)
+    let timer = relockAfter.map { delay in
+      clock.schedule(after: delay + .milliseconds(1)) { [weak self] in try? self?.lockIfAwayTooLong() }
+    }
+    absence.withLock { $0 = Absence(start: start, timer: timer) }
   }
 
   private func lockIfAwayTooLong() throws {
@@ -177,8 +210,8 @@ public final class AppLock: Sendable {
   private func lock(reason: String) throws {
     try transition.withLock {
       defer { published.update { if case .unlocked(let user) = $0 { .locked(user) } else { $0 } } }
-      if current.withLock({ $0 != nil }) { isProofDue.withLock { $0 = true } }
       log(.appLocked, details: ["reason": reason])
+      if current.withLock({ $0 != nil }) { isProofDue.withLock { $0 = true } }
       try store.lock()
     }
   }
@@ -186,7 +219,13 @@ public final class AppLock: Sendable {
   /// Deferred, because the keys must be wiped even if the log cannot be written.
   private func log(_ type: AuditEventType, details: [String: String] = [:]) {
     guard let user = session?.userID else { return }
-    try? store.engine().logReads([AuditEvent(type, by: user, details: details)], as: .deferred)
+    let event = AuditEvent(type, by: user, details: details)
+    if let engine = try? store.engine() {
+      try? engine.logReads([event], as: .deferred)
+    } else if !isProofDue.withLock({ $0 }) {
+      // A suspension wipes the keys before it is known to lock.
+      unlogged.withLock { $0.append(event) }
+    }
   }
 
   private func follow(_ session: Session, as state: State) {

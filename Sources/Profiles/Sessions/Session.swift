@@ -30,16 +30,6 @@ public final class Session: RecordStore {
   /// The user's own records.
   public var access: StoreAccess { access(sharing: []) }
 
-  /// The user's own records, except that keys with one of these prefixes mean the records that have no
-  /// owner: a child's profile that two parents share, say. Their use is logged under this user.
-  public func granting(prefixes: [String]) throws -> some RecordStore {
-    guard !prefixes.contains("") else {
-      throw StoreError(
-        .invalidArgument, "An empty prefix would grant every record.", hint: "Name the keys to share.")
-    }
-    return access(sharing: try prefixes.map(RecordKey.normalizedPrefix))
-  }
-
   /// Counts as activity, for a tap or a key press that touches no record.
   public func touch() throws { try life.check(isActivity: true) }
 
@@ -55,7 +45,13 @@ public final class Session: RecordStore {
   public func logout() throws {
     // Whatever else fails, this handle and the token's file must be of no use afterwards.
     defer { life.end(with: .loginRequired) }
-    try store.engine().transact { workspace in
+    try logout(in: store.engine())
+  }
+
+  /// `engine` may be one that the locked store does not take into use.
+  func logout(in engine: Engine) throws {
+    try? engine.flushReadLog()
+    try engine.transact { workspace in
       guard try (try? workspace.expireSession(at: life.address)) != true && workspace.contains(life.address)
       else { return }
       try workspace.log(AuditEvent(.logoutSuccess, by: userID, details: ["sessionId": id.text]))
@@ -63,11 +59,14 @@ public final class Session: RecordStore {
     }
   }
 
-  private func access(sharing prefixes: [String]) -> StoreAccess {
+  fileprivate func access(sharing prefixes: [String]) -> StoreAccess {
     var scope = Scope(owner: userID, readLogging: store.options.logsReads ? .immediate : .deferred)
     scope.actor = userID.text
     scope.sharedPrefixes = prefixes
     scope.admit = { [life] in try life.check(isActivity: true) }
+    scope.confirm = { [life] catalog in
+      if try catalog.entity(at: life.address) == nil { throw life.ending ?? StoreError.loginRequired }
+    }
     scope.knownRefusal = { [life] in life.ending }
     scope.admitPassively = { [life] in try life.check(isActivity: false) }
     scope.onDamage = store.reportDamage(foundFor: userID)
@@ -83,6 +82,22 @@ extension Accounts {
     let session = try find(token: token)
     try session.touch()
     return session
+  }
+
+  /// A session's records, except that keys with one of these prefixes mean the records that have no
+  /// owner: a child's profile that two parents share, say. Their use is logged under the session's user.
+  ///
+  /// It is a call of the operator's, so that code which holds a ``Session`` cannot widen its own reach.
+  public func records(of session: Session, granting prefixes: [String]) throws -> some RecordStore {
+    guard !prefixes.contains("") else {
+      throw StoreError(
+        .invalidArgument, "An empty prefix would grant every record.", hint: "Name the keys to share.")
+    }
+    guard session.access.store === store else {
+      throw StoreError(
+        .invalidArgument, "The session belongs to another handle.", hint: "Resume it from these accounts.")
+    }
+    return session.access(sharing: try prefixes.map(RecordKey.normalizedPrefix))
   }
 
   /// A user's live sessions, oldest first.

@@ -44,7 +44,11 @@ final class SessionLife: Sendable {
 
   /// `observer` hears once that the session is over, on whichever thread finds that out.
   func observeEnd(_ observer: @escaping @Sendable (StoreError) -> Void) {
-    state.withLock { $0.observer = observer }
+    let ending: StoreError? = state.withLock { state in
+      if state.ending == nil { state.observer = observer }
+      return state.ending
+    }
+    ending.map(observer)
   }
 
   /// Throws unless the session is live. `engine` may be one that the locked store has not taken into use.

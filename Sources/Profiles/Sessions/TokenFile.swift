@@ -29,7 +29,7 @@ public struct TokenPlace: Sendable {
 /// A token's file. It is never synced, since no session outlives a restart.
 struct TokenFile: Sendable {
   /// A token, with room for a line end.
-  private static let sizes: ClosedRange<Int> = SessionToken.length...SessionToken.length + 2
+  private static let largestSize: Int = SessionToken.length + 2
 
   let path: String
   let isOurs: Bool
@@ -43,14 +43,14 @@ struct TokenFile: Sendable {
         path.lastPathPart, for: .reading)
     else { return nil }
     var count = 0
-    return try Secret(count: Self.sizes.upperBound + 1) { count = try file.read(into: $0) }.slice(0..<count)
+    return try Secret(count: Self.largestSize + 1) { count = try file.read(into: $0) }.slice(0..<count)
   }
 
   func write(_ token: Secret) throws {
     do {
       let directory = try Directory.creating(path.parentPath, on: system)
       if !isOurs, let old = try directory.status(of: path.lastPathPart),
-        old.kind != .file || (old.size > 0 && !Self.sizes.contains(old.size))
+        try old.kind != .file || (old.size > 0 && read().flatMap(SessionToken.init) == nil)
       {
         throw StoreError(
           .alreadyExists, "\(path) exists, and is not a login token.",

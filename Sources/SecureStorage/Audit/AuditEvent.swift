@@ -23,6 +23,8 @@ public struct AuditEventType: RawRepresentable, ExpressibleByStringLiteral, Hash
   public static let dataDeleted: Self = "data_deleted"
   /// Records were deleted, with every copy that the store held.
   public static let dataErased: Self = "data_erased"
+  /// A file did not pass its integrity check. Flagged.
+  public static let securityAlertTampering: Self = "security_alert_tampering"
   /// The store and its master key were made.
   public static let storeCreated: Self = "store_created"
   /// The store was recovered after a crash.
@@ -51,7 +53,7 @@ public struct AuditEvent: Sendable {
   public var type: AuditEventType
   /// The user concerned.
   public var userID: UUID?
-  /// Who acted. By default the logged-in user, or else ``StoreOptions/actor``.
+  /// Who acted; by default ``StoreOptions/actor``. In a session it is always the session's user.
   public var actor: String?
   /// The keys of the records concerned. Many are spread over several entries.
   public var keys: [String]
@@ -71,5 +73,14 @@ public struct AuditEvent: Sendable {
     self.keys = keys
     self.details = details
     self.isFlagged = isFlagged
+  }
+}
+
+extension AuditEvent {
+  /// The alert for a damaged file. `action` is what was done about it.
+  package static func tampering(_ damage: StoreError, userID: UUID?, action: String) -> AuditEvent {
+    AuditEvent(
+      .securityAlertTampering, userID: userID, keys: [damage.key].compactMap { $0 },
+      details: ["errorCode": damage.code.name, "cause": damage.message, "action": action], isFlagged: true)
   }
 }

@@ -119,6 +119,18 @@ extension Engine {
     }
   }
 
+  /// For an erasure, which cannot tell what a file that a repair set aside holds.
+  package func warnOfDroppedFiles() {
+    var count = 0
+    try? layout.store.forEachName { if $0.hasSuffix(Layout.setAsideSuffix) { count += 1 } }
+    guard count > 0 else { return }
+    options.onWarning(
+      StoreError(
+        .droppedFilesRemain,
+        "Files that a repair set aside remain in the store, and may hold what was erased.",
+        hint: "Delete the files that end in \(Layout.setAsideSuffix); `secstore verify` lists them."))
+  }
+
   /// Closes the handle and wipes its keys. Every commit is durable already, so only audit entries that
   /// could not be written make it fail; other trouble is a warning, and the next opener recovers.
   /// Calls that are still running get `refusal`.

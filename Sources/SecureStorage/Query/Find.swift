@@ -110,7 +110,7 @@ private struct Search {
       for (entity, outcome) in zip(batch, outcomes) where records.count < remaining {
         let record =
           if case .success(let record) = outcome { record } else {
-            try match(entity, snapshot.document(of: entity))
+            try match(entity, snapshot.noteDamage { try snapshot.document(of: entity) })
           }
         if let record { records.append(record) }
       }

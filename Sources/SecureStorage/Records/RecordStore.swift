@@ -24,11 +24,32 @@ public struct StoreAccess: RecordStore {
   package func perform<Result>(_ call: (Engine) throws -> Result) throws -> Result {
     try scope.admit?()
     do { return try call(store.engine()) } catch let error as StoreError where error.code == .recordDamaged {
-      guard let onDamage = scope.onDamage, let address = try? scope.address(of: error.key ?? "") else {
+      throw report(error)
+    }
+  }
+
+  /// Runs a caller's block. Damage that it met is reported even if the block caught the error.
+  fileprivate func performBlock<Result>(_ call: (Engine, inout StoreError?) throws -> Result) throws -> Result
+  {
+    var damage: StoreError?
+    defer { if let damage { report(damage) } }
+    return try perform { engine in
+      do { return try call(engine, &damage) } catch  where error.has(.recordDamaged) {
+        damage = nil
         throw error
       }
-      throw onDamage(address, error)
     }
+  }
+
+  /// Gives the error to throw. Where reads are logged, so is one that met damage.
+  @discardableResult
+  private func report(_ damage: StoreError) -> StoreError {
+    if let onDamage = scope.onDamage, let address = try? scope.address(of: damage.key ?? "") {
+      return onDamage(address, damage)
+    }
+    try? store.engine().logReads(
+      [.tampering(damage, userID: scope.owner, action: "access_refused")], as: scope.readLogging)
+    return damage
   }
 
   /// A small write, which shares its sync with those of other threads.
@@ -120,17 +141,25 @@ extension RecordStore {
   /// runs at a time across all processes, with readers beside it.
   public func transaction<Result>(_ body: (Transaction) throws -> Result) throws -> Result {
     let access = access
-    return try access.perform { try $0.transact { try Transaction.run(in: $0, scope: access.scope, body) } }
+    return try access.performBlock { engine, damage in
+      try engine.transact { workspace in
+        try Transaction.run(in: workspace, scope: access.scope) { transaction in
+          defer { damage = transaction.damage }
+          return try body(transaction)
+        }
+      }
+    }
   }
 
   /// Runs `body` on the records as they stand now. Writers go on meanwhile, unseen by it.
   public func snapshot<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
     let access = access
-    return try access.perform { engine in
+    return try access.performBlock { engine, damage in
       let held = try HeldView(engine)
       let snapshot = Snapshot(engine: engine, view: held.view, scope: access.scope)
       let result = Swift.Result { try body(snapshot) }
       snapshot.end()
+      damage = snapshot.damage
       withExtendedLifetime(held) {}
       try snapshot.logReads()
       return try result.get()
@@ -146,6 +175,7 @@ extension RecordStore {
     try access.perform { engine in
       try engine.transact { workspace in
         try engine.requireKnownSchema(of: workspace.view)
+        try access.scope.confirm?(workspace.catalog)
         var seen: Set<Address> = []
         let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
         for address in addresses where try !workspace.erase(address) {
@@ -154,6 +184,7 @@ extension RecordStore {
         try workspace.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
       }
       try engine.purge()
+      engine.warnOfDroppedFiles()
     }
   }
 

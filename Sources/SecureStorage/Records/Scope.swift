@@ -18,6 +18,8 @@ package struct Scope: Sendable {
   package var sharedPrefixes: [String] = []
   /// Runs before each call, outside every lock, and throws to refuse it.
   package var admit: (@Sendable () throws -> Void)?
+  /// Runs once a write has the lock, since the caller may have lost its right while it waited.
+  package var confirm: (@Sendable (Catalog) throws -> Void)?
   /// Why the caller has lost its right, if that is known without blocking.
   package var knownRefusal: (@Sendable () -> StoreError?)?
   /// Stands in for `admit` where the caller only waits, which must not keep a session alive.

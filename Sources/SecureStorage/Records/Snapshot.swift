@@ -11,6 +11,8 @@ public class Snapshot: RecordReader {
   private var hasEnded: Bool = false
   /// Keys that were read and are not logged yet.
   var readKeys: [String] = []
+  /// The first damaged record that a read met.
+  private(set) var damage: StoreError?
 
   package init(engine: Engine, view: View, scope: Scope) {
     self.engine = engine
@@ -21,7 +23,8 @@ public class Snapshot: RecordReader {
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) throws -> Record? {
     guard let entity = try catalog().entity(at: scope.address(of: key)) else { return nil }
-    let record = Record(entity, document: try document(of: entity), coding: engine.options.coding)
+    let record = Record(
+      entity, document: try noteDamage { try document(of: entity) }, coding: engine.options.coding)
     try noteReads(of: [record.key])
     return record
   }
@@ -77,7 +80,7 @@ public class Snapshot: RecordReader {
   package func nextRecords(from entities: Cursor<Entity>) throws -> [Record] {
     let batch = try Self.nextBatch(from: entities)
     let records = try zip(batch, documents(of: batch)).map {
-      Record($0, document: try $1.get(), coding: engine.options.coding)
+      Record($0, document: try noteDamage($1.get), coding: engine.options.coding)
     }
     try noteReads(of: records.map(\.key))
     try logReads()
@@ -95,6 +98,13 @@ public class Snapshot: RecordReader {
     guard !readKeys.isEmpty else { return }
     try engine.logReads([scope.event(.dataAccessed, keys: readKeys)], as: scope.readLogging)
     readKeys = []
+  }
+
+  func noteDamage(_ read: () throws -> ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
+    do { return try read() } catch let error as StoreError where error.code == .recordDamaged {
+      damage = damage ?? error
+      throw error
+    }
   }
 
   func requireValid() throws {

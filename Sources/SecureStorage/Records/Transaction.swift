@@ -19,6 +19,7 @@ public final class Transaction: Snapshot, RecordWriter {
   package static func run<Result>(
     in workspace: Workspace, scope: Scope, _ body: (Transaction) throws -> Result
   ) throws -> Result {
+    try scope.confirm?(workspace.catalog)
     let transaction = Transaction(workspace, scope: scope)
     defer { transaction.end() }
     let result: Result
@@ -63,7 +64,7 @@ public final class Transaction: Snapshot, RecordWriter {
     try requireValid()
     try logChanges()
     var event = event
-    event.actor = event.actor ?? scope.actor
+    event.actor = scope.actor ?? event.actor
     try workspace.log(event)
   }
 
