@@ -6,6 +6,7 @@ let package: Package = Package(
   products: [
     .library(name: "SecureStorage", targets: ["SecureStorage"]),
     .library(name: "Profiles", targets: ["Profiles"]),
+    .library(name: "Sync", targets: ["Sync"]),
     .executable(name: "secstore", targets: ["secstore"]),
   ],
   targets: [
@@ -17,7 +18,8 @@ let package: Package = Package(
     .target(name: "KeyFile", dependencies: ["Primitives"]),
     .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile"]),
     .target(name: "Profiles", dependencies: ["Formats", "SecureStorage"]),
-    .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles"]),
+    .target(name: "Sync", dependencies: ["Formats", "SecureStorage", "Profiles"]),
+    .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles", "Sync"]),
     .executableTarget(name: "BenchmarkDriver", dependencies: ["SecureStorage"], path: "Benchmarks/Driver"),
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
@@ -35,6 +37,8 @@ let package: Package = Package(
       name: "StoreTestSupport", dependencies: ["SecureStorage", "TestSupport"], path: "Tests/StoreTestSupport"
     ),
     .testTarget(name: "SecureStorageTests", dependencies: ["SecureStorage", "StoreTestSupport"]),
+    .testTarget(
+      name: "SyncTests", dependencies: ["Sync", "Profiles", "Formats", "DiskSimulator", "StoreTestSupport"]),
     .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "DiskSimulator", "StoreTestSupport"]),
   ]
 )

@@ -32,6 +32,13 @@ package struct AuditSpan: Sendable, Equatable {
 }
 
 extension AuditSpan {
+  package init(extending span: AuditSpan?, by line: AuditLine) {
+    self.init(
+      firstSequence: span?.firstSequence ?? line.sequence, lastSequence: line.sequence,
+      earliest: min(span?.earliest ?? .max, line.timestamp), latest: max(span?.latest ?? .min, line.timestamp)
+    )
+  }
+
   package init?(key: String) {
     let parts = key.split(separator: " ")
     guard parts.count == 4, let first = UInt64(parts[0]), let last = UInt64(parts[1]),
@@ -76,10 +83,7 @@ struct AuditBatchWriter {
     document.append(text: span == nil ? #"{"previous":"\#(end.hash.hex)","entries":["# : ",")
     document.append(contentsOf: line.json)
     end.hash = SHA256.hash(end.hash, line.json)
-    span = AuditSpan(
-      firstSequence: span?.firstSequence ?? line.sequence, lastSequence: line.sequence,
-      earliest: min(span?.earliest ?? .max, line.timestamp), latest: max(span?.latest ?? .min, line.timestamp)
-    )
+    span = AuditSpan(extending: span, by: line)
     if document.count >= batchBytes { try writeBatch() }
   }
 

@@ -17,6 +17,8 @@ package struct AuditLog {
     held = try HeldView(engine)
   }
 
+  package init(_ held: HeldView) { self.held = held }
+
   var view: View { held.view }
 
   func batches(under prefix: Address = Address(.audit, key: "")) -> Cursor<Batch> {

@@ -48,3 +48,13 @@ package struct DocumentLine {
   /// The size to pad lines to, by the rule for entities' files.
   package static func paddedSize(of size: Int) -> Int { Envelope.fileSize(plaintextSize: size) }
 }
+
+extension AuditLine {
+  /// Nil unless another device's entry is one that queries can read.
+  package init?(received json: JSONValue) {
+    guard let entry = try? AuditEntry(json), let timestamp = json["timestamp"]?.integer else { return nil }
+    sequence = entry.sequence
+    self.timestamp = timestamp
+    self.json = json.bytes
+  }
+}

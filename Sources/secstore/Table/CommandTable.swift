@@ -27,6 +27,14 @@ enum CommandTable {
         .userExport, .userDelete, .userPurge, .userErase, .login, .whoami, .logout, .sessions, .shell,
       ]),
 
+    Subject(
+      title: "Devices",
+      commands: [
+        .sync, .syncIdentity, .syncAdd, .syncTrust, .syncRevoke, .syncStatus, .syncConflicts, .syncResolve,
+        .syncMove,
+        .syncRemove,
+      ]),
+
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]
 

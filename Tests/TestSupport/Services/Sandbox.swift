@@ -21,6 +21,7 @@ final class Sandbox {
   /// where it would have been skipped.
   static func has(_ needs: String...) -> Bool {
     ProcessInfo.processInfo.environment["SECSTORE_REQUIRE_SERVICES"] != nil
+      || ProcessInfo.processInfo.environment["CI"] == "true"
       || needs.allSatisfy { need in
         need.hasPrefix("/")
           ? FileManager.default.fileExists(atPath: need)

@@ -1,0 +1,172 @@
+import Formats
+import Foundation
+
+extension Exchange {
+  func receive() throws {
+    let (share, keys) = try engine.replicate { (try $0.roster.share(named: report.share), $0.keys) }
+    let news = share.peers.map { peer in names(of: peer.identity).filter { $0.number > peer.accepted.number }
+    }
+    let directory = try remote.fetch(news.flatMap { $0 }.map(\.text))
+    let inboxes = try zip(share.peers, news).map {
+      try Inbox(from: $0.identity, names: $1, in: directory, share: share.name, keys: keys)
+    }
+    let peers = try honour(Inbox.revocations(in: inboxes))
+    for inbox in inboxes {
+      guard let peer = peers.first(where: { $0.identity == inbox.sender }) else { continue }
+      for fault in try take(inbox, after: peer) { try tell(fault, of: peer.identity) }
+    }
+  }
+
+  /// Returns the peers that remain.
+  private func honour(_ revocations: [(revocation: Revocation, by: DeviceIdentity)]) throws -> [Peer] {
+    try engine.replicate { replica in
+      var share = try replica.roster.share(named: report.share)
+      for (revocation, revoker) in revocations
+      where !share.hasRevoked(revocation.identity) && revocation.identity != replica.keys.identity {
+        let (named, taken) = (
+          revocation.lastAccepted.number, share.peer(revocation.identity)?.accepted.number
+        )
+        // Revocations of strangers are only passed on, and must not crowd out those that count.
+        guard taken != nil || share.revocations.count + share.peers.count < Share.maximumDevices else {
+          continue
+        }
+        try replica.revoke(revocation, in: &share, by: revoker)
+        let excess = taken.flatMap { $0 > named ? " This device had already taken those up to \($0)." : nil }
+        report.notices.append(
+          StoreError(
+            .deviceRevoked,
+            "Device \(revoker.id) has revoked \(revocation.identity.id), after its change set \(named).\(excess ?? "")",
+            hint: excess == nil ? "" : "`secstore audit --type sync_received` shows what they changed."))
+      }
+      return share.peers
+    }
+  }
+
+  /// Takes change sets for as long as each follows the last, and returns what stands in the way of more.
+  private func take(_ inbox: Inbox, after peer: Peer) throws -> [StoreError] {
+    var peer = peer
+    var obstacle: StoreError?
+    for file in inbox.files {
+      obstacle = inbox.obstacle(to: file, after: peer)
+      guard obstacle == nil else { break }
+      let next = Peer(identity: peer.identity, accepted: file.link, beforeAccepted: file.cover.previous)
+      do { try engine.replicate { try merge(file, into: $0, reaching: next) } } catch let error as StoreError
+        where error.concernsChangeSet
+      {
+        obstacle = error
+        break
+      }
+      peer = next
+    }
+    // A forgery is worth telling of even where a later change set has made it needless.
+    var faults = inbox.faults.sorted { $0.key < $1.key }
+      .filter { $0.key > peer.accepted.number || $0.value.code == .changeSetRefused }.map(\.value)
+    if let obstacle, !faults.contains(obstacle) { faults.append(obstacle) }
+    if !names(of: peer.identity).contains(where: { $0.number >= peer.accepted.number }) {
+      faults.append(silence(of: peer))
+    }
+    return faults
+  }
+
+  private func silence(of peer: Peer) -> StoreError {
+    guard peer.accepted == .start else {
+      return StoreError(
+        .noPeer,
+        "The remote no longer has change set \(peer.accepted.number) of device \(peer.identity.id), nor a later one.",
+        hint: "It is a new remote, or was rolled back. That device fills it again at its next sync.")
+    }
+    return StoreError(
+      .noPeer, "Device \(peer.identity.id) has sent nothing yet.",
+      hint: "There, add a share of the same name, \(report.share), trust this device, and sync.")
+  }
+
+  private func tell(_ fault: StoreError, of sender: DeviceIdentity) throws {
+    guard fault.code.category == .integrity else {
+      if !report.notices.contains(fault) { report.notices.append(fault) }
+      return
+    }
+    report.refusals.append(fault)
+    try engine.transact { try $0.log(refusal(fault, of: sender)) }
+  }
+
+  private func refusal(_ fault: StoreError, of sender: DeviceIdentity) -> AuditEvent {
+    AuditEvent(
+      .syncRefused, details: ["share": report.share, "device": sender.id, "reason": fault.message],
+      isFlagged: true)
+  }
+
+  private func merge(_ file: ChangeSetFile, into replica: Replica, reaching peer: Peer) throws {
+    try replica.takeNotes()
+    let share = try replica.roster.share(named: report.share)
+    let (merged, outside) = try file.read(with: replica.keys) { preamble, lines in
+      guard preamble.isOneUser == (share.coverage.user != nil) else {
+        throw StoreError(
+          .changeSetRefused,
+          "Device \(file.sender.id) and this one disagree on whether the share is one user's.",
+          hint: "Add the share with --user on both devices, or on neither.")
+      }
+      return try merge(lines, of: file, in: share, into: replica)
+    }
+    // By address, so that all devices agree. A peer never displaces what is not shared with it.
+    try replica.settleClashes {
+      share.coverage.covers($0.rival) && $0.newcomer.catalogKey.lexicographicallyPrecedes($0.rival.catalogKey)
+    }
+    replica.roster.shares[share.name]?.peers = share.peers.map { $0.identity == peer.identity ? peer : $0 }
+    report.receivedChangeSets += 1
+    report.received += merged
+    guard outside > 0 else { return }
+    let notice = StoreError(
+      .outsideShare, "Device \(file.sender.id) sent changes outside what is shared, which were left out.",
+      hint: "Add the share with the same --user and --prefix on both devices.")
+    try replica.workspace.log(refusal(notice, of: file.sender))
+    try tell(notice, of: file.sender)
+  }
+
+  private func merge(_ lines: JSONReader, of file: ChangeSetFile, in share: Share, into replica: Replica)
+    throws -> (
+      merged: Int, outside: Int
+    )
+  {
+    let details = ["share": share.name, "device": file.sender.id, "changeSet": String(file.name.number)]
+    var log = KeyLog(.syncReceived, details: details, in: replica.workspace)
+    var audit = ReceivedAudit(from: file.sender, in: replica.workspace)
+    var (merged, outside) = (0, 0)
+    while let part = try ChangeSetPart(from: lines) {
+      try Cancellation.check()
+      switch part {
+      case .auditEntry(let entry):
+        if share.coverage.isWholeStore { try audit.add(entry) } else { outside += 1 }
+      case .change(let change):
+        guard let address = share.coverage.local(change.address) else {
+          outside += 1
+          continue
+        }
+        // A version that loses now may be chosen later, so each must be an account.
+        for content in change.contents.values where address.kind == .user {
+          _ = try replica.workspace.rival(of: content, at: address)
+        }
+        guard try replica.merge(change, at: address, level: share.peers.count == 1 ? share.name : nil) else {
+          continue
+        }
+        try log.add(address)
+        merged += 1
+        progress?(report.received + merged, nil)
+      }
+    }
+    try log.flush()
+    try audit.finish()
+    return (merged, outside)
+  }
+}
+
+extension Replica {
+  func revoke(_ revocation: Revocation, in share: inout Share, by revoker: DeviceIdentity) throws {
+    share.add(revocation)
+    roster.shares[share.name] = share
+    let details = [
+      "share": share.name, "device": revocation.identity.id, "by": revoker.id,
+      "lastAccepted": String(revocation.lastAccepted.number),
+    ]
+    try workspace.log(AuditEvent(.deviceRevoked, details: details, isFlagged: true))
+  }
+}

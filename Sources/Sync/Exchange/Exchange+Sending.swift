@@ -1,0 +1,140 @@
+import Foundation
+
+extension Exchange {
+  /// A change set whose number is committed, and so will never be given to another.
+  private struct Plan {
+    let share: Share
+    let keys: DeviceKeys
+    let number: UInt64
+
+    var isSnapshot: Bool { share.sending.owesSnapshot }
+  }
+
+  /// The number is committed before the upload and the upload noted after it. A kill in between costs
+  /// only that number: the same changes go out again under the next.
+  func send(snapshot: Bool) throws {
+    var plan: Plan?
+    var held: HeldView?
+    (plan, held) = try engine.transactAndHold { workspace in
+      let replica = try Replica(workspace)
+      let plan = try self.plan(in: replica, snapshot: snapshot)
+      try replica.finish()
+      return plan
+    }
+    guard let plan, let auditSequence = held?.view.ledger.auditSequence else { return }
+    let stream = ChangeSetName.stream(of: plan.keys.identity, in: plan.share.name)
+    var sending = plan.share.sending
+    try remote.add(ChangeSetName(stream: stream, number: plan.number)) { file in
+      // The store's files are not held in place while the upload runs.
+      guard let view = held.take() else { return }
+      let cover = try write(plan, from: view, to: file)
+      if plan.isSnapshot {
+        sending = Sending(owesSnapshot: false, snapshotBytes: Int(clamping: cover.ciphertextLength))
+      }
+      sending.bytesSinceSnapshot += plan.isSnapshot ? 0 : Int(clamping: cover.ciphertextLength)
+      sending.last = cover.link(from: plan.keys.identity, in: plan.share.name)
+    }
+    (sending.auditSequence, sending.owesRevocations) = (auditSequence, false)
+    if plan.isSnapshot { try removeWhatIsReplaced(by: plan) }
+    try engine.replicate { replica in
+      try replica.emptyOutbox(of: plan.share)
+      replica.roster.shares[plan.share.name]?.sending = sending
+    }
+    report.sentChangeSet = plan.number
+    report.sentSnapshot = plan.isSnapshot
+  }
+
+  /// Nil if there is nothing to send, or nobody to send it to.
+  private func plan(in replica: Replica, snapshot: Bool) throws -> Plan? {
+    try replica.takeNotes()
+    var share = try replica.roster.share(named: report.share)
+    guard !share.peers.isEmpty else {
+      report.notices.append(
+        StoreError(
+          .noPeer, "The share \(share.name) trusts no device, so nothing was sent.",
+          hint: "Add one with `secstore sync trust \(share.name) IDENTITY`."))
+      return nil
+    }
+    let isOnRemote = names(of: replica.keys.identity).contains { $0.number == share.sending.last.number }
+    if snapshot || !isOnRemote || share.sending.isWorthReplacing { share.sending.owesSnapshot = true }
+    replica.roster.shares[share.name] = share
+    if share.sending.owesSnapshot { try replica.trackEverything(in: share.coverage) }
+
+    let workspace = replica.workspace
+    var log = KeyLog(.syncSent, details: ["share": share.name], in: workspace)
+    try share.forEachDue(in: workspace.catalog) { address in
+      try log.add(address)
+      report.sent += 1
+    }
+    try log.flush()
+    let owesAudit =
+      share.coverage.isWholeStore && workspace.view.ledger.auditSequence > share.sending.auditSequence
+    guard report.sent > 0 || owesAudit || share.sending.owesSnapshot || share.sending.owesRevocations else {
+      try replica.emptyOutbox(of: share)
+      return nil
+    }
+    let number = (replica.roster.lastNumbers[share.name] ?? 0) + 1
+    replica.roster.lastNumbers[share.name] = number
+    return Plan(share: share, keys: replica.keys, number: number)
+  }
+
+  private func write(_ plan: Plan, from held: HeldView, to file: File) throws -> Cover {
+    defer { withExtendedLifetime(held) {} }
+    let (share, catalog) = (plan.share, held.view.catalog)
+    let writer = try ChangeSetWriter(
+      to: file, for: share.peers.map(\.identity),
+      preamble: Preamble(isOneUser: share.coverage.user != nil, revocations: share.revocations))
+    var done = 0
+    try share.forEachDue(in: catalog) { address in
+      guard let set = try catalog.tracked(address)?.set else { throw StoreError.syncStateDamaged }
+      var change = Change(address: share.coverage.travelling(address), set: set)
+      for version in set.versions where !version.isDeletion {
+        change.contents[version.name] = Bytes(
+          try engine.heldDocument(of: catalog.holder(of: version, at: address)))
+      }
+      try writer.add(change)
+      done += 1
+      progress?(done, report.sent)
+    }
+    if share.coverage.isWholeStore {
+      try AuditLog(held).lines(after: plan.isSnapshot ? 0 : share.sending.auditSequence).each(writer.add)
+    }
+    return try writer.finish(
+      number: plan.number, after: share.sending.last, isSnapshot: plan.isSnapshot, keys: plan.keys,
+      share: share.name)
+  }
+
+  /// The snapshot has all that this device ever sent, and all that it took from devices since revoked.
+  private func removeWhatIsReplaced(by plan: Plan) throws {
+    let own = names(of: plan.keys.identity).filter { $0.number != plan.number }
+    let replaced = own + plan.share.revocations.flatMap { names(of: $0.identity) }
+    guard !replaced.isEmpty else { return }
+    // A remote that only lets files be added must not have every later sync send a snapshot again.
+    do { try remote.remove(replaced.map(\.text)) } catch let error as StoreError
+      where error.code != .cancelled
+    {
+      report.notices.append(
+        StoreError(
+          .remoteUnavailable,
+          "Older change sets remain on the remote, with whatever was erased since. \(error.message)",
+          hint: "Allow deleting there, then run `secstore sync --snapshot`."))
+    }
+  }
+}
+
+extension Share {
+  /// The addresses that the next change set holds.
+  fileprivate func forEachDue(in catalog: Catalog, _ body: (Address) throws -> Void) throws {
+    let lists =
+      sending.owesSnapshot
+      ? coverage.catalogPrefixes.map { catalog.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
+      : [catalog.addresses(in: outboxPrefix)]
+    for list in lists {
+      try list.each { address in
+        try Cancellation.check()
+        // Where the erasure of a user travels, not even the keys of their records need to.
+        if try !(coverage.isWholeStore && catalog.isErased(ownerOf: address)) { try body(address) }
+      }
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import Foundation
+
+/// Keeps a store, or a part of it, level with other devices' stores, through a remote that can read none of it.
+///
+/// ```swift
+/// let replicator = Replicator(store)
+/// try await replicator.addShare("family", remote: "/media/stick/family", prefix: "child.profile.42")
+/// try await replicator.trust(DeviceIdentity(otherParentsLine), in: "family")
+/// let report = try await replicator.sync("family")
+/// ```
+///
+/// Every call exists twice under one name: `async`, and blocking. Those that write run one at a time across
+/// all processes, while the store stays in use. Failures are `StoreError`s.
+public struct Replicator: Sendable {
+  let store: SecureStore
+
+  /// Writes nothing.
+  public init(_ store: SecureStore) { self.store = store }
+
+  /// This device's identity, which is made when it is first needed. A store that was copied, moved, rolled
+  /// back or rebuilt takes a new one, and says so through `StoreOptions.onWarning`.
+  public func identity() throws -> DeviceIdentity {
+    try reading { catalog, engine in try Replica.currentKeys(in: catalog, of: engine)?.identity }
+      ?? writing { try $0.establishIdentity() }
+  }
+
+  /// Gives up this device's identity for a new one, as a revoked device must before it can be trusted again.
+  public func renewIdentity() throws -> DeviceIdentity {
+    try writing { engine in try engine.replicate(renewing: true) { $0.keys.identity } }
+  }
+
+  /// Takes what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
+  /// calling it again goes on from there.
+  ///
+  /// With `sendingSnapshot` that change set holds the whole state, and replaces this device's earlier ones.
+  /// A change set that is refused or missing does not throw: see ``SyncReport/refusals``.
+  public func sync(_ share: String, sendingSnapshot: Bool = false, progress: ProgressHandler? = nil) throws
+    -> SyncReport
+  {
+    let coverage = try self.share(named: share).coverage
+    var report = try writing { engine in
+      try Exchange(share: share, engine: engine, progress: progress).run(sendingSnapshot: sendingSnapshot)
+    }
+    report.conflicts = try reading { catalog, _ in
+      try catalog.conflictedAddresses().count(where: coverage.covers)
+    }
+    return report
+  }
+
+  func share(named name: String) throws -> Share {
+    try reading { catalog, engine in try Roster(in: catalog, reading: engine.heldDocument).share(named: name)
+    }
+  }
+
+  func reading<Result>(_ body: (Catalog, Engine) throws -> Result) throws -> Result {
+    let held = try HeldView(store.engine())
+    defer { withExtendedLifetime(held) {} }
+    return try body(held.view.catalog, held.engine)
+  }
+
+  func writing<Result>(_ body: (Engine) throws -> Result) throws -> Result {
+    let engine = try store.engine()
+    return try engine.excludingOtherSyncs {
+      try engine.establishIdentity()
+      return try body(engine)
+    }
+  }
+}

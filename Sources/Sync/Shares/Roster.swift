@@ -1,0 +1,35 @@
+import Foundation
+
+/// All of a store's shares, in one entity.
+struct Roster: Codable, Equatable, Sendable {
+  static let address: Address = Address(.sync, key: "shares")
+
+  var shares: [String: Share] = [:]
+  /// The last number given to a change set, by share. It outlives the share, which may be added again.
+  var lastNumbers: [String: UInt64] = [:]
+
+  var sortedShares: [Share] { shares.values.sorted { $0.name < $1.name } }
+
+  func share(named name: String) throws -> Share {
+    if let share = shares[name] { return share }
+    let known = sortedShares.map(\.name).joined(separator: ", ")
+    throw StoreError(
+      .shareNotFound, "There is no share \"\(name.printable)\".",
+      hint: known.isEmpty ? "Add one with `secstore sync add`." : "This store has: \(known).")
+  }
+}
+
+extension Roster {
+  init(in catalog: Catalog, reading document: (Entity) throws -> ArraySlice<UInt8>) throws {
+    self.init()
+    guard let entity = try catalog.entity(at: Self.address) else { return }
+    let json = Data(try document(entity))
+    do { self = try JSONDecoder().decode(Roster.self, from: json) } catch {
+      throw StoreError.syncStateDamaged
+    }
+  }
+
+  func save(in workspace: Workspace) throws {
+    try workspace.write(Bytes(try JSONEncoder().encode(self)), to: Self.address)
+  }
+}

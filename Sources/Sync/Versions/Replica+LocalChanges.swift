@@ -1,0 +1,92 @@
+import Foundation
+
+/// Turning what was written on this device into versions. Any number of writes between two syncs make one.
+extension Replica {
+  /// Works through the notes that the engine left. Erasures go first, since a key may be in use again.
+  func takeNotes() throws {
+    for kind in [SyncItem.erased, .lost, .changed] {
+      try workspace.catalog.addresses(in: kind.key()).each { address in
+        try Cancellation.check()
+        if try address.kind == .owner || isShared(address) || tracked(address) != nil {
+          switch kind {
+          case .erased: try trackErasure(of: address)
+          case .lost: try adoptWhatIsHeld(at: address)
+          default: try settle(address)
+          }
+        }
+        try remove(kind.key(address.catalogKey))
+      }
+    }
+  }
+
+  /// Gives a version to all that a share covers and that has none, reading only the catalog.
+  func trackEverything(in coverage: Coverage) throws {
+    for prefix in coverage.catalogPrefixes where prefix.first != Space.owner.rawValue {
+      try workspace.catalog.addresses(in: [], withPrefix: prefix).each { address in
+        try Cancellation.check()
+        try settle(address)
+      }
+    }
+  }
+
+  /// An address's versions, with a new one if the record has changed since they were tracked.
+  @discardableResult
+  func settle(_ address: Address) throws -> VersionSet {
+    let (old, entity) = (try tracked(address), try workspace.catalog.entity(at: address))
+    let before = old?.set ?? VersionSet()
+    guard address.kind != .owner, entity?.entry.revision ?? 0 != old?.revision ?? 0 else { return before }
+    let isInherited =
+      try old == nil && workspace.catalog.value(for: SyncItem.changed.key(address.catalogKey)) == nil
+    // Whoever edits a record has not seen the versions that lost, so those stay.
+    let kept = before.versions.count > 1 ? try workspace.catalog.keptVersions(of: address).map(\.address) : []
+    var set = before
+    addVersion(
+      to: &set, rank: isInherited ? 0 : nil, modified: entity?.entry.modified, isDeletion: entity == nil
+    ) {
+      kept.contains(address.keptVersion($0.name))
+    }
+    if !kept.isEmpty { try install(set, at: address) }
+    try track(set, replacing: before, at: address)
+    return set
+  }
+
+  /// After a repair, nothing is known of an address's history. Whatever is left of it becomes new versions,
+  /// and what is gone does not count as deleted.
+  func adoptWhatIsHeld(at address: Address) throws {
+    let record = try workspace.catalog.entity(at: address)
+    var set = try tracked(address)?.set.withoutHistory ?? VersionSet()
+    var contents: [String: Bytes] = [:]
+    // The record goes last, and so has the highest counter and still wins.
+    for entity in try workspace.catalog.keptVersions(of: address) + [record].compactMap({ $0 }) {
+      let version = addVersion(to: &set, rank: 0, modified: entity.entry.modified, isDeletion: false) { _ in
+        true
+      }
+      contents[version.name] = Bytes(try workspace.document(of: entity))
+    }
+    try install(set, at: address, given: contents)
+    try track(set, replacing: set, at: address)
+    try settleClashes { _ in true }
+  }
+
+  private func trackErasure(of address: Address) throws {
+    let old = try tracked(address)?.set ?? VersionSet()
+    guard address.kind == .owner else {
+      try track(old.erased, replacing: old, at: address)
+      try settle(address)
+      return
+    }
+    guard old.erasures == 0, let owner = UUID(uuidString: address.key) else { return }
+    try track(old.erased, replacing: old, at: address)
+    // The engine noted only what still had a file. Change sets may also hold what was deleted earlier.
+    for kind in [Space.user, .record] {
+      let prefix = Address(kind, owner: owner, key: "").catalogKey
+      try workspace.catalog.addresses(in: SyncItem.versions.key(), withPrefix: prefix).each { owned in
+        if try tracked(owned)?.set.seen.isEmpty == false { try trackErasure(of: owned) }
+      }
+    }
+  }
+
+  private func isShared(_ address: Address) -> Bool {
+    roster.shares.values.contains { $0.coverage.covers(address) }
+  }
+}

@@ -1,0 +1,124 @@
+import Foundation
+
+/// Within `Conflict`, `Version` means the public type.
+private typealias Stamp = Version
+
+/// A record or an account that devices changed without knowing of each other. Every device shows the same
+/// winner, and keeps the other versions until one is chosen.
+public struct Conflict: Sendable {
+  /// One of the versions to choose from.
+  public struct Version: Sendable {
+    /// What ``Conflict/Version/name`` is for the winner.
+    public static let current: String = "current"
+
+    /// What to pass to `resolve`.
+    public let name: String
+    /// The ``DeviceIdentity/id`` of the device that wrote it; nil for a change here that is not synced yet.
+    public let device: String?
+    /// When it was written, by that device's clock; nil for a deletion here that is not synced yet.
+    public let modified: Date?
+    /// Whether it is a deletion, or gave way to another record with the same unique value.
+    public let isDeletion: Bool
+    /// The document. Nil for a deletion, and for an account, which holds password hashes.
+    public let json: Data?
+  }
+
+  /// The record's key, or the account's id.
+  public let key: String
+  /// Whose record it is.
+  public let owner: UUID?
+  /// Whether it is an account, and not a record.
+  public let isAccount: Bool
+  /// The winner, which the store shows, and then those that lost.
+  public let versions: [Version]
+}
+
+extension Replicator {
+  /// The conflicts that wait to be resolved. It counts as reading those records.
+  public func conflicts() throws -> [Conflict] {
+    let conflicts = try reading { catalog, engine in
+      try catalog.conflictedAddresses().map { try Conflict(at: $0, in: catalog, of: engine) }
+    }
+    let events = Dictionary(grouping: conflicts.filter { !$0.isAccount }, by: \.owner).map {
+      AuditEvent(.dataAccessed, userID: $0.key, keys: $0.value.map(\.key))
+    }
+    try store.engine().logReads(events, as: store.options.logsReads ? .immediate : .never)
+    return conflicts
+  }
+
+  /// Keeps one version of a conflict and drops the others, on every device that syncs afterwards. To merge
+  /// by hand, save the merged record and keep ``Conflict/Version/current``.
+  ///
+  /// If another record holds a unique value that the version needs, that one gives way and becomes a
+  /// conflict in turn. `owner` is needed only where several owners have a conflict under the key.
+  public func resolve(key: String, owner: UUID? = nil, keeping version: String) throws {
+    let key = try RecordKey.normalized(key)
+    let address = try reading { catalog, _ in try catalog.conflictedAddress(key: key, owner: owner) }
+    try writing { engine in
+      try engine.replicate { replica in
+        let workspace = replica.workspace
+        try replica.takeNotes()
+        let kept = try workspace.catalog.keptVersions(of: address)
+        let chosen = kept.first { $0.address == address.keptVersion(version) }
+        guard !kept.isEmpty, chosen != nil || version == Conflict.Version.current else {
+          throw StoreError(
+            .conflictNotFound, "The conflict on \"\(key)\" has no such version.",
+            hint: "`secstore sync conflicts` lists the versions.", key: key)
+        }
+        let holder = try chosen ?? workspace.catalog.entity(at: address)
+        try replica.resolve(address, keeping: holder.map { Bytes(try workspace.document(of: $0)) })
+        try workspace.log(
+          AuditEvent(.conflictResolved, userID: address.owner, keys: [key], details: ["kept": version]))
+      }
+    }
+  }
+}
+
+extension Conflict {
+  fileprivate init(at address: Address, in catalog: Catalog, of engine: Engine) throws {
+    func describe(_ entity: Entity?, as name: String, _ version: Stamp?) throws -> Version {
+      Version(
+        name: name, device: version?.device,
+        modified: (version?.modified ?? entity?.entry.modified).map(Date.init(milliseconds:)),
+        isDeletion: entity == nil,
+        json: address.kind == .record ? try entity.map { Data(try engine.heldDocument(of: $0)) } : nil)
+    }
+    let (tracked, record) = (try catalog.tracked(address), try catalog.entity(at: address))
+    let known = tracked?.set.versions ?? []
+    let isSettled = tracked?.revision == record?.entry.revision ?? 0
+    let losers = try catalog.keptVersions(of: address).map { entity in
+      let name = entity.address.asKeptVersion?.name ?? ""
+      return try describe(entity, as: name, known.first { $0.name == name })
+    }
+    self.init(
+      key: address.key, owner: address.owner, isAccount: address.kind == .user,
+      versions: [try describe(record, as: Version.current, isSettled ? known.first : nil)] + losers)
+  }
+}
+
+extension Catalog {
+  /// A deletion always wins, so every conflict has a loser with content, and so with an entity.
+  func conflictedAddresses() throws -> [Address] {
+    var addresses: [Address] = []
+    try entities(of: .sync).compactMap { $0.address.asKeptVersion?.address }.each {
+      if addresses.last != $0 { addresses.append($0) }
+    }
+    return addresses
+  }
+
+  fileprivate func conflictedAddress(key: String, owner: UUID?) throws -> Address {
+    let candidates = try conflictedAddresses().filter { $0.key == key && (owner == nil || $0.owner == owner) }
+    guard let first = candidates.first else {
+      throw StoreError(
+        .conflictNotFound, "There is no conflict on \"\(key)\".",
+        hint: "`secstore sync conflicts` lists them.", key: key)
+    }
+    // Those without an owner are listed first.
+    guard candidates.count == 1 || first.owner == owner else {
+      throw StoreError(
+        .invalidArgument, "Several users have a conflict on \"\(key)\".", hint: "Name one with --user.",
+        key: key)
+    }
+    return first
+  }
+}

@@ -1,0 +1,115 @@
+import Foundation
+import Profiles
+import Sync
+
+extension Command {
+  static let syncIdentity: Command = Command(
+    name: "sync id", summary: "Print this device's public identity",
+    details: """
+      Give the line to the owner of each other device, by a way that nobody can alter. It holds no secret. A store \
+      that was restored, copied, moved or rolled back has a new one.
+      """,
+    flags: [.newIdentity], examples: ["secstore sync id"]
+  ) { context in
+    let replicator = try context.replicator()
+    let isRenewing = context.arguments.has(.newIdentity)
+    if isRenewing {
+      try context.confirm("Give up this device's identity? Other devices must then trust the new one.")
+    }
+    let identity = try isRenewing ? replicator.renewIdentity() : replicator.identity()
+    try context.print(identity.fields, text: identity.description)
+  }
+
+  static let syncAdd: Command = Command(
+    name: "sync add", operands: "NAME REMOTE", summary: "Share the store, or a part of it, through a remote",
+    details: """
+      NAME must be the same on every device. REMOTE is a folder, or rclone:REMOTE:PATH. Without --user and --prefix \
+      the whole store is shared, with its accounts and audit log. Nothing is sent until a device is trusted.
+      """,
+    flags: [.sharedUser, .sharedPrefix],
+    examples: [
+      "secstore sync add home ~/Sync/secstore",
+      "secstore sync add family rclone:s3:bucket --prefix child.profile.42",
+    ]
+  ) { context in
+    let (name, user) = (context.arguments[0], try context.sharedUser())
+    let replicator = try context.replicator()
+    try replicator.addShare(
+      name, remote: context.arguments[1].expandingHome, user: user,
+      prefix: context.arguments.value(.sharedPrefix))
+    try context.report(
+      ["share": name], "Added the share \(name).",
+      "Add it on the other device too. Then run `secstore sync trust \(name) IDENTITY` on each, with the other's `secstore sync id`."
+    )
+  }
+
+  static let syncMove: Command = Command(
+    name: "sync move", operands: "NAME REMOTE", summary: "Give a share another remote",
+    details: "If the new remote lacks this device's change sets, the next sync fills it.",
+    examples: ["secstore sync move home /media/stick/secstore"]
+  ) { context in
+    let name = context.arguments[0]
+    try context.replicator().moveShare(name, to: context.arguments[1].expandingHome)
+    try context.report(["share": name], "Moved the share \(name).")
+  }
+
+  static let syncRemove: Command = Command(
+    name: "sync rm", operands: "NAME", summary: "Stop syncing a share",
+    details: "The records stay, here and on the remote.", examples: ["secstore sync rm family"]
+  ) { context in
+    let (name, replicator) = (context.arguments[0], try context.replicator())
+    if try replicator.shares().contains(where: { $0.name == name }) {
+      try context.confirm("Remove the share \(name), and forget which devices it trusts and has revoked?")
+    }
+    try replicator.removeShare(name)
+    try context.report(["share": name], "Removed the share \(name).")
+  }
+
+  static let syncTrust: Command = Command(
+    name: "sync trust", operands: "NAME IDENTITY", summary: "Let another device read and write a share",
+    details: "The next sync sends it the full state. That device must trust this one too.",
+    examples: [#"secstore sync trust home "$THEIR_IDENTITY""#]
+  ) { context in
+    let (name, device) = (context.arguments[0], try DeviceIdentity(context.arguments[1]))
+    try context.replicator().trust(device, in: name)
+    try context.report(
+      ["share": name, "trusted": device.id], "The share \(name) trusts device \(device.id).")
+  }
+
+  static let syncRevoke: Command = Command(
+    name: "sync revoke", operands: "NAME IDENTITY", summary: "Shut a device out of a share, for good",
+    details: """
+      It is sent nothing newer and nothing more is taken from it. The other devices do the same once they have synced \
+      after this one. What it has already, it keeps. IDENTITY may also be the short id that sync status shows.
+      """,
+    examples: ["secstore sync revoke home 5f1c09a2b7e4d368"]
+  ) { context in
+    let (name, text, replicator) = (context.arguments[0], context.arguments[1], try context.replicator())
+    let known = try replicator.shares().flatMap { $0.trusted + $0.revoked }.map(\.identity)
+    let device = try known.first { $0.id == text.lowercased() } ?? DeviceIdentity(text)
+    try replicator.revoke(device, in: name)
+    try context.report(
+      ["share": name, "revoked": device.id], "Revoked device \(device.id).",
+      "Run `secstore sync \(name)` to tell the other devices.")
+  }
+}
+
+extension Flag {
+  static let sharedUser: Flag = Flag("--user", value: "USER", "This user's records, by email or id")
+  fileprivate static let sharedPrefix: Flag = Flag(
+    "--prefix", value: "PREFIX", "The records whose keys start with this")
+  fileprivate static let newIdentity: Flag = Flag("--new", "Take a new identity, as a revoked device must")
+}
+
+extension Context {
+  func replicator() throws -> Replicator { Replicator(try store()) }
+
+  /// An id need not be known here yet: a device may hold a user's records without their account.
+  func sharedUser() throws -> UUID? {
+    try arguments.value(.sharedUser).map { try UUID(uuidString: $0) ?? Accounts(store()).id(of: $0) }
+  }
+}
+
+extension DeviceIdentity {
+  var fields: JSONFields { ["id": id, "identity": description] }
+}

@@ -1,0 +1,160 @@
+import Foundation
+import TestSupport
+import Testing
+
+@Suite struct SyncCommandTests {
+  let scratch: Scratch
+  var folder: String { scratch["remote"].path }
+
+  init() throws { scratch = try Scratch() }
+
+  func identity(of runner: CommandRunner) throws -> String {
+    try #require(runner.succeed("sync", "id").lines.first)
+  }
+
+  /// Two new stores that trust each other in a share called `home`.
+  func pair(on remote: String, environment: [String: String] = [:], flags: [String] = []) throws -> (
+    CommandRunner, CommandRunner
+  ) {
+    var runners = [try CommandRunner.withStore(), try CommandRunner.withStore()]
+    for index in 0..<2 {
+      runners[index].environment.merge(environment) { $1 }
+      try runners[index].run(["sync", "add", "home", remote] + flags).requireSuccess()
+      try runners[index].succeed("sync", "trust", "home", identity(of: runners[1 - index]))
+    }
+    return (runners[0], runners[1])
+  }
+
+  func sync(_ runners: CommandRunner...) throws { for runner in runners { try runner.succeed("sync") } }
+
+  func files() throws -> [String] { try FileManager.default.contentsOfDirectory(atPath: folder).sorted() }
+
+  @Test func twoParentsShareAProfileAndResolveAConflict() throws {
+    let (mother, father) = try pair(on: folder, flags: ["--prefix", "child.profile.42"])
+    try mother.succeed("put", "child.profile.42", input: #"{"age":4}"#)
+    try mother.succeed("put", "diary", input: "1")
+    #expect(try mother.succeed("sync", "home").errors.contains("sent 1 change"))
+    #expect(try father.succeed("sync", "--json").json()["received"] as? Int == 1)
+    #expect(try father.succeed("ls").lines == ["child.profile.42"])
+
+    try mother.succeed("put", "child.profile.42", input: "{\n\"age\": 5\n}")
+    try father.succeed("put", "child.profile.42", input: "{\"age\":6,\"note\":\"\u{9B}\"}")
+    #expect(try mother.succeed("sync", "status", "--json").json()["pending"] as? Int == 1)
+    try sync(mother, father)
+    #expect(try mother.succeed("sync").errors.contains("1 conflict to resolve"))
+    let listing = try father.succeed("sync", "conflicts").text
+    #expect(listing.contains(#"{"age":5}"#) && listing.contains("current") && !listing.contains("\u{9B}"))
+    let versions = try #require(
+      mother.succeed("sync", "conflicts", "--json").json()["versions"] as? [[String: Any]])
+    let (loser, age) = (
+      try #require(versions[1]["version"] as? String), (versions[1]["value"] as? [String: Any])?["age"]
+    )
+
+    #expect(try mother.run("sync", "resolve", "child.profile.42", "--keep", "none").status == 3)
+    try mother.succeed("sync", "resolve", "child.profile.42", "--keep", loser)
+    try sync(mother, father)
+    #expect(try father.succeed("get", "child.profile.42").json()["age"] as? Int == #require(age as? Int))
+    #expect(try father.succeed("sync", "conflicts").text == "")
+    #expect(
+      try father.succeed("--read-only", "sync", "status").text.contains("the records under child.profile.42"))
+  }
+
+  @Test func accountsTheCentralLogAndErasuresTravel() throws {
+    let (first, second) = try pair(on: folder)
+    for runner in [first, second] { try runner.write("password", "Correct-horse-1") }
+    try first.succeed("user", "add", "ada@example.org", "--name", "Ada", "--password-file", "password")
+    try first.succeed("put", "note", "--user", "ada@example.org", input: "1")
+    try sync(first, second)
+    try second.succeed("login", "ada@example.org", "--password-file", "password")
+    #expect(try second.succeed("get", "note", "--me").text == "1")
+    try sync(second, first)
+    #expect(try first.succeed("audit", "--type", "login_success", "--json").lines.count == 1)
+    #expect(try first.run("whoami").status == 8)
+
+    try first.succeed("user", "erase", "ada@example.org", "--yes")
+    try sync(first, second)
+    #expect(try second.run("whoami").status == 8 && second.succeed("user", "ls", "--json").text == "")
+    #expect(try files().count == 2)
+    for check in [["verify"], ["audit", "verify"]] { try second.run(check).requireSuccess() }
+  }
+
+  @Test func exitStatusesTellFailuresFromNotices() throws {
+    let alone = try CommandRunner.withStore()
+    #expect(try alone.succeed("sync").errors.contains("no share"))
+    #expect(try alone.run("sync", "home").status == 3)
+    try alone.succeed("sync", "add", "home", "relative")
+    #expect(try alone.succeed("sync").errors.contains("trusts no device"))
+    #expect(try alone.run("sync", "add", "home", folder).status == 6)
+    #expect(try alone.run("sync", "add", "ada", folder, "--user", "ada@example.org").status == 3)
+    #expect(try alone.run("sync", "trust", "home", "secstore1").status == 2)
+    #expect(try alone.run("--read-only", "sync").status == 2)
+    try FileManager.default.removeItem(at: alone.scratch["relative"])
+    #expect(try alone.run("sync", "--json").errorCode == "remote_unavailable")
+    try alone.succeed("sync", "move", "home", folder)
+    try alone.succeed("sync")
+    try alone.succeed("sync", "rm", "home", "--yes")
+    #expect(try alone.succeed("sync", "status").text == "")
+
+    let (first, second) = try pair(on: folder)
+    try first.succeed("sync")
+    let file = scratch["remote"].appending(path: try #require(files().first))
+    let sound = try Data(contentsOf: file)
+    try sound.dropLast().write(to: file)
+    #expect(try second.succeed("sync").errors.contains("has not fully arrived"))
+    try (sound.dropLast() + [sound[sound.count - 1] ^ 1]).write(to: file)
+    let refusal = try second.run("sync", "--json")
+    #expect(refusal.status == 5 && refusal.errorCode == "change_set_refused")
+  }
+
+  @Test func aDeviceIsRevokedByItsShortIdAndComesBackWithANewIdentity() throws {
+    let (first, second) = try pair(on: folder)
+    let old = try identity(of: second)
+    try first.succeed(
+      "sync", "revoke", "home", #require(second.succeed("sync", "id", "--json").json()["id"] as? String))
+    #expect(try first.run("sync", "trust", "home", old).status == 6)
+    #expect(try second.run("sync", "id", "--new").status == 2 && identity(of: second) == old)
+    try first.succeed("sync", "trust", "home", second.succeed("sync", "id", "--new", "--yes").text)
+    try second.succeed("put", "k", input: "1")
+    try sync(second, first)
+    #expect(try first.succeed("get", "k").text == "1")
+  }
+
+  @Test(.enabled(if: PrivateS3.isAvailable, "SeaweedFS or rclone is not installed."))
+  func devicesSyncThroughS3() throws {
+    let server = try PrivateS3()
+    let (first, second) = try pair(on: "rclone:s3:bucket/family", environment: server.environment)
+    func objects() throws -> [String] { try server.rclone("lsf", "s3:bucket/family").requireSuccess().lines }
+    try first.succeed("put", "marker.secret.key", input: #""marker-secret-value""#)
+    try sync(first, second, first)
+    #expect(try second.succeed("get", "marker.secret.key").text == #""marker-secret-value""#)
+
+    let before = try objects()
+    try second.succeed("put", "k", input: "2")
+    try sync(second)
+    let added = try objects().filter { !before.contains($0) }
+    #expect(added.count == 1)
+    try server.rclone("copy", "s3:bucket/family", folder).requireSuccess()
+    #expect(try files().count == before.count + 1)
+    #expect(
+      try MarkerSearch(["marker.secret.key", "marker-secret-value"]).findings(below: scratch.url) == [])
+
+    let (object, copy) = ("s3:bucket/family/\(added[0])", "\(folder)/\(added[0])")
+    try server.rclone("copyto", first.write("forged", Data(count: 5000)), object).requireSuccess()
+    #expect(try first.run("sync").status == 5)
+    try server.rclone("copyto", copy, object).requireSuccess()
+    try sync(first)
+    #expect(try first.succeed("get", "k").text == "2")
+
+    try first.succeed("erase", "marker.secret.key", "--yes")
+    try sync(first, second)
+    #expect(try second.succeed("ls").lines == ["k"] && objects().count == 2)
+
+    server.stop()
+    let outage = try first.run("sync", "--json")
+    #expect(outage.status == 1 && outage.errorCode == "remote_unavailable")
+    #expect(
+      try !FileManager.default.contentsOfDirectory(atPath: first.scratch["keys"].path).contains {
+        $0.hasSuffix(".spool")
+      })
+  }
+}
