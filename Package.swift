@@ -20,7 +20,8 @@ let package: Package = Package(
     .target(name: "Profiles", dependencies: ["Formats", "SecureStorage"]),
     .target(name: "Sync", dependencies: ["Formats", "SecureStorage", "Profiles"]),
     .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles", "Sync"]),
-    .executableTarget(name: "BenchmarkDriver", dependencies: ["SecureStorage"], path: "Benchmarks/Driver"),
+    .executableTarget(
+      name: "BenchmarkDriver", dependencies: ["Primitives", "SecureStorage"], path: "Benchmarks/Driver"),
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),

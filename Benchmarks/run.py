@@ -130,9 +130,14 @@ def compare(bench):
 
 def alone(bench):
     """What SQLCipher has no counterpart of."""
+    rows = []
+    for name, size, count in LARGE:
+        documents = workload.write_documents(bench.scratch / "large.jsonl", size, 1)
+        for verb, work in [("sealing", "seal"), ("opening", "unseal")]:
+            rows.append(["%s %s" % (verb, name), duration(bench.measure("ours", work, 0, count, documents)[0])])
     bench.clear()
     bench.measure("ours", "import", 0, STORED)
-    table(["work", "secstore"], [
+    table(["work", "secstore"], rows + [
         [name, duration(statistics.median(bench.measure("ours", work, STORED, operations)[0] for _ in range(bench.rounds)))]
         for name, work, operations in OURS_ONLY
     ])

@@ -63,6 +63,18 @@ extension Workload {
 
   func verify() throws -> Double { try secondsEach { try require($0.verify().isSound) } }
 
+  func find(byIndex: Bool) throws -> Double {
+    let store = try open()
+    try store.saveJSON(Data(#"{"id":"needle"}"#.utf8), forKey: "Patient/needle")
+    if byIndex { try store.addIndex(Index("by-id", prefix: "Patient/", field: "id")) }
+    try store.close()
+    return try secondsEach { store in
+      for _ in 0..<operations {
+        try require(store.find(withPrefix: "Patient/", where: [Filter("id", .equal, "needle")]).count == 1)
+      }
+    }
+  }
+
   func openAndClose() throws -> Double {
     let stopwatch = Stopwatch()
     for key in storedKeys {
