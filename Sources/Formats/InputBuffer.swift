@@ -20,6 +20,8 @@ final class InputBuffer {
 
   func consume(_ count: Int) { start += count }
 
+  func dropLast() { end -= 1 }
+
   func mustRead(for count: Int) -> Bool { end - start < count && !hasEnded }
 
   /// Reads until `count` bytes are unread, or the source ends.

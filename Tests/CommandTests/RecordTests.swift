@@ -47,7 +47,8 @@ import Testing
     for (text, encoding) in [
       ("\u{FEFF}" + document, String.Encoding.utf8), (document, .utf16), (document, .windowsCP1252),
     ] {
-      try runner.run(["put", "k"], input: #require(text.data(using: encoding))).requireSuccess()
+      let outcome = try runner.run(["put", "k"], input: #require(text.data(using: encoding)))
+      #expect(outcome.status == 0 && outcome.errors.contains("Windows-1252") == (encoding == .windowsCP1252))
       #expect(try runner.succeed("get", "k").output == Data(document.utf8))
     }
   }

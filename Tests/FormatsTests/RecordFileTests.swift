@@ -22,7 +22,7 @@ func records(_ text: String, key: String? = "{id}", format: RecordFile.Format? =
 struct JSONRecordTests {
   @Test(arguments: [
     "A\nB\n", "A\r\nB", "\n\nA\n  \n\nB\n\n", "A\rB\r", "\u{FEFF}A\n\u{FEFF}B\n", "AB", "[A,B]",
-    "[\r\n  A,\r\n  B\r\n]\r\n", "[A]\n[]\n[B]",
+    "[\r\n  A,\r\n  B\r\n]\r\n", "[A]\n[]\n[B]", "A\r\nB\r\n\u{1A}",
   ])
   func readsEachForm(form: String) throws {
     let (first, second) = (#"{"id":1, "n":1.10}"#, #"{"id":"é","n":1e400}"#)
@@ -107,6 +107,12 @@ struct TableRecordTests {
     "\"id\",\"name\",\"zip\"\n\"1\",\"Zoë\",\"00123\"\n\"2\",\"\",\"\"\n",
     "id, name, zip\n1, \"Zoë\", 00123\n2, , \n",
     "id,name,zip\n1,Zoë,00123\n\u{FEFF}id,name,zip\n2,,\n", ",id,name,zip\n,1,Zoë,00123\n,2,,\n",
+    "id,name,zip\n1,Zoë,00123\n\u{FEFF}\"id\",\"name\",\"zip\"\n2,,\n",
+    "id,name,zip\n1,Zoë,00123\nID,Name,ZIP,\n2,,\n",
+    "id,name,zip\n1,Zoë,00123\n2,,\u{1A}", "id,name,zip\r\n1,Zoë,00123\r\n2,,\r\n\u{1A}",
+    "[2024] Patients\nid,name,zip\n1,Zoë,00123\n2,,\n",
+    "{Draft} Patients\nid,name,zip\n1,\"Zoë\",00123\n2,,\n",
+    "\u{FEFF}\u{FEFF}\"id\",name,zip\n1,Zoë,00123\n2,,\n",
   ])
   func readsEachForm(text: String) throws {
     let expected = [#"1 {"id":"1","name":"Zoë","zip":"00123"}"#, #"2 {"id":"2","name":"","zip":""}"#]
@@ -114,6 +120,7 @@ struct TableRecordTests {
   }
 
   @Test func keepsWhatCellsHold() throws {
+    #expect(try records("id,a\n{6B-29},\"x\"\n") == [#"{6B-29} {"id":"{6B-29}","a":"x"}"#])
     let text = "id,a,b,c\r\n1,\"x,\"\"y\"\"\r\n\r\n{z}\", 5'10\" ,'=1\r\n"
     #expect(try records(text) == [#"1 {"id":"1","a":"x,\"y\"\n\n{z}","b":" 5'10\" ","c":"'=1"}"#])
     #expect(try records("id\na;b\nid\n") == [#"a;b {"id":"a;b"}"#, #"id {"id":"id"}"#])
@@ -124,11 +131,25 @@ struct TableRecordTests {
     ("id,a\n1,\"x\n2,y\n", "line 2, column 3 of in: a quote"), ("id,a\n1,\"x\"y\n", "line 2, column 6"),
     ("id,a,a\n", "Columns 2 and 3"), ("ID,Id\n", "More than one column"), ("id,,a\n1,2,3\n", "column 2"),
     ("a,b\n1,2\n", "header names \"id\""), ("1,2,3\nid,a,b\n", "may be data"), ("id,a\n,1\n", "is empty"),
+    ("id,a\n1,x\na,id\ny,2\n", "line 3 of in is the header again"),
+    ("id,a\n1,x\0\0", "line 2, column 4 of in: there is a zero"),
   ])
   func refusesBrokenAndAmbiguousTables(text: String, cause: String) {
     let error = failure { try records(text) }
     #expect(error?.code == .invalidRecord)
     #expect(error?.message.contains(cause) == true, "\(String(describing: error))")
+  }
+
+  @Test(arguments: [
+    ("a;=1+1;b", "a;'=1+1;b"), ("a\n @x", "a\n' @x"), ("a;\"+1", "a;'\"\"+1"), ("-;'=1", "'-;''=1"),
+    ("a;'b\n", "a;'b\n"),
+  ])
+  func noFormulaFollowsASemicolonOrALineBreak(cell: String, written: String) throws {
+    let row = String(decoding: CSV.row(["k", cell]), as: UTF8.self)
+    #expect(row == "k,\"\(written)\"\r\n")
+    var document = Bytes(#"k {"a":"#.utf8)
+    document.append(jsonString: cell)
+    #expect(try records("key,a\r\n" + row, key: nil) == [String(decoding: document, as: UTF8.self) + "}"])
   }
 
   @Test func saysWhatItAssumed() throws {

@@ -76,6 +76,6 @@ struct TextTests {
 
   @Test func quotesCellsThatNeedIt() {
     let row = CSV.row(["a", "", "'tis", "b,c", "say \"x\"", "d;=1"])
-    #expect(String(decoding: row, as: UTF8.self) == "a,,'tis,\"b,c\",\"say \"\"x\"\"\",\"d;=1\"\r\n")
+    #expect(String(decoding: row, as: UTF8.self) == "a,,'tis,\"b,c\",\"say \"\"x\"\"\",\"d;'=1\"\r\n")
   }
 }

@@ -49,10 +49,7 @@ package final class RecordFile {
 
   /// What was assumed or passed over so far, for the user to see.
   package var notes: [String] {
-    var notes: [String] = []
-    if input.encoding == .windows1252 {
-      notes.append("\(input.name) is not UTF-8; it was read as Windows-1252.")
-    }
+    var notes = input.encodingNote.map { [$0] } ?? []
     if case .table(let table) = reader { notes += table.notes }
     if isEmpty { notes.append("\(input.name) holds no records.") }
     return notes
@@ -91,11 +88,22 @@ package final class RecordFile {
     let text = RawText(start)
     let first = text.skippingSpace(from: 0)
     if first == text.count { return true }
-    let second = text[text.skippingSpace(from: first + 1)]
-    let isTitleInBrackets = text[first] == 0x5B && (0x61...0x7A).contains(second | 0x20)
-    if text[first] | 0x20 == 0x7B && !isTitleInBrackets { return true }
-    // Before the first quote, no line can be part of a table's cell.
-    let quote = start.offset(of: 0x22) ?? 0
-    return start[..<quote].split { $0 == 0x0A || $0 == 0x0D }.dropFirst().contains { $0.first == 0x7B }
+    if text[first] | 0x20 == 0x7B && !isTitleInBrackets(start.part(from: first)) { return true }
+    // Before the first quote, no line can be part of a quoted cell. A brace that the quote does not
+    // follow may start a cell, as in {6B29FC40-CA47}.
+    let before = start[..<(start.offset(of: 0x22) ?? 0)]
+    guard let brace = before.lastIndex(where: { !JSON.isSpace($0) }), brace > first else { return false }
+    return text[brace] == 0x7B && (text[brace - 1] == 0x0A || text[brace - 1] == 0x0D)
+  }
+
+  /// Such as `[Report]`, `[2024] Patients` or `{Draft} Patients`.
+  private static func isTitleInBrackets(_ line: UnsafeRawBufferPointer) -> Bool {
+    let text = RawText(line)
+    func isLetter(at offset: Int) -> Bool { (0x61...0x7A).contains(text[offset] | 0x20) }
+    if text[0] == 0x5B && isLetter(at: text.skippingSpace(from: 1)) { return true }
+    guard let end = line.firstIndex(where: { $0 | 0x20 == 0x7D || $0 == 0x22 || $0 == 0x0A }) else {
+      return false
+    }
+    return text[end] | 0x20 == 0x7D && text[end + 1] == 0x20 && isLetter(at: end + 2)
   }
 }

@@ -14,7 +14,7 @@ package enum CSV {
     var row = Bytes()
     for (index, cell) in cells.enumerated() {
       if index > 0 { row.append(0x2C) }
-      append(needsGuard(cell) ? [apostrophe] + cell : cell, to: &row)
+      append(guarded(cell), to: &row)
     }
     return row + [0x0D, 0x0A]
   }
@@ -24,20 +24,43 @@ package enum CSV {
     let folded = names.map(TableLayout.folded)
     return !names.isEmpty && folded != ["value"] && !folded.contains("key") && Set(names).count == names.count
       && names.count < TableLayout.maximumColumns && row(names).count < TableLayout.sampleLength / 2
-      && names.allSatisfy { !$0.isEmpty && !$0.utf8.contains(0x0D) && TableLayout.name(Bytes($0.utf8)) == $0 }
+      && names.allSatisfy { !$0.isEmpty && canBeCell($0) && TableLayout.name(Bytes($0.utf8)) == $0 }
   }
+
+  /// Whether import reads the text back as it is. It makes LF of a CR, and takes a zero byte for damage.
+  package static func canBeCell(_ text: String) -> Bool { !text.utf8.contains { $0 == 0x0D || $0 == 0 } }
 
   /// The cell as it was before ``row(bytes:)`` guarded it.
   static func unguarded(_ cell: Bytes) -> Bytes {
-    cell.first == apostrophe && needsGuard(cell) ? Bytes(cell.dropFirst()) : cell
+    changingStarts(of: cell) { $0.first == apostrophe ? $0.dropFirst() : $0 }
+  }
+
+  private static func guarded(_ cell: Bytes) -> Bytes { changingStarts(of: cell) { [apostrophe] + $0 } }
+
+  /// Changes each part of a cell that could start a formula. A spreadsheet that expects semicolons does not
+  /// see the quotes of a later cell, so for it a new cell starts after each semicolon and line break.
+  private static func changingStarts(of cell: Bytes, _ change: (ArraySlice<UInt8>) -> ArraySlice<UInt8>)
+    -> Bytes
+  {
+    var result = Bytes()
+    var start = 0
+    while start < cell.count {
+      let end = cell.withUnsafeBytes { $0[start...].firstIndex { $0 == 0x3B || $0 == 0x0A } }.map { $0 + 1 }
+      let part = cell[start..<(end ?? cell.count)]
+      let isRisky = start == 0 ? needsGuard(cell[...]) : needsGuard(part, pastQuotes: true)
+      result += isRisky ? change(part) : part
+      start = part.endIndex
+    }
+    return result
   }
 
   /// Looks past apostrophes too, so that the guard can always be told from the text and taken off.
-  private static func needsGuard(_ cell: Bytes) -> Bool {
+  private static func needsGuard(_ cell: ArraySlice<UInt8>, pastQuotes: Bool = false) -> Bool {
     var bytes = cell.makeIterator()
     var decoder = UTF8()
     while case .scalarValue(let scalar) = decoder.decode(&bytes) {
       if formulaStarts.contains(scalar) { return true }
+      if pastQuotes && scalar == "\"" { continue }
       guard scalar == "'" || scalar.value < 0x20 || scalar.properties.isWhitespace else { break }
     }
     return false

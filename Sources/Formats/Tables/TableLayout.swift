@@ -48,6 +48,9 @@ struct TableLayout {
     var widthAbove = 0
     for _ in 0...maximumLinesAbove {
       while start < sample.count && (sample[start] == 0x0A || sample[start] == 0x0D) { start += 1 }
+      if sample[start...].starts(with: TextEncoding.byteOrderMark) {
+        start += TextEncoding.byteOrderMark.count
+      }
       guard start < sample.count else { break }
       guard let row = try? parser.row(in: sample.part(from: start), isAtEnd: isWhole) else {
         // A title need not follow the rules for quotes.

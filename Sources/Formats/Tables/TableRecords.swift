@@ -14,6 +14,8 @@ final class TableRecords {
   private let members: [(column: Int, label: Bytes)]
   private let jsonColumn: Int?
   private let requiredWidth: Int
+  /// The header's names as `isHeader` first compares them.
+  private let roughNames: Set<Bytes>
   private var lastLength: Int = 0
   private(set) var notes: [String] = []
   private var hasNotedTotal: Bool = false
@@ -43,6 +45,7 @@ final class TableRecords {
     self.keyColumns = keyColumns
     jsonColumn = template == nil && columns.map { names[$0].lowercased() } == ["value"] ? columns.first : nil
     requiredWidth = (names.lastIndex { !$0.isEmpty } ?? 0) + 1
+    roughNames = Set(layout.names.map { Self.rough(Bytes($0.utf8)) })
     if layout.widthAbove > 0 { notes.append("The text above the header at \(header) was passed over.") }
     input.consume(layout.headerRange.upperBound)
   }
@@ -66,11 +69,20 @@ final class TableRecords {
     while skipped <= JSON.maximumLength {
       input.consume(lastLength)
       lastLength = 0
-      try input.fill(1)
+      try input.fill(TextEncoding.byteOrderMark.count)
+      // Each of several joined files may have had a mark. In an export it is part of a key.
+      if template != nil && input.unread.starts(with: TextEncoding.byteOrderMark) {
+        input.consume(TextEncoding.byteOrderMark.count)
+      }
       if input.unread.isEmpty { return nil }
       let row = try parseRow()
       lastLength = row.length
-      if !row.cells.allSatisfy(\.isBlank) && !isHeader(row.cells) { return row.cells }
+      if let zero = input.unread.part(0..<row.length).offset(of: 0) {
+        throw StoreError(
+          .invalidRecord, "The table is broken at \(input.position(at: zero)): there is a zero byte.",
+          hint: "The file may be damaged or only partly copied. Save or copy it again.")
+      }
+      if try !row.cells.allSatisfy(\.isBlank) && !isHeader(row.cells) { return row.cells }
       skipped += row.length
     }
     throw input.tooMuchSpace
@@ -89,12 +101,24 @@ final class TableRecords {
     }
   }
 
-  private func isHeader(_ cells: [Bytes]) -> Bool {
-    // The first test is cheap, and settles almost every row. A lone cell, or a row of an export,
+  private func isHeader(_ cells: [Bytes]) throws -> Bool {
+    // The last test is cheap, and settles almost every row. A lone cell, or a row of an export,
     // may well be data.
-    template != nil && requiredWidth > 1 && cells.count == layout.names.count
-      && cells[requiredWidth - 1].trimmingSpaces.elementsEqual(layout.names[requiredWidth - 1].utf8)
-      && cells.map(TableLayout.name) == layout.names
+    guard template != nil, requiredWidth > 1, cells.count >= requiredWidth,
+      roughNames.contains(Self.rough(cells[requiredWidth - 1]))
+    else { return false }
+    let found = cells.prefix(requiredWidth).map { TableLayout.folded(TableLayout.name($0)) }
+    let names = layout.names.prefix(requiredWidth).map(TableLayout.folded)
+    guard found != names, found.sorted() == names.sorted() else {
+      return found == names && cells.dropFirst(requiredWidth).allSatisfy(\.isBlank)
+    }
+    throw RecordFault(
+      "is the header again, with the columns in another order", hint: "Import the parts as separate files.")
+  }
+
+  /// The start of a name, less letter case and what may stand between words.
+  private static func rough(_ name: Bytes) -> Bytes {
+    name.prefix(64).filter { $0 > 0x20 && $0 < 0x80 && $0 != 0x2D && $0 != 0x5F }.prefix(8).map { $0 | 0x20 }
   }
 
   private func checkWidth(of cells: [Bytes]) throws(RecordFault) {

@@ -14,7 +14,10 @@ final class TextInput {
   }
 
   var name: String { windowStart.file ?? "the input" }
-  var encoding: TextEncoding { decoder.encoding }
+  /// For the user, if the encoding had to be assumed.
+  var encodingNote: String? {
+    decoder.encoding == .windows1252 ? "\(name) is not UTF-8; it was read as Windows-1252." : nil
+  }
   /// Valid until the next `fill` or `extend`.
   var unread: UnsafeRawBufferPointer { buffer.unread }
   var hasEnded: Bool { buffer.hasEnded }
@@ -35,6 +38,8 @@ final class TextInput {
         .unreadableText, "The text cannot be read at \(position(at: unread.count)): \(fault.cause).",
         hint: fault.hint)
     }
+    // Windows ends the files that `copy` has joined with a Ctrl-Z.
+    if hasEnded && unread.last == 0x1A { buffer.dropLast() }
   }
 
   /// Doubles what is unread, for a record that goes on past it. Scanning again after each call thus
@@ -76,10 +81,14 @@ final class TextInput {
 /// Reads one document, as `put` takes it.
 package enum TextDocument {
   /// Checked JSON in UTF-8. Text that was in UTF-8 stays byte for byte, less a byte order mark.
-  package static func readJSON(from source: any ByteSource, name: String?) throws -> Bytes {
+  /// `note` hears what was assumed.
+  package static func readJSON(from source: any ByteSource, name: String?, note: (String) -> Void = { _ in })
+    throws -> Bytes
+  {
     let input = TextInput(source, name: name)
     while !input.hasEnded { try input.extend(limit: JSON.maximumLength) }
     try JSON.validate(input.unread, from: input.position())
+    if let assumed = input.encodingNote { note(assumed) }
     return input.unread.copied
   }
 }

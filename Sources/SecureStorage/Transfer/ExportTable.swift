@@ -45,7 +45,7 @@ struct ExportTable {
   /// Whether importing the document's row gives back the very same bytes.
   private static func survivesAsRow(_ value: JSONValue, names: [String]) -> Bool {
     let cells = value.members.compactMap(\.value.string)
-    guard cells.count == names.count, !cells.contains(where: { $0.utf8.contains(0x0D) }) else { return false }
+    guard cells.count == names.count, cells.allSatisfy(CSV.canBeCell) else { return false }
     var rebuilt = Bytes()
     for (name, cell) in zip(names, cells) {
       rebuilt.append(text: rebuilt.isEmpty ? "{" : ",")

@@ -52,7 +52,7 @@ private struct EditedCopy {
     while true {
       try runEditor()
       do {
-        let document = try read()
+        let document = try read(note: context.messages.note)
         return document == original ? nil : try save(document)
       } catch let error as StoreError where error.code != .cancelled {
         if try error.code == .invalidJSON && wantsAnotherTry(after: error, context) { continue }
@@ -67,8 +67,9 @@ private struct EditedCopy {
     }
   }
 
-  private func read() throws -> Bytes {
-    let document = try TextDocument.readJSON(from: InputFile(path: path), name: "the edited record")
+  private func read(note: (String) -> Void) throws -> Bytes {
+    let document = try TextDocument.readJSON(
+      from: InputFile(path: path), name: "the edited record", note: note)
     // Editors end the last line unasked.
     let newline = UInt8(ascii: "\n")
     return document.last == newline && original.last != newline ? Bytes(document.dropLast()) : document

@@ -20,11 +20,17 @@ extension Command {
     // Opened before the input is read, so that nobody types or pipes a document in vain.
     let records = try context.records()
     let input = try context.openDocument(context.arguments.operand(1) ?? "-")
+    var note: String?
     let document =
       try context.arguments.has(.binary)
-      ? readAsBase64(input) : Data(TextDocument.readJSON(from: input, name: input.name))
+      ? readAsBase64(input) : Data(TextDocument.readJSON(from: input, name: input.name) { note = $0 })
     let revision = try records.saveJSON(document, forKey: key, ifRevision: expected)
-    try context.report(["key": key, "revision": revision])
+    var fields: JSONFields = ["key": key, "revision": revision]
+    if let note {
+      context.messages.note(note)
+      fields.add("notes", [note])
+    }
+    try context.report(fields)
   }
 
   static let get: Command = Command(
