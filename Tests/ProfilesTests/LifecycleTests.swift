@@ -50,6 +50,7 @@ import Testing
     )
     for _ in 0..<5 { _ = failure { try home.login(password: "wrong") } }
     let user = try home.accounts.user(home.ada)
+    try home.store.migrate(to: 3) { _ in }
     _ =
       try isOneUser
       ? home.accounts.export(home.ada, to: .file(file), for: protection)
@@ -63,6 +64,7 @@ import Testing
       try restored.user(restored.id(of: Household.email)) == user && restored.sessions(of: home.ada).isEmpty)
     #expect(try restored.login(email: Household.email, with: .password(home.password)).keys() == ["note"])
     #expect(try restored.list().users.count == (isOneUser ? 1 : 2))
+    #expect(try place.use { try $0.schemaVersion() } == 3)
   }
 
   @Test func accountsAndSessionsOutliveARotationAndARebuiltCatalog() throws {

@@ -27,6 +27,8 @@ extension Accounts {
     try export(user, to: destination, form: "age") { snapshot, _, sink in
       try BackupWriter.write(from: snapshot, to: sink, for: protection, hasAuditLog: false) { writer in
         let catalog = try snapshot.catalog()
+        // Without the version, an app would migrate the restored records a second time.
+        try writer.add(catalog.entities(under: Engine.schemaAddress))
         for kind in [Space.setting, .user, .record] {
           try writer.add(catalog.entities(under: Address(kind, owner: user, key: "")))
         }

@@ -50,7 +50,9 @@ package final class Workspace {
   ) throws -> UInt64 {
     guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
     if address.kind == .record { try engine.requireKnownSchema(of: view) }
-    let indexChanges = try indexChanges(at: address, replacing: old, with: document)
+    // A rebuilt catalog may hold a clash in a unique index, which must not make its backup useless.
+    let indexChanges = try indexChanges(
+      at: address, replacing: old, with: document, allowingClashes: stamp != nil)
     return try changing {
       for change in indexChanges { draft.changes.set(change) }
       if let owner = address.owner { try register(owner) }

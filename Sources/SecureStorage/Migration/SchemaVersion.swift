@@ -15,7 +15,7 @@ extension StoreError {
 }
 
 extension Engine {
-  static let schemaAddress: Address = Address(.setting, key: "schema.version")
+  package static let schemaAddress: Address = Address(.setting, key: "schema.version")
 
   func schemaVersion(of view: View) throws -> Int {
     if let version = schemaCache.value(at: view.ledger.totals) { return version }

@@ -28,10 +28,10 @@ extension Workspace {
 
   /// What must change in the indexes if `old` gives way to `document`, or with nil is deleted. It changes
   /// nothing itself, so a transaction can catch a clash and go on.
-  func indexChanges(at address: Address, replacing old: Entity?, with document: UnsafeRawBufferPointer?)
-    throws
-    -> [Item]
-  {
+  func indexChanges(
+    at address: Address, replacing old: Entity?, with document: UnsafeRawBufferPointer?,
+    allowingClashes: Bool = false
+  ) throws -> [Item] {
     guard address.kind == .record else { return [] }
     let indexes = try indexes()
     if document != nil, let damage = indexes.damaged.first { throw damage.error }
@@ -43,7 +43,7 @@ extension Workspace {
     for index in covering {
       let (had, has) = (before.map(index.terms) ?? [], after.map(index.terms) ?? [])
       let added = has.subtracting(had)
-      try requireUnique(added, of: address, in: index)
+      if !allowingClashes { try requireUnique(added, of: address, in: index) }
       if old != nil && before == nil { changes += try removals(of: address, in: index.keys) }
       changes += had.subtracting(has).map { index.keys.entry(for: $0, of: address).removal }
       changes += added.map { index.keys.entry(for: $0, of: address) }

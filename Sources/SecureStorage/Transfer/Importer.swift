@@ -12,14 +12,14 @@ final class Importer {
   private let target: Snapshot
   private let replacing: Bool
   private let progress: ProgressHandler?
-  /// A dry run has no transaction to remember its keys, so it keeps 16 bytes of each one's hash.
-  private var seen: Set<UUID> = []
+  private var rehearsal: Rehearsal
   private(set) var summary: ImportSummary = ImportSummary()
 
   init(into target: Snapshot, replacing: Bool, progress: ProgressHandler?) {
     self.target = target
     self.replacing = replacing
     self.progress = progress
+    rehearsal = Rehearsal(over: target)
   }
 
   func add(_ file: RecordFile) throws {
@@ -38,7 +38,7 @@ final class Importer {
       if let transaction = target as? Transaction {
         try save(document, forKey: key, in: transaction)
       } else {
-        try rehearse(key)
+        try rehearse(document, forKey: key)
       }
     } catch let error as StoreError where [.input, .conflict].contains(error.code.category) {
       throw StoreError(
@@ -64,15 +64,15 @@ final class Importer {
     if transaction.workspace.totals.recordCount == countBefore { summary.replaced += 1 }
   }
 
-  private func rehearse(_ key: String) throws {
+  private func rehearse(_ document: Bytes, forKey key: String) throws {
     let address = try target.scope.address(of: key)
-    let digest = SHA256.hash(address.catalogKey).withUnsafeBytes { $0.loadUnaligned(as: uuid_t.self) }
     let earlier: Earlier? =
-      !seen.insert(UUID(uuid: digest)).inserted
-      ? .inInput : try target.catalog().entity(at: address) != nil ? .inStore : nil
-    guard let earlier else { return }
-    guard replacing else { throw conflict(key, with: earlier) }
-    summary.replaced += 1
+      rehearsal.hasSeen(address) ? .inInput : try target.catalog().entity(at: address) != nil ? .inStore : nil
+    if let earlier {
+      guard replacing else { throw conflict(key, with: earlier) }
+      summary.replaced += 1
+    }
+    try rehearsal.save(document, at: address)
   }
 
   private func conflict(_ key: String, with earlier: Earlier) -> StoreError {

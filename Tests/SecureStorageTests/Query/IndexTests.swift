@@ -154,6 +154,51 @@ import Testing
     #expect(try entries(at: place) == sound)
   }
 
+  /// Each word is a key and a value, and `p/N` holds `mN` to begin with.
+  @Test(arguments: [
+    ("x:m1", true), ("x:a y:a", true), ("1:m1 x:m1", true), ("1:a 1:m1 x:m1", true), ("x:a x:a y:a", true),
+    ("1:m2 2:m1", true), ("1:m1 1:m1", false), ("1:a x:m1", false), ("x:a x:b y:a", false),
+    ("1:a 2:m1 1:m2", false),
+  ])
+  func aDryRunFindsTheClashesThatAnImportDoes(records: String, clashes: Bool) throws {
+    let table = InputSource.text("id,mail\n" + records.replacing(" ", with: "\n").replacing(":", with: ","))
+    try place.use { store in
+      for isDryRun in [true, false] {
+        let error = failure {
+          try store.importRecords(from: [table], key: "p/{id}", replacing: true, dryRun: isDryRun)
+        }
+        #expect(error?.code == (clashes ? .uniqueViolation : nil))
+      }
+    }
+  }
+
+  @Test func aBackupThatHoldsAClashRestoresBothRecords() throws {
+    let (restored, passphrase, file) = (
+      try ScratchStore(), try Secret("a few words"), place.scratch["backup.age"]
+    )
+    // The file of a deleted record comes back, and a rebuilt catalog takes it in.
+    let old = try place.file(of: "p/1")
+    let content = try Data(contentsOf: old)
+    try place.use { store in
+      try store.delete(forKey: "p/1")
+      try store.save(["mail": "m1"], forKey: "p/new")
+    }
+    try content.write(to: old)
+    try FileManager.default.removeItem(at: place.directory.appending(path: "catalog"))
+    try SecureStore.repair(
+      at: place.directory, keyFile: place.keyFile, plan: RepairPlan(rebuildsCatalog: true))
+    _ = try place.use {
+      try $0.backup(to: .file(file), for: BackupProtection(.passphrase(passphrase, workFactor: 4)))
+    }
+    try SecureStore.restore(
+      from: .file(file), secret: .passphrase(passphrase), to: restored.directory, keyFile: restored.keyFile
+    ).store.close()
+    try restored.use { store throws in
+      #expect(try keys("m1", in: store) == ["p/1", "p/new"])
+      #expect(try store.verify().problems.contains { $0.error.code == .uniqueViolation })
+    }
+  }
+
   @Test func erasureRotationImportAndRestoreKeepItRight() throws {
     let (owner, restored, passphrase) = (UUID(), try ScratchStore(), try Secret("a few words"))
     let file = place.scratch["backup.age"]
