@@ -61,6 +61,8 @@ package struct Tuning: Sendable {
   package var journalLimitBytes: Int = 8 << 20
   /// Past this many bytes of files, a transaction syncs them itself and the journal gets no copies.
   package var streamingBytes: Int = 256 << 10
+  /// Fewer streamed files at a time are not worth a second thread.
+  package var smallestBackgroundBatch: Int = 32
   /// Past this many bytes of catalog changes, a commit skips the journal and ends as a checkpoint.
   package var largeCommitBytes: Int = 1 << 20
   /// Past this many, a transaction moves its changes from memory to pages of its own.

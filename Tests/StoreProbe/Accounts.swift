@@ -47,6 +47,19 @@ extension SecureStore {
     } while seen < goal
   }
 
+  /// Reads each record back while the second thread may still be writing it, over an earlier round's file.
+  func rewriteBatch(round: Int) throws {
+    try transaction { transaction in
+      for number in 0..<24 {
+        try transaction.save(round, forKey: "batch.\(number)")
+        for earlier in [number / 2, number]
+        where try transaction.load(Int.self, forKey: "batch.\(earlier)") != round {
+          throw Probe.Failure("A transaction lost its own write.")
+        }
+      }
+    }
+  }
+
   func holdTransaction() throws {
     try transaction { transaction in
       for key in Self.accounts { try transaction.save(1, forKey: key) }

@@ -13,6 +13,7 @@ enum Probe {
   static func open(credentials: Credentials = Credentials()) throws -> SecureStore {
     var options = StoreOptions(credentials: credentials, wait: .seconds(100))
     options.tuning = .tiny
+    options.tuning.smallestBackgroundBatch = 1
     return try SecureStore.open(
       at: URL(filePath: "store"), keyFile: URL(filePath: "keys/store.key"), options: options)
   }
@@ -39,7 +40,7 @@ enum Probe {
     _exit(1)
   }
 
-  /// Threads on two handles count, transfer, watch, rotate and erase, while a third handle comes and goes.
+  /// Threads on two handles count, transfer, stream, watch, rotate and erase, while a third handle comes and goes.
   static func runEverythingAtOnce(rounds: Int) throws {
     let stores = try [open(), open()]
     var jobs: [@Sendable () throws -> Void] = stores.flatMap { store -> [@Sendable () throws -> Void] in
@@ -50,6 +51,7 @@ enum Probe {
       ]
     }
     jobs.append { for _ in 0..<2 { try stores[0].rotate() } }
+    jobs.append { for round in 0..<rounds / 4 { try stores[1].rewriteBatch(round: round) } }
     jobs.append {
       for round in 0..<rounds / 4 {
         try using { store in

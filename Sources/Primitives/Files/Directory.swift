@@ -128,6 +128,19 @@ package final class Directory: Sendable {
     }
   }
 
+  /// A directory takes only shared locks, so this never has to wait.
+  package func setSharedLock(byte: Int, _ isHeld: Bool) throws {
+    do { _ = try system.setLock(descriptor, byte: byte, to: isHeld ? .shared : .unlocked) } catch {
+      throw StoreError(error, trying: "lock \(path)")
+    }
+  }
+
+  package func isLockedByAnother(byte: Int) throws -> Bool {
+    do { return try system.isLocked(descriptor, byte: byte) } catch {
+      throw StoreError(error, trying: "lock \(path)")
+    }
+  }
+
   package func sync(_ purpose: String, extent: SyncExtent = .names) throws {
     do { try system.sync(descriptor, extent, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)

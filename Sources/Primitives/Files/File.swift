@@ -51,6 +51,9 @@ package final class File: Sendable {
     do { return try system.status(descriptor) } catch { throw failure(error, "examine") }
   }
 
+  /// Whether the name that it was opened by still leads to it.
+  package func hasItsName() throws -> Bool { try directory.status(of: name)?.inode == status().inode }
+
   package func setPermissions(_ permissions: UInt32) throws {
     do { try system.setPermissions(descriptor, to: permissions) } catch { throw failure(error, "protect") }
   }

@@ -76,12 +76,15 @@ package struct FileStatus: Sendable {
   package let permissions: UInt32
   package let owner: UInt32
   package let linkCount: Int
+  /// Tells the files of one file system apart.
+  package let inode: UInt64
 
-  package init(kind: Kind, size: Int, permissions: UInt32, owner: UInt32, linkCount: Int) {
+  package init(kind: Kind, size: Int, permissions: UInt32, owner: UInt32, linkCount: Int, inode: UInt64) {
     self.kind = kind
     self.size = size
     self.permissions = permissions
     self.owner = owner
     self.linkCount = linkCount
+    self.inode = inode
   }
 }

@@ -155,6 +155,7 @@ extension FileStatus {
     let type = status.st_mode & S_IFMT
     self.init(
       kind: type == S_IFREG ? .file : type == S_IFDIR ? .directory : .other, size: Int(status.st_size),
-      permissions: status.st_mode & 0o777, owner: status.st_uid, linkCount: Int(status.st_nlink))
+      permissions: status.st_mode & 0o777, owner: status.st_uid, linkCount: Int(status.st_nlink),
+      inode: UInt64(status.st_ino))
   }
 }

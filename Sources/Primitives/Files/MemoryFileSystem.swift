@@ -142,11 +142,11 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
   }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
-    try locked { () throws(Errno) in FileStatus(try node(opened(descriptor).node)) }
+    try locked { () throws(Errno) in try status(ofNode: opened(descriptor).node) }
   }
 
   package func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus {
-    try locked { () throws(Errno) in FileStatus(try node(child(name, of: opened(directory).node))) }
+    try locked { () throws(Errno) in try status(ofNode: child(name, of: opened(directory).node)) }
   }
 
   package func setPermissions(_ descriptor: Int32, to permissions: UInt32) throws(Errno) {
@@ -205,6 +205,13 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
     return node
   }
 
+  private func status(ofNode id: NodeID) throws(Errno) -> FileStatus {
+    let node = try node(id)
+    return FileStatus(
+      kind: node.isDirectory ? .directory : .file, size: node.content.count, permissions: node.permissions,
+      owner: SystemIdentity.userID, linkCount: node.linkCount, inode: UInt64(truncatingIfNeeded: id))
+  }
+
   private func child(_ name: String, of parent: NodeID) throws(Errno) -> NodeID {
     guard let id = try node(parent).names[name] else { throw Errno(ENOENT) }
     return id
@@ -246,13 +253,5 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
       return
     }
     files.nodes[id] = nil
-  }
-}
-
-extension FileStatus {
-  fileprivate init(_ node: FileTree.Node) {
-    self.init(
-      kind: node.isDirectory ? .directory : .file, size: node.content.count, permissions: node.permissions,
-      owner: SystemIdentity.userID, linkCount: node.linkCount)
   }
 }

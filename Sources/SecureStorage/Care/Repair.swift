@@ -23,6 +23,8 @@ public struct Diagnosis: Sendable {
   public let problems: [StoreProblem]
   /// What to pass to `repair`.
   public let plan: RepairPlan
+  /// For a store that did not open, just the reason why.
+  package let verification: Verification
 }
 
 /// What a repair did.
@@ -50,7 +52,8 @@ extension SecureStore {
     do {
       let store = try open(at: directory, keyFile: keyFile, options: options)
       defer { try? store.close() }
-      let problems = try store.verify().problems
+      let verification = try store.verify()
+      let problems = verification.problems
       let isKeyFileOutdated = try store.status().isKeyFileOutdated
       let plan = RepairPlan(
         rebuildsCatalog: problems.contains {
@@ -61,12 +64,14 @@ extension SecureStore {
           $0.kind == "record" && $0.owner == nil ? $0.key : $0.file
         })
       return Diagnosis(
-        problems: problems + (isKeyFileOutdated ? [problem("key", .keyFileOutdated)] : []), plan: plan)
+        problems: problems + (isKeyFileOutdated ? [problem("key", .keyFileOutdated)] : []), plan: plan,
+        verification: verification)
     } catch let error as StoreError where error.code.category == .integrity {
       let isRollback = error.code == .rolledBack
+      let problems = [problem(isRollback ? "anchor" : Layout.catalogName, error)]
       return Diagnosis(
-        problems: [problem(isRollback ? "anchor" : Layout.catalogName, error)],
-        plan: RepairPlan(rebuildsCatalog: !isRollback, acceptsRollback: isRollback))
+        problems: problems, plan: RepairPlan(rebuildsCatalog: !isRollback, acceptsRollback: isRollback),
+        verification: Verification(problems: problems))
     }
   }
 
@@ -146,8 +151,13 @@ struct Repairer {
     } catch  where error.has(.rolledBack) {}
     lastRevision =
       max(view.ledger.totals.lastRevision, (try? site.anchor.read())?.lastRevision ?? 0) &+ Self.revisionLeap
-    for file in try JournalWriter(engine: engine, view: view, marks: Marks()).unnamedFiles().entities {
+    let leftovers = try JournalWriter(engine: engine, view: view, marks: Marks()).unnamedFiles()
+    for file in leftovers.entities {
       report.setAside += try [site.layout.setAside(file.entityName, in: site.layout.store)].compactMap { $0 }
+    }
+    for file in leftovers.pages {
+      let name = try site.layout.setAside(file.name(.page), in: site.layout.catalog)
+      report.setAside += name.map { ["\(Layout.catalogName)/\($0)"] } ?? []
     }
     try site.anchor.remove()
     report.caveats.append(

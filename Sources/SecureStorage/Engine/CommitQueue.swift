@@ -97,6 +97,9 @@ final class CommitQueue: Sendable {
           }
         }
       }
+    } catch  where error.has(.diskFull) && group.count > 1 {
+      // A delete may use the journal's reserve, but not in one frame with a save.
+      return group.flatMap { commit([$0], in: engine) }
     } catch {
       return group.map { ($0, .failure(error)) }
     }

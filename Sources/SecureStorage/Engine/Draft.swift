@@ -68,7 +68,7 @@ struct Draft {
   mutating func streamFiles(in engine: Engine) throws {
     if stream == nil {
       try engine.withJournal { try $0.writing { $0.marks.isStreaming = true } }
-      stream = FileStream(deadFiles: engine.deadFiles)
+      stream = FileStream(for: engine)
     }
     try stream?.write(bufferedFiles)
     (bufferedFiles, bufferedBytes) = ([], 0)

@@ -75,7 +75,7 @@ package final class Engine: Sendable {
 
   func currentView(given marks: Marks?) throws -> View {
     var (view, seenMarks) = state.withLock { ($0.view, $0.seenMarks) }
-    if marks?.isBeyond(view) == false || marks == seenMarks { return view }
+    if let marks, !marks.isBeyond(view) || marks == seenMarks { return view }
     if let marks, marks.epoch == view.head.epoch {
       while view.journalEnd < marks.journalEnd,
         let next = try journal.frame(at: view.journalEnd, after: view.head)
@@ -83,16 +83,19 @@ package final class Engine: Sendable {
         try view.apply(next.frame, at: next.position)
       }
       if marks.isAt(view) {
-        install(view)
-        state.withLock { $0.seenMarks = marks }
+        install(view, seeing: marks)
         return view
       }
     }
     return try withJournal { $0.view }
   }
 
-  func install(_ view: View) {
-    state.withLock { if view.isLater(than: $0.view) { $0.view = view } }
+  /// Both at once: a thread that found the new marks beside the old view would take that for current.
+  func install(_ view: View, seeing marks: Marks?) {
+    state.withLock { state in
+      if view.isLater(than: state.view) { state.view = view }
+      state.seenMarks = marks
+    }
   }
 
   /// Runs a short read. A file may be replaced under it, so a failure counts only if it happens again

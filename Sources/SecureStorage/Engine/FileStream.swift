@@ -2,17 +2,18 @@ import Foundation
 
 /// Writes a large transaction's files, unsynced, on a second thread while the first seals the next ones.
 final class FileStream: @unchecked Sendable {
-  /// Fewer are not worth the change of thread.
-  private static let smallestBackgroundBatch: Int = 32
-
   private let deadFiles: DeadFiles
+  private let smallestBackgroundBatch: Int
   private var writing: Completion?
   /// Every file handed over, whether or not it has been written yet.
   private(set) var files: [FileID] = []
   /// The batch that may not be on the disk yet.
   private(set) var lastBatch: [SealedFile] = []
 
-  init(deadFiles: DeadFiles) { self.deadFiles = deadFiles }
+  init(for engine: Engine) {
+    deadFiles = engine.deadFiles
+    smallestBackgroundBatch = engine.tuning.smallestBackgroundBatch
+  }
 
   /// A failure may show only at the next call.
   func write(_ batch: [SealedFile]) throws {
@@ -20,7 +21,7 @@ final class FileStream: @unchecked Sendable {
     files += batch.lazy.map(\.id)
     lastBatch = batch
     let work: @Sendable () throws -> Void = { [deadFiles] in for file in batch { try deadFiles.write(file) } }
-    guard batch.count >= Self.smallestBackgroundBatch else { return try work() }
+    guard batch.count >= smallestBackgroundBatch else { return try work() }
     let completion = Completion()
     writing = completion
     inBackground { completion.finish(Result(catching: work)) }

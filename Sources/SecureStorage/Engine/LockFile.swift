@@ -33,8 +33,6 @@ final class LockFile: Sendable {
   static let fileName: String = "lock"
 
   enum Byte: Int {
-    /// Shared by every handle that may write.
-    case presence = 0
     /// Shared by snapshots, to hold off the removal of dead files.
     case snapshot = 1
     /// Creation and rotation.
@@ -44,6 +42,16 @@ final class LockFile: Sendable {
     case sync = 8
   }
 
+  /// Each open handle shares one of these bytes of the catalog directory, which unlike the lock file
+  /// cannot belong to a hard-linked copy too.
+  private enum Presence: Int {
+    case writer
+    case reader
+  }
+
+  /// On a disk too full for the marks, a file of this size, which needs no block, recalls a failed sync.
+  private static let sizeAfterFailedSync: Int = 1
+
   private typealias Words = (epoch: UInt64, journalEnd: UInt64, flags: UInt64, checksum: UInt64)
 
   let maintenance: QueuedLock
@@ -51,8 +59,10 @@ final class LockFile: Sendable {
   let journal: QueuedLock
   let sync: QueuedLock
 
-  /// Nil only for a read-only copy that lacks the file, where no writer can be at work.
+  /// Nil only for a read-only handle on a store that lacks the file.
   private let file: File?
+  private let catalog: Directory
+  private let presence: Presence
   private let checksum: Checksum
   private let snapshotCount: Locked<Int> = Locked(0)
   private let isInTransaction: Locked<Bool> = Locked(false)
@@ -65,6 +75,8 @@ final class LockFile: Sendable {
     } else {
       file = nil
     }
+    catalog = layout.catalog
+    presence = isReadOnly ? .reader : .writer
     checksum = layout.checksum
     let mode: LockMode = isReadOnly ? .shared : .exclusive
     maintenance = QueuedLock(file, byte: Byte.maintenance.rawValue, mode: mode, holder: "another rotation")
@@ -92,21 +104,37 @@ final class LockFile: Sendable {
       isStreaming: words.flags & 0x100 != 0, debtors: UInt32(words.flags >> 32))
   }
 
-  /// Only under the journal lock.
+  /// What stands in for marks that are not sound: that a writer died.
+  func assumedMarks() throws -> Marks {
+    let hasSyncFailed = try file?.status().size == Self.sizeAfterFailedSync
+    return Marks(activity: hasSyncFailed ? .syncFailed : .writing, debtors: 1)
+  }
+
+  /// Only under the journal lock. Where a full disk allows no marks at all, the handles do without, and
+  /// look at the journal itself for each call.
   func write(_ marks: Marks) throws {
     let flags =
       UInt64(marks.activity.rawValue) | (marks.isStreaming ? 0x100 : 0) | UInt64(marks.debtors) << 32
     var words: Words = (marks.epoch, marks.journalEnd, flags, 0)
     words.checksum = checksum(of: words)
-    try withUnsafeBytes(of: words) { try file?.write($0) }
+    do { try withUnsafeBytes(of: words) { try file?.write($0) } } catch  where error.has(.diskFull) {
+      guard try self.marks() == nil else { throw error }
+      if marks.activity == .syncFailed { try file?.truncate(to: Self.sizeAfterFailedSync) }
+    }
   }
 
   func setPresent(_ isPresent: Bool) throws {
-    _ = try file?.tryLock(byte: Byte.presence.rawValue, isPresent ? .shared : .unlocked)
+    try catalog.setSharedLock(byte: presence.rawValue, isPresent)
   }
 
   /// Whether no other handle that may write is open.
-  func isAlone() throws -> Bool { try !isHeldByAnother(.presence) }
+  func isAlone() throws -> Bool { try !catalog.isLockedByAnother(byte: Presence.writer.rawValue) }
+
+  func isOpenReadOnlyElsewhere() throws -> Bool {
+    try catalog.isLockedByAnother(byte: Presence.reader.rawValue)
+  }
+
+  func hasItsName() throws -> Bool { try file?.hasItsName() ?? true }
 
   /// Handles that locked a deleted file would not exclude those that open its successor.
   func isStillInPlace() throws -> Bool { try file?.status().linkCount != 0 }

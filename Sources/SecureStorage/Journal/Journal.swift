@@ -143,6 +143,8 @@ struct Journal: Sendable {
   /// A journal that was deleted or replaced would take commits that nobody ever reads.
   func isStillInPlace() throws -> Bool { try file.status().linkCount > 0 }
 
+  func hasItsName() throws -> Bool { try file.hasItsName() }
+
   private func makeRoom(until end: Int, mayUseReserve: Bool) throws {
     let size = try file.status().size
     let needed = end + restingSize / 2

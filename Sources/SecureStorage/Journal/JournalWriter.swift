@@ -76,9 +76,8 @@ struct JournalWriter {
   }
 
   mutating func publish() throws {
-    engine.install(view)
     (marks.epoch, marks.journalEnd) = (view.head.epoch, UInt64(view.journalEnd))
-    engine.state.withLock { $0.seenMarks = marks }
+    engine.install(view, seeing: marks)
     try engine.locks.write(marks)
   }
 

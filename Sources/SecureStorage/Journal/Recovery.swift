@@ -8,7 +8,7 @@ extension Engine {
     try locks.journal.withLock(until: deadline ?? self.deadline) {
       let marks = try locks.marks()
       var writer = JournalWriter(
-        engine: self, view: state.withLock { $0.view }, marks: marks ?? Marks(debtors: 1))
+        engine: self, view: state.withLock { $0.view }, marks: try marks ?? locks.assumedMarks())
       if marks?.isAt(writer.view) != true || marks?.activity != .idle {
         let (view, header) = try load()
         writer.view = view
@@ -62,9 +62,8 @@ extension JournalWriter {
     let copies = needsRecovery ? try liveCopies() : [:]
     engine.state.withLock { state in
       if needsRecovery || state.view.head.epoch != view.head.epoch { state.copies = copies }
-      state.seenMarks = seen
     }
-    engine.install(view)
+    engine.install(view, seeing: seen)
     isUnrecovered = needsRecovery
     guard (try? engine.requireWritable()) != nil else { return }
     if needsRecovery { return try recover(from: copies) }

@@ -15,27 +15,19 @@ extension Engine {
 
   /// Joins the store: checks it against the anchor, and recovers it if it was not closed.
   static func start(_ site: Site, head: Head) throws -> Engine {
-    if !site.options.isReadOnly { try unshareJournal(of: site) }
-    let engine = try Engine(site, head: head)
-    try engine.locks.journal.withLock(until: engine.deadline) { try engine.join() }
-    return engine
-  }
-
-  /// The journal is the one file that is written in place, so a copy of the store that was made of hard
-  /// links would be ruined by a write to the original, and the other way round.
-  private static func unshareJournal(of site: Site) throws {
-    let catalog = site.layout.catalog
-    func isShared() throws -> Bool {
-      try catalog.status(of: Journal.fileName).map { $0.kind == .file && $0.linkCount > 1 } ?? false
-    }
-    guard try isShared() else { return }
-    let locks = try LockFile(layout: site.layout, isReadOnly: false)
-    try locks.journal.withLock(until: Deadline(after: site.options.wait)) {
-      guard try isShared(), try locks.isAlone(), try !locks.hasReaders() else { return }
-      try catalog.install(
-        catalog.readOwnFile(Journal.fileName, limit: 1 << 30), as: Journal.fileName, via: Head.temporaryName,
-        replacing: true, purpose: "unshared journal")
-    }
+    let deadline = Deadline(after: site.options.wait)
+    repeat {
+      if !site.options.isReadOnly { try site.unshareFiles(until: deadline) }
+      let engine = try Engine(site, head: head)
+      let hasJoined = try engine.locks.journal.withLock(until: deadline) {
+        // Another opener may have replaced them while this one waited.
+        guard try engine.locks.hasItsName(), try engine.journal.hasItsName() else { return false }
+        try engine.join()
+        return true
+      }
+      if hasJoined { return engine }
+    } while !deadline.hasPassed
+    throw StoreError.busy("another opening of it")
   }
 
   private func join() throws {
@@ -44,10 +36,10 @@ extension Engine {
     let seen = try locks.marks()
     let isAlone = try locks.isAlone()
     let isClean = header?.closedEnd == view.journalEnd
-    var marks = seen ?? Marks(activity: .writing)
-    if isAlone { marks = Marks(activity: seen?.activity == .syncFailed ? .syncFailed : .idle) }
+    var marks = try seen ?? locks.assumedMarks()
+    if isAlone { marks = Marks(activity: marks.activity == .syncFailed ? .syncFailed : .idle) }
+    try locks.setPresent(true)
     if !options.isReadOnly {
-      try locks.setPresent(true)
       // With nowhere to keep an anchor the store still works, and `status` says so.
       try? anchor.keep(totals: view.head.ledger.totals)
       warnIfFails("Other users may be able to read the store's sealed files.") { try tightenIfLoosened() }

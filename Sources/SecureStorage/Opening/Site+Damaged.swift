@@ -35,7 +35,7 @@ extension Site {
     }
     let locks = try LockFile(layout: layout, isReadOnly: false)
     return try locks.journal.withLock(until: Deadline(after: options.wait)) {
-      guard try locks.isAlone(), try !locks.hasReaders() else {
+      guard try locks.isAlone(), try !locks.isOpenReadOnlyElsewhere() else {
         throw StoreError(
           .busy, "The store is open elsewhere, and this needs it alone.",
           hint: "Close it everywhere, then try again.")

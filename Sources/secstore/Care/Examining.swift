@@ -80,7 +80,7 @@ extension Command {
       """,
     examples: ["secstore verify --read-only --store /mnt/copy"]
   ) { context in
-    let result = try context.store().verify(progress: context.progress("Verifying"))
+    let result = try context.verification()
     if !context.isJSON {
       for problem in result.problems { try context.output.line("problem: \(problem.error.message)") }
       for name in result.strays { try context.output.line("stray: \(name)") }
@@ -92,6 +92,20 @@ extension Command {
       "Checked \(result.checked.counting("entity", plural: "entities"))\(result.isSound ? ": all sound." : ".")"
     )
     try result.problems.throwWorst()
+  }
+}
+
+extension Context {
+  /// A store that is too damaged to open for writing is read as far as it goes.
+  fileprivate func verification() throws -> Verification {
+    do { return try store().verify(progress: progress("Verifying")) } catch
+      where error.has(category: .integrity)
+    {
+      let diagnosis = try? SecureStore.diagnose(
+        at: namedStore.directory, keyFile: namedStore.keyFile, options: storeOptions())
+      guard let verification = diagnosis?.verification, !verification.isSound else { throw error }
+      return verification
+    }
   }
 }
 

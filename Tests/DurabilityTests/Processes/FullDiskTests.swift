@@ -7,13 +7,18 @@ import Testing
 
 struct FullDiskTests {
   /// The binary's disk is full by way of `full_disk.c`, since tests mount nothing.
-  @Test func theCommandStillGetsAndRemoves() throws {
-    let runner = try Change.runner()
+  private func onFullDisk(_ runner: CommandRunner) throws -> CommandRunner {
     let source = Samples.repository.appending(path: "Tests/Scripts/full_disk.c").path
     try runner.script(#"cc -shared -fPIC -o full_disk.so "$1""#, source).requireSuccess()
-    try runner.write("secret", "a backup passphrase")
     var full = runner
     full.wrapper = ["env", "LD_PRELOAD=./full_disk.so"]
+    return full
+  }
+
+  @Test func theCommandStillGetsAndRemoves() throws {
+    let runner = try Change.runner()
+    try runner.write("secret", "a backup passphrase")
+    let full = try onFullDisk(runner)
     let file = try runner.use { try $0.inspect(key: "b").file }
     let keys = try runner.scratch.contents(of: "keys")["store.key"]
 
@@ -35,14 +40,73 @@ struct FullDiskTests {
     try runner.requireTidy()
   }
 
+  @Test func aLockFileWithoutABlockStopsNothingAndHidesNoCommit() throws {
+    let runner = try Change.runner()
+    let full = try onFullDisk(runner)
+    try runner.script("rm store/catalog/lock").requireSuccess()
+    #expect(try full.succeed("get", "a").text == "1")
+    try runner.use(readOnly: true) { reader in
+      #expect(try reader.keys() == ["a", "b"])
+      try full.succeed("rm", "b")
+      #expect(try reader.keys() == ["a"])
+    }
+    try runner.succeed("put", "a", "input")
+    try runner.requireTidy()
+  }
+
+  @Test func aLockFileWithoutABlockStillRecallsAFailedSync() throws {
+    let runner = try Change.runner()
+    let full = try onFullDisk(runner)
+    var failing = full
+    failing.wrapper = ["strace", "-o", "/dev/null", "-e", "inject=fdatasync:error=EIO:when=2"] + full.wrapper
+    try runner.script("rm store/catalog/lock").requireSuccess()
+    #expect(try failing.run("rm", "b").errors.contains("either whole or absent"))
+    #expect(try full.run("rm", "a").errors.contains("recovered from a failed sync"))
+    try runner.succeed("rm", "a")
+    try runner.requireTidy()
+  }
+
+  @Test func aDeleteDoesNotFailWithTheSavesThatShareItsFrame() async throws {
+    let disk = SimulatedDisk()
+    let store = try Promises.open(on: disk.startProcess(), creating: true, StoreOptions())
+    try await store.transaction { for number in 0..<40 { try $0.save(number, forKey: "\(number)") } }
+    disk.limitSpace(toBlocks: 0)
+    let large = String(repeating: "x", count: 10_000)
+    try await withThrowingTaskGroup(of: Void.self) { group in
+      for number in 0..<40 {
+        group.addTask {
+          await #expect(throws: StoreError.self) { try await store.save(large, forKey: "new") }
+        }
+        group.addTask { try await store.delete(forKey: "\(number)") }
+      }
+      try await group.waitForAll()
+    }
+    #expect(try await store.keys().isEmpty)
+  }
+
+  @Test(arguments: [10, 100, 190]) func aFailureOnTheSecondThreadFailsTheTransaction(freeBlocks: Int) throws {
+    let disk = SimulatedDisk()
+    let store = try Promises.open(on: disk.startProcess(), creating: true, StoreOptions())
+    func fill() throws {
+      try store.transaction { for number in 0..<195 { try $0.save(number, forKey: "\(number)") } }
+    }
+    disk.limitSpace(toBlocks: freeBlocks)
+    #expect(failure { try fill() }?.code == .diskFull)
+    #expect(try store.keys().isEmpty && store.verify().strays.isEmpty)
+
+    disk.limitSpace(toBlocks: nil)
+    try fill()
+    let afterCut = SimulatedDisk(disk.state.afterLosingEverythingUnsynced)
+    let reopened = try Promises.open(on: afterCut.startProcess(), creating: false, StoreOptions())
+    #expect(try reopened.keys().count == 195 && reopened.verify().isSound)
+  }
+
   @Test func afterAPowerCutTheJournalsCopiesServeUntilThereIsSpace() throws {
     var disk = SimulatedDisk()
     func open() throws -> SecureStore {
       try Promises.open(on: disk.startProcess(), creating: true, StoreOptions())
     }
     let first = try open()
-    // The lock file is never synced, and has its block only once the kernel has written it back.
-    try Directory("/", on: disk.startProcess()).sync("write-back", extent: .fileSystem)
     for key in ["a", "b"] { try first.save(key, forKey: key) }
     disk = SimulatedDisk(disk.state.afterLosingEverythingUnsynced)
     disk.limitSpace(toBlocks: 0)
