@@ -71,7 +71,8 @@ import Testing
     #expect(try first.succeed("audit", "--type", "login_success", "--json").lines.count == 1)
     #expect(try first.run("whoami").status == 8)
 
-    try first.succeed("user", "erase", "ada@example.org", "--yes")
+    #expect(try first.run("erase", "note", "--user", "ada@example.org").errors.contains("syncs: home"))
+    #expect(try first.succeed("user", "erase", "ada@example.org", "--yes").errors.contains("syncs: home"))
     try sync(first, second)
     #expect(try second.run("whoami").status == 8 && second.succeed("user", "ls", "--json").text == "")
     #expect(try files().count == 2)
@@ -109,8 +110,10 @@ import Testing
   @Test func aDeviceIsRevokedByItsShortIdAndComesBackWithANewIdentity() throws {
     let (first, second) = try pair(on: folder)
     let old = try identity(of: second)
-    try first.succeed(
-      "sync", "revoke", "home", #require(second.succeed("sync", "id", "--json").json()["id"] as? String))
+    try first.succeed("sync", "add", "work", folder, "--prefix", "work.")
+    try first.succeed("sync", "trust", "work", old)
+    let id = try #require(second.succeed("sync", "id", "--json").json()["id"] as? String)
+    #expect(try first.succeed("sync", "revoke", "home", id).errors.contains("The share work still trusts it"))
     #expect(try first.run("sync", "trust", "home", old).status == 6)
     #expect(try second.run("sync", "id", "--new").status == 2 && identity(of: second) == old)
     try first.succeed("sync", "trust", "home", second.succeed("sync", "id", "--new", "--yes").text)

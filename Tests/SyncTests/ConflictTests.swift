@@ -121,7 +121,10 @@ import Testing
     let other = try #require(ids.first { $0 != winner })
     for device in [first, second] {
       #expect(try device.accounts.list().users.map(\.id) == [winner])
-      #expect(try device.conflicts() == [other.text: ["deleted", "account"]])
+      #expect(
+        try device.conflicts() == [
+          other.text: ["deleted", #"{"email":"ada@example.org","fullName":"Ada Lovelace"}"#]
+        ])
     }
     try first.replicator.resolve(key: other.text, keeping: loser(on: first))
     try syncAll([first, second])

@@ -131,5 +131,5 @@ extension RecordReader {
 }
 
 extension Conflict.Version {
-  var text: String { isDeletion ? "deleted" : json.map { String(decoding: $0, as: UTF8.self) } ?? "account" }
+  var text: String { json.map { String(decoding: $0, as: UTF8.self) } ?? "deleted" }
 }

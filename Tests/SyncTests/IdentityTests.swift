@@ -144,6 +144,39 @@ import Testing
     #expect(try second.get("k") == winner && Set(second.conflicts()["k"] ?? []) == ["1", "2"])
   }
 
+  @Test func aRebuildLetsNoLoserPushOutTheRecordThatWon() throws {
+    try first.store.addIndex(Index("badge", field: "badge", isUnique: true))
+    try first.put("a", #"{"badge":1}"#)
+    try second.put("b", #"{"badge":1}"#)
+    try syncAll([first, second])
+    try first.whileClosed { try repair(RepairPlan(rebuildsCatalog: true)) }
+    try expectNewIdentityAndConvergence(of: first, on: ["a", "k"])
+    #expect(try Array(second.conflicts().keys) == ["b"])
+  }
+
+  @Test(arguments: [true, false], [true, false])
+  func aKeyThatWasOnceErasedIsLikeAnyOtherAfterARecovery(isRestore: Bool, erasesAgain: Bool) throws {
+    try second.store.erase(keys: ["k"])
+    try second.put("k", "1")
+    try syncAll([second, first])
+    var recovered = first
+    if isRestore {
+      let (backup, secret, place) = (folder.scratch["backup"], try AgeTool(), try ScratchStore())
+      _ = try first.store.backup(to: .file(backup), for: .recipients([secret.recipient]))
+      try SecureStore.restore(
+        from: .file(backup), secret: .identity(secret.identity), to: place.directory, keyFile: place.keyFile
+      )
+      .store.close()
+      recovered = try Device(at: place)
+      try folder.join(recovered, with: [])
+    } else {
+      try first.whileClosed { try repair(RepairPlan(rebuildsCatalog: true)) }
+    }
+    if erasesAgain { try recovered.store.erase(keys: ["k"]) } else { try recovered.put("k", "2") }
+    try expectNewIdentityAndConvergence(of: recovered, on: erasesAgain ? [] : ["k"])
+    #expect(try second.conflicts()["k"]?.sorted() == (erasesAgain ? nil : ["1", "2"]))
+  }
+
   @Test func aRecordThatARepairDropsIsNotDeletedElsewhereAndComesBack() throws {
     let file = first.place.directory.appending(path: try #require(try first.store.info(forKey: "k")).file)
     try first.whileClosed {

@@ -86,6 +86,18 @@ import Testing
     #expect(try whole.sync().refusals.map(\.code) == [.changeSetRefused] && whole.store.keys() == [])
   }
 
+  @Test func aSharesNameMaySpellItsAccentsEitherWay() throws {
+    let (first, second) = (try Device(), try Device())
+    let (composed, decomposed) = ("b\u{E9}b\u{E9}", "be\u{301}be\u{301}")
+    try first.replicator.addShare(composed, remote: folder.url.path)
+    try second.replicator.addShare(decomposed, remote: folder.url.path)
+    try introduce(first, to: [second], in: decomposed)
+    try first.put("k", "1")
+    try first.sync(composed)
+    #expect(try second.sync(decomposed).received == 1)
+    #expect(try !second.sync(decomposed).sentSnapshot)
+  }
+
   @Test func aChangePassesFromOneShareIntoAnother() throws {
     let (laptop, desktop) = try folder.pair()
     let father = try Device()

@@ -19,7 +19,8 @@ final class Exchange {
     self.progress = progress
     remote = try RemoteLocation(share.remote).open(for: engine, as: identity)
     streams = Dictionary(grouping: try remote.names().compactMap(ChangeSetName.init), by: \.stream)
-    report = SyncReport(share: name)
+    // Streams are named after its bytes, and the caller may have spelled its accents another way.
+    report = SyncReport(share: share.name)
   }
 
   func run(sendingSnapshot: Bool) throws -> SyncReport {

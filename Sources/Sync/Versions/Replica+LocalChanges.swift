@@ -33,7 +33,7 @@ extension Replica {
   @discardableResult
   func settle(_ address: Address) throws -> VersionSet {
     let (old, entity) = (try tracked(address), try workspace.catalog.entity(at: address))
-    let before = old?.set ?? VersionSet()
+    let before = try old?.set ?? untrackedHistory(of: address)
     guard address.kind != .owner, entity?.entry.revision ?? 0 != old?.revision ?? 0 else { return before }
     let isInherited =
       try old == nil && workspace.catalog.value(for: SyncItem.changed.key(address.catalogKey)) == nil
@@ -54,7 +54,7 @@ extension Replica {
   /// and what is gone does not count as deleted.
   func adoptWhatIsHeld(at address: Address) throws {
     let record = try workspace.catalog.entity(at: address)
-    var set = try tracked(address)?.set.withoutHistory ?? VersionSet()
+    var set = try tracked(address)?.set.withoutHistory ?? untrackedHistory(of: address)
     var contents: [String: Bytes] = [:]
     // The record goes last, and so has the highest counter and still wins.
     for entity in try workspace.catalog.keptVersions(of: address) + [record].compactMap({ $0 }) {
@@ -65,11 +65,12 @@ extension Replica {
     }
     try install(set, at: address, given: contents)
     try track(set, replacing: set, at: address)
-    try settleClashes { _ in true }
+    // What had lost before must not push out a record that is in place.
+    try settleClashes { _ in false }
   }
 
   private func trackErasure(of address: Address) throws {
-    let old = try tracked(address)?.set ?? VersionSet()
+    let old = try tracked(address)?.set ?? untrackedHistory(of: address)
     guard address.kind == .owner else {
       try track(old.erased, replacing: old, at: address)
       try settle(address)

@@ -59,6 +59,7 @@ final class Replica {
     }
     try workspace.setCatalogValue(value, for: SyncItem.versions.key(address.catalogKey))
     try remove(SyncItem.changed.key(address.catalogKey))
+    try keepErasureCount(of: set, at: address)
   }
 
   /// Makes a version of this device's. Its counter is above any that the store has ever given out, so that

@@ -1,3 +1,4 @@
+import Formats
 import Foundation
 
 /// Within `Conflict`, `Version` means the public type.
@@ -19,7 +20,7 @@ public struct Conflict: Sendable {
     public let modified: Date?
     /// Whether it is a deletion, or gave way to another record with the same unique value.
     public let isDeletion: Bool
-    /// The document. Nil for a deletion, and for an account, which holds password hashes.
+    /// The document; nil for a deletion. Of an account it has only `email` and `fullName`, and no hash.
     public let json: Data?
   }
 
@@ -39,7 +40,7 @@ extension Replicator {
     let conflicts = try reading { catalog, engine in
       try catalog.conflictedAddresses().map { try Conflict(at: $0, in: catalog, of: engine) }
     }
-    let events = Dictionary(grouping: conflicts.filter { !$0.isAccount }, by: \.owner).map {
+    let events = Dictionary(grouping: conflicts, by: \.owner).map {
       AuditEvent(.dataAccessed, userID: $0.key, keys: $0.value.map(\.key))
     }
     try store.engine().logReads(events, as: store.options.logsReads ? .immediate : .never)
@@ -76,12 +77,23 @@ extension Replicator {
 
 extension Conflict {
   fileprivate init(at address: Address, in catalog: Catalog, of engine: Engine) throws {
+    func shown(of entity: Entity) throws -> Bytes {
+      let document = Bytes(try engine.heldDocument(of: entity))
+      guard address.kind == .user else { return document }
+      let account = JSONValue(trusted: document)
+      var summary = Bytes(#"{"email":"#.utf8)
+      summary.append(jsonString: account["email"]?.string ?? "")
+      summary.append(text: #","fullName":"#)
+      summary.append(jsonString: account["fullName"]?.string ?? "")
+      summary.append(text: "}")
+      return summary
+    }
     func describe(_ entity: Entity?, as name: String, _ version: Stamp?) throws -> Version {
       Version(
         name: name, device: version?.device,
         modified: (version?.modified ?? entity?.entry.modified).map(Date.init(milliseconds:)),
         isDeletion: entity == nil,
-        json: address.kind == .record ? try entity.map { Data(try engine.heldDocument(of: $0)) } : nil)
+        json: try entity.map { Data(try shown(of: $0)) })
     }
     let (tracked, record) = (try catalog.tracked(address), try catalog.entity(at: address))
     let known = tracked?.set.versions ?? []

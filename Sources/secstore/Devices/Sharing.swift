@@ -91,6 +91,9 @@ extension Command {
     try context.report(
       ["share": name, "revoked": device.id], "Revoked device \(device.id).",
       "Run `secstore sync \(name)` to tell the other devices.")
+    for share in try replicator.shares() where share.trusted.contains(where: { $0.identity == device }) {
+      context.messages.note("The share \(share.name) still trusts it.")
+    }
   }
 }
 
@@ -103,6 +106,20 @@ extension Flag {
 
 extension Context {
   func replicator() throws -> Replicator { Replicator(try store()) }
+
+  /// An erasure reaches other people's stores, which whoever confirms it must know.
+  func confirmErasure(_ question: String) throws {
+    // Only advice depends on it, so damage to the list of shares must not stop an erasure.
+    let shares = ((try? replicator().shares()) ?? []).filter { !$0.trusted.isEmpty }.map(\.name)
+    if !shares.isEmpty {
+      messages.note(
+        """
+        This store syncs: \(shares.joined(separator: ", ")). What a share covers is erased on its other devices \
+        too. It stays there and on the remote until all of them have synced.
+        """)
+    }
+    try confirm(question)
+  }
 
   /// An id need not be known here yet: a device may hold a user's records without their account.
   func sharedUser() throws -> UUID? {

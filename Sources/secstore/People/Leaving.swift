@@ -53,7 +53,7 @@ extension Command {
       return try context.report(
         ["erased": 0, "users": due.map(\.id)], "Would erase \(count). Nothing was changed.")
     }
-    if !due.isEmpty { try context.confirm("Erase \(count), with all records, for good?") }
+    if !due.isEmpty { try context.confirmErasure("Erase \(count), with all records, for good?") }
     let erased = try accounts.purge().map(\.id)
     guard !erased.isEmpty else {
       return try context.report(["erased": 0, "users": erased], "No account is due.")
@@ -69,7 +69,7 @@ extension Command {
     examples: ["secstore user erase ada@example.org"]
   ) { context in
     let (accounts, id) = try context.namedUser()
-    try context.confirm("Erase \(context.arguments[0]), with all records, for good?")
+    try context.confirmErasure("Erase \(context.arguments[0]), with all records, for good?")
     let count = try accounts.erase(id)
     try context.report(
       ["id": id, "records": count, "remains": whatUserErasureLeaves],

@@ -43,7 +43,7 @@ extension Command {
       return try context.report(["erased": 0, "keys": keys], "Would erase \(count). Nothing was changed.")
     }
     guard let first = keys.first else { return try context.report(["erased": 0], "The list is empty.") }
-    try context.confirm("Erase \(keys.count == 1 ? "\"\(first)\"" : count) for good?")
+    try context.confirmErasure("Erase \(keys.count == 1 ? "\"\(first)\"" : count) for good?")
     try records.erase(keys: keys)
     try context.report(
       ["erased": keys.count, "remains": whatErasureLeaves], "Erased \(count).", whatErasureLeaves)

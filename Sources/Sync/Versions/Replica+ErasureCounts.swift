@@ -1,0 +1,31 @@
+import Formats
+
+/// A record whose key was erased before keeps the count of those erasures in a setting too. That outlives
+/// a rebuilt catalog and a restore, after which its next edit would otherwise pass for erased content.
+extension Replica {
+  /// What is known of an address that has no versions.
+  func untrackedHistory(of address: Address) throws -> VersionSet {
+    guard let entity = try workspace.catalog.entity(at: address.erasureCount) else { return VersionSet() }
+    guard let count = JSONValue(trusted: Bytes(try workspace.document(of: entity))).integer, count > 0 else {
+      throw StoreError.syncStateDamaged
+    }
+    return VersionSet(erasures: count)
+  }
+
+  /// An erased key that is not in use again gets no file.
+  func keepErasureCount(of set: VersionSet, at address: Address) throws {
+    guard set.erasures > 0 else { return }
+    if set.versions.isEmpty {
+      try workspace.delete(address.erasureCount)
+    } else if (try? untrackedHistory(of: address))?.erasures != set.erasures {
+      try workspace.write(Bytes(String(set.erasures).utf8), to: address.erasureCount)
+    }
+  }
+}
+
+extension Address {
+  /// Hashed, since a record's key may already be as long as a key can be.
+  fileprivate var erasureCount: Address {
+    Address(.setting, owner: owner, key: "sync erasures \(SHA256.hash(catalogKey).hex)")
+  }
+}
