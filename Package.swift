@@ -4,7 +4,8 @@ import PackageDescription
 let package: Package = Package(
   name: "secstore",
   products: [
-    .library(name: "SecureStorage", targets: ["SecureStorage"]),
+    // The modules below are named so that the API check covers the public types that show through.
+    .library(name: "SecureStorage", targets: ["SecureStorage", "KeyFile", "Formats", "Primitives"]),
     .library(name: "Profiles", targets: ["Profiles"]),
     .library(name: "Sync", targets: ["Sync"]),
     .executable(name: "secstore", targets: ["secstore"]),

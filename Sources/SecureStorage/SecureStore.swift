@@ -51,7 +51,7 @@ public final class SecureStore: RecordStore {
   ///     its slot is guarded by the passphrase, else the PIN, else the first wrapper of the options'
   ///     credentials, and is a `file` slot only if they have none of these.
   ///   - options: Credentials, read-only mode and the rest.
-  /// - Returns: A handle that is open until ``close()-swift.method``.
+  /// - Returns: A handle that is open until `close()`.
   /// - Throws: ``StoreError``. A missing, damaged or wrong key changes nothing.
   public static func open(
     at directory: URL, keyFile: URL? = nil, createIfMissing: Bool = false,
@@ -94,11 +94,11 @@ public final class SecureStore: RecordStore {
   /// Closing twice does nothing.
   public func close() throws { try shut(to: .closed, wait: location.options.wait) }
 
-  /// Wipes the keys from memory. Calls fail as ``StoreError/Code/locked`` until ``unlock(credentials:)``,
+  /// Wipes the keys from memory. Calls fail as ``StoreError/Code/locked`` until `unlock(credentials:)`,
   /// and so does a transaction that is still running half a second from now.
   public func lock() throws { try shut(to: .locked, wait: Self.lockingGrace) }
 
-  /// Opens the key file again after ``lock()``. If that fails the store stays locked.
+  /// Opens the key file again after `lock()`. If that fails the store stays locked.
   public func unlock(credentials: Credentials = Credentials()) throws {
     try unlock(credentials: credentials) { _ in }
   }
@@ -130,7 +130,7 @@ public final class SecureStore: RecordStore {
     }
   }
 
-  /// Whether ``lock()`` has wiped the keys.
+  /// Whether `lock()` has wiped the keys.
   public var isLocked: Bool { phase.withLock { if case .locked = $0 { true } else { false } } }
 
   /// The records that have no owner.

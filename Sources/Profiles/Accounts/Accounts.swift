@@ -109,7 +109,7 @@ public struct Accounts: Sendable {
 public struct AccountOptions: Sendable {
   /// The check behind biometric login and unlock, such as a `FingerprintReader`.
   public var presence: (any PresenceCheck)?
-  /// Where the token of the last login is kept, for ``Accounts/resume(token:)``.
+  /// Where the token of the last login is kept, for `Accounts.resume(token:)`.
   public var tokenPlace: TokenPlace
   /// How long a new session lasts without activity.
   public var sessionTimeout: Duration

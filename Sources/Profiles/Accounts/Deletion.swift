@@ -4,7 +4,7 @@ extension Accounts {
   private static let longestRetentionDays: Int = 36_500
 
   /// Closes an account: its sessions end and nobody can log in to it. Its data and its email are kept
-  /// for `days`, and from then on until ``purge(dryRun:)``. Deleting it again sets a new period.
+  /// for `days`, and from then on until `purge(dryRun:)`. Deleting it again sets a new period.
   @discardableResult
   public func delete(_ user: UUID, retainingForDays days: Int) throws -> User {
     guard (0...Self.longestRetentionDays).contains(days) else {

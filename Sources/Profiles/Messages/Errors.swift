@@ -19,7 +19,7 @@ extension StoreError.Code {
   public static let incorrectPasscode: Self = Self(.incorrectPasscode, .authentication)
   /// The email is unknown, or the reset code is wrong, used or too old.
   public static let invalidResetCode: Self = Self(.invalidResetCode, .authentication)
-  /// A delay is running, and the attempt was not looked at. ``Accounts/loginDelay(email:)`` gives its length.
+  /// A delay is running, and the attempt was not looked at. `Accounts.loginDelay(email:)` gives its length.
   public static let tooManyAttempts: Self = Self(.tooManyAttempts, .authentication)
   /// The account is `security_locked`.
   public static let accountLocked: Self = Self(.accountLocked, .authentication)
@@ -38,7 +38,7 @@ extension StoreError.Code {
 }
 
 extension StoreError {
-  /// What to show an end user, who can do nothing with a path; nil where ``message`` is all there is.
+  /// What to show an end user, who can do nothing with a path; nil where `message` is all there is.
   public var userMessage: UserMessage? {
     switch code {
     case .locked, .passphraseRequired, .slotUnavailable: .unlockToContinue

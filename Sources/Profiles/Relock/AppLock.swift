@@ -40,7 +40,7 @@ public final class AppLock: Sendable {
   /// Keeps locking and unlocking in order. Reading the state never waits for it.
   private let transition: NSRecursiveLock = NSRecursiveLock()
 
-  /// Starts logged out. With `relockAfter` nil the background never locks, and only ``lock()`` does.
+  /// Starts logged out. With `relockAfter` nil the background never locks, and only `lock()` does.
   public init(_ accounts: Accounts, relockAfter: Duration? = .seconds(30)) {
     self.accounts = accounts
     self.relockAfter = relockAfter?.withinTimerRange
@@ -107,7 +107,7 @@ public final class AppLock: Sendable {
     }
   }
 
-  /// Wipes the keys now. With nobody logged in, a login or ``reopen(credentials:)`` brings them back.
+  /// Wipes the keys now. With nobody logged in, a login or `reopen(credentials:)` brings them back.
   public func lock() throws { try lock(reason: "requested") }
 
   /// Ends the session. A locked store stays locked: the key file is opened for this alone. Where that
@@ -149,7 +149,7 @@ public final class AppLock: Sendable {
   }
 
   /// For a process that is about to be stopped, and so can run no timer: wipes the keys, and counts the
-  /// time that `stop` takes as background. If that did not lock, ``reopen(credentials:)`` is enough.
+  /// time that `stop` takes as background. If that did not lock, `reopen(credentials:)` is enough.
   public func suspend(during stop: () -> Void) throws {
     try transition.withLock {
       didEnterBackground()

@@ -23,7 +23,7 @@ extension SecureStore {
     return gap
   }
 
-  /// Puts on record every entry that ``verifyAudit()`` finds missing or outside the chain, and logs a
+  /// Puts on record every entry that `verifyAudit()` finds missing or outside the chain, and logs a
   /// flagged entry. From then on they are listed as gaps, and are no longer problems.
   ///
   /// It does not cover a damaged file: put that back, or drop it by a repair.

@@ -16,7 +16,7 @@ public struct AuditVerification: Sendable {
 
 extension SecureStore {
   /// Checks that every entry of the audit log is there, in order and in the hash chain, up to the end
-  /// that the catalog's head names. ``verify(progress:)`` includes this.
+  /// that the catalog's head names. `verify(progress:)` includes this.
   public func verifyAudit() throws -> AuditVerification { try AuditVerifier(AuditLog(engine())).result }
 }
 

@@ -44,7 +44,7 @@ extension SecureStore {
   ///   - expectedSHA256: The digest from when it was made. Without it, anyone who knows a recipient could
   ///     have made the file.
   ///   - directory: Where the store goes. There must be none there.
-  ///   - keyFile: Where its key goes, by default as for ``open(at:keyFile:createIfMissing:options:)``.
+  ///   - keyFile: Where its key goes, by default as for `open(at:keyFile:createIfMissing:options:)`.
   ///   - slot: What guards the key.
   ///   - options: As for opening the store.
   ///   - progress: Hears how many records have been restored.

@@ -16,7 +16,7 @@ extension SecureStore {
   /// or a passphrase changed meanwhile. Revisions do not change.
   ///
   /// Over a damaged entity it finishes the rest, keeps the old key, and throws an error that names it.
-  /// The old key stays in the key file until ``forgetRetiredKeys()``.
+  /// The old key stays in the key file until `forgetRetiredKeys()`.
   @discardableResult
   public func rotate(progress: ProgressHandler? = nil) throws -> Rotation {
     let engine = try engine()

@@ -131,7 +131,7 @@ extension RecordStore {
   }
 
   /// Deletes a record durably; false if there was none. `ifRevision` is as for saving. Copies of it may
-  /// stay in the store, sealed, until that is closed: ``erase(keys:)`` removes them at once.
+  /// stay in the store, sealed, until that is closed: `erase(keys:)` removes them at once.
   @discardableResult
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
     try access.writeInGroup { try $0.delete(forKey: key, ifRevision: revision) } ?? false
