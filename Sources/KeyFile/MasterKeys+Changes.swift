@@ -18,16 +18,17 @@ extension MasterKeys {
 
   package func addSlot(_ new: NewSlot) throws -> Slot { try put(new, replacing: nil) }
 
+  /// The slot that `removeSlot` would take away, so that a person can be asked about it first.
+  package func removableSlot(named idOrKind: String) throws -> Slot {
+    try reload()
+    return try heldFile().contents.removableSlot(named: idOrKind)
+  }
+
   /// `retiringKey` adds a generation in the same change, which marks the newest key as known to the slot.
   package func removeSlot(_ idOrKind: String, retiringKey: Bool = false) throws -> Slot {
     try requireAnotherWayIn(than: idOrKind)
     let removed = try change { file in
-      let slot = try file.contents.slot(named: idOrKind)
-      guard file.contents.members.count > 1 else {
-        throw StoreError(
-          .lastSlot, "The last slot cannot be removed: nothing could open the store.",
-          hint: "Add another first, with secstore key add.")
-      }
+      let slot = try file.contents.removableSlot(named: idOrKind)
       file.contents.members.removeAll { $0.slot.id == slot.id }
       if retiringKey { try file.contents.generations.add(.random(), at: context.now) }
       return slot

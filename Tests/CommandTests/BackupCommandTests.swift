@@ -32,7 +32,7 @@ struct BackupCommandTests {
     #expect(try elsewhere.scratch.contents().isEmpty)
     let restored = try elsewhere.succeed(
       "restore", file, "--identity", age.identityFile.path, "--expect", digest)
-    #expect(try restored.errors.contains(#require(checked.json()["created"] as? String)))
+    #expect(try restored.errors.contains(#require(checked.json()["createdAt"] as? String)))
     #expect(restored.errors.contains("must be repeated"))
     #expect(try elsewhere.succeed("get", "a").text == Self.document)
     #expect(try elsewhere.succeed("export").text == exported)

@@ -29,6 +29,29 @@ import Testing
     #expect(try runner.scratch.contents() == before)
   }
 
+  @Test(arguments: [
+    ("destroy --store absent", "store_not_found"), ("repair --accept-rollback --store absent", "store_not_found"),
+    ("key rm tpm", "slot_not_found"), ("key rm file", "last_slot"), ("init --passphrase", "already_exists"),
+    ("restore taken", "already_exists"), ("backup taken", "already_exists"),
+  ])
+  func whatCannotBeDoneIsRefusedBeforeAnyQuestion(line: String, code: String) throws {
+    let runner = try CommandRunner.withStore()
+    try runner.script("echo x > taken").requireSuccess()
+    #expect(try runner.run(line.components(separatedBy: " ") + ["--json"]).errorCode == code)
+  }
+
+  @Test func noOutputReplacesAnAnchorOrTheKeyOfAnotherStore() throws {
+    let runner = try CommandRunner.withStore()
+    try runner.succeed("init", "--store", "other", "--key-file", "keys/other.key")
+    let names = try runner.scratch.contents().keys.filter { $0.hasSuffix(".anchor") || $0.hasSuffix(".key") }
+    #expect(names.count == 4)
+    for name in names {
+      #expect(try runner.run("export", "-o", name, "--force", "--json").errorCode == "invalid_argument")
+    }
+    try runner.succeed("verify")
+    try runner.succeed("verify", "--store", "other", "--key-file", "keys/other.key")
+  }
+
   @Test func initSaysWhereTheKeyIsAndWhatThatMeans() throws {
     var runner = try CommandRunner()
     runner.environment["SECSTORE_DIR"] = nil

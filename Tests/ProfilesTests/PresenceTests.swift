@@ -34,7 +34,7 @@ import Testing
     try home.accounts.enableBiometric(for: home.ada)
     #expect(failure { try home.login(password: "wrong") }?.code == .invalidCredentials)
     #expect(
-      failure { try home.accounts.login(email: Household.email, with: .presence) }?.code == .invalidArgument)
+      failure { try home.accounts.login(email: Household.email, with: .biometric) }?.code == .invalidArgument)
     #expect(home.reader.questions == 1)
     #expect(try home.login().notice == nil && home.reader.questions == 2)
     #expect(try home.entries(.loginSuccess).map { $0.details["presence"] } == ["passed"])

@@ -68,7 +68,7 @@ import Testing
 
   @Test func anErrorOrACancelNeverUnlocks() throws {
     try app.lock()
-    #expect(failure { try app.unlock(with: .presence) }?.code == .biometricNotAvailable && isLocked)
+    #expect(failure { try app.unlock(with: .biometric) }?.code == .biometricNotAvailable && isLocked)
     try app.unlock(with: .password(home.password))
     try home.accounts.enableBiometric(for: home.ada)
     try app.lock()
@@ -76,12 +76,12 @@ import Testing
       { false }, { throw CancellationError() }, { throw ScriptedPresence.Fault() },
     ] {
       home.reader.answer(answer)
-      #expect(failure { try app.unlock(with: .presence) }?.code == .biometricFailed && isLocked)
+      #expect(failure { try app.unlock(with: .biometric) }?.code == .biometricFailed && isLocked)
     }
     home.reader.answer { [store = home.store, session] in
       failure { try store.keys() }?.code == .locked && failure { try session.keys() }?.code == .locked
     }
-    try app.unlock(with: .presence)
+    try app.unlock(with: .biometric)
     #expect(app.state == .unlocked(home.ada), "It passes only if nothing could use the keys during the check")
   }
 
@@ -89,16 +89,16 @@ import Testing
     try home.accounts.enableBiometric(for: home.ada)
     try app.lock()
     home.reader.enrol("left thumb and a stranger's")
-    #expect(failure { try app.unlock(with: .presence) }?.code == .biometricChanged && isLocked)
+    #expect(failure { try app.unlock(with: .biometric) }?.code == .biometricChanged && isLocked)
     try app.unlock(with: .password(home.password))
     try app.lock()
     home.reader.answer { false }
-    for _ in 0..<5 { #expect(failure { try app.unlock(with: .presence) }?.code == .biometricFailed) }
+    for _ in 0..<5 { #expect(failure { try app.unlock(with: .biometric) }?.code == .biometricFailed) }
     home.reader.answer { true }
-    #expect(failure { try app.unlock(with: .presence) }?.code == .tooManyAttempts && isLocked)
+    #expect(failure { try app.unlock(with: .biometric) }?.code == .tooManyAttempts && isLocked)
     try app.unlock(with: .password(home.password))
     try app.lock()
-    try app.unlock(with: .presence)
+    try app.unlock(with: .biometric)
   }
 
   @Test func anotherUserCanLogInAtTheLockScreen() throws {

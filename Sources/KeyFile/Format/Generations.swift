@@ -2,11 +2,11 @@ import Foundation
 import Primitives
 
 /// One generation of a store's master key. Each rotation adds the next.
-public struct KeyGeneration: Sendable, Hashable {
+package struct KeyGeneration: Sendable, Hashable {
   /// Counted from 1.
-  public let number: UInt32
+  package let number: UInt32
   /// When the key was made or imported.
-  public let createdAt: Date
+  package let createdAt: Date
 }
 
 /// Every master key that a key file holds, oldest first: what is sealed to each slot.

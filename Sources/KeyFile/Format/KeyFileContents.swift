@@ -47,6 +47,16 @@ struct KeyFileContents: Sendable {
     return slot
   }
 
+  func removableSlot(named idOrKind: String) throws -> Slot {
+    let slot = try slot(named: idOrKind)
+    guard members.count > 1 else {
+      throw StoreError(
+        .lastSlot, "The last slot cannot be removed: nothing could open the store.",
+        hint: "Add another first, with secstore key add.")
+    }
+    return slot
+  }
+
   private static func rosterKey(_ generations: Generations, storeID: UUID) throws -> SealingKey {
     try generations.newest.key.sealingKey(salt: storeID.bytes, info: "secstore/1/key-file")
   }

@@ -1,7 +1,7 @@
 import Glibc
 
 /// A file of the user's, read from start to end. Unlike a `File`, it may be a pipe or a symbolic link.
-package final class InputFile: ByteSource {
+package final class InputFile: ByteSource, Sendable {
   package let name: String
   private let descriptor: Int32
   private let ownsDescriptor: Bool

@@ -30,7 +30,7 @@ package final class OutputFile: ByteSink {
       descriptor = try check { open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
       return
     }
-    guard type == nil || replacing else { throw alreadyExists }
+    if !replacing { try Self.requireNoFile(at: path) }
     let resolved = Self.resolved(path)
     let directory = try Directory(resolved.parentPath, on: LinuxFileSystem())
     var target = Target(directory: directory, name: resolved.lastPathPart, replaces: replacing)
@@ -60,6 +60,12 @@ package final class OutputFile: ByteSink {
 
   package static func standardOutput() -> OutputFile {
     OutputFile(borrowing: STDOUT_FILENO, name: "standard output")
+  }
+
+  /// A pipe or a device passes, since writing to one replaces nothing.
+  package static func requireNoFile(at path: String) throws {
+    var existing = stat()
+    if stat(path, &existing) == 0 && existing.st_mode & S_IFMT == S_IFREG { throw alreadyExists(path) }
   }
 
   /// Where a file written to `path` ends up, once symbolic links are followed.
@@ -93,12 +99,12 @@ package final class OutputFile: ByteSink {
       if self.target?.hasHiddenName == true {
         try target.directory.rename(target.hiddenName, to: target.name, replacing: target.replaces)
       }
-    } catch  where error.isErrno(EEXIST) { throw alreadyExists }
+    } catch  where error.isErrno(EEXIST) { throw Self.alreadyExists(path) }
     self.target = nil
     try target.directory.sync("output name")
   }
 
-  private var alreadyExists: StoreError {
+  private static func alreadyExists(_ path: String) -> StoreError {
     StoreError(
       .alreadyExists, "\(path) exists already.", hint: "Choose another name, or replace it with --force.")
   }

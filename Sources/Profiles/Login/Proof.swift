@@ -22,7 +22,7 @@ public struct Proof: Sendable {
   public static func passcode(_ passcode: Secret) -> Proof { Proof(kind: .passcode(passcode)) }
 
   /// The presence check alone. It unlocks a session, but never starts one.
-  public static let presence: Proof = Proof(kind: .presence)
+  public static let biometric: Proof = Proof(kind: .presence)
 
   var method: User.AuthMethod {
     switch kind {

@@ -51,7 +51,7 @@ final class BackupReader {
       try body(line)
       summary.count(line)
       count += 1
-      if count.isMultiple(of: 256) { progress?(summary.records, nil) }
+      if count.isMultiple(of: 256) { progress?(summary.recordCount, nil) }
     }
     summary.sha256 = file.digest.finish().hex
     guard expectedDigest == nil || expectedDigest?.hex == summary.sha256 else {

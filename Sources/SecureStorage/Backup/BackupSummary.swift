@@ -5,21 +5,21 @@ public struct BackupSummary: Sendable, Equatable {
   /// The store that it was taken from.
   public let storeID: UUID
   /// When it was taken. Whatever was erased after that is still in it.
-  public let created: Date
+  public let createdAt: Date
   /// The SHA-256 of the file, in hexadecimal.
   public internal(set) var sha256: String = ""
   /// How many records it holds, of every owner.
-  public private(set) var records: Int = 0
+  public private(set) var recordCount: Int = 0
   /// What is missing from it, because that was damaged when it was taken.
   public private(set) var omitted: [StoreProblem] = []
 
   init(_ header: BackupHeader) {
     storeID = header.storeID
-    created = Date(milliseconds: header.created)
+    createdAt = Date(milliseconds: header.created)
   }
 
   mutating func count(_ line: BackupLine, because problem: StoreProblem? = nil) {
-    if case .entity(let envelope, _) = line, envelope.address.kind == .record { records += 1 }
+    if case .entity(let envelope, _) = line, envelope.address.kind == .record { recordCount += 1 }
     guard case .omitted(let address) = line else { return }
     let error = StoreError(
       .recordDamaged, "The \(address.label) was damaged when the backup was taken, and is not in it.",
@@ -33,8 +33,8 @@ public struct BackupSummary: Sendable, Equatable {
   /// For the audit log.
   var details: [String: String] {
     [
-      "store": storeID.text, "created": String(created.milliseconds), "sha256": sha256,
-      "records": String(records), "omitted": String(omitted.count),
+      "store": storeID.text, "created": String(createdAt.milliseconds), "sha256": sha256,
+      "records": String(recordCount), "omitted": String(omitted.count),
     ]
   }
 }

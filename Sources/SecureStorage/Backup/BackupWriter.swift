@@ -56,7 +56,7 @@ package final class BackupWriter {
         case .failure(let error): throw error
         }
       }
-      progress?(summary.records, Int(snapshot.view.ledger.totals.recordCount))
+      progress?(summary.recordCount, Int(snapshot.view.ledger.totals.recordCount))
     }
   }
 

@@ -21,6 +21,10 @@ extension SecureStore {
     try changeSlot(.slotRemoved) { try $0.removeSlot(name, retiringKey: $1) }
   }
 
+  package func removableSlot(named name: String) throws -> Slot {
+    try engine().keys.masterKeys.removableSlot(named: name)
+  }
+
   /// Replaces a passphrase slot: the one named, or else the one that opened the store, or the only one.
   @discardableResult
   public func changePassphrase(to passphrase: Secret, slot name: String? = nil) throws -> Slot {

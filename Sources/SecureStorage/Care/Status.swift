@@ -3,13 +3,16 @@ import Foundation
 /// A store's size and the state of its keys.
 public struct StoreStatus: Sendable {
   /// Where the rotation of the master key stands.
-  public enum Rotation: String, Sendable {
+  public struct RotationState: Hashable, Sendable, CustomStringConvertible {
+    /// Its name, as `secstore status --json` prints it.
+    public let description: String
+
     /// Nothing to do.
-    case idle
+    public static let idle: Self = Self(description: "idle")
     /// The key is a year old, has sealed 256 GiB, or has been retired by a copy of this store.
-    case due
+    public static let due: Self = Self(description: "due")
     /// A rotation has begun and not finished. Rotating again resumes it.
-    case inProgress = "in_progress"
+    public static let inProgress: Self = Self(description: "in_progress")
   }
 
   /// The store's id.
@@ -25,7 +28,7 @@ public struct StoreStatus: Sendable {
   /// The key file in use.
   public let keyFile: URL
   /// Where the rotation of the master key stands.
-  public let rotation: Rotation
+  public let rotation: RotationState
   /// Whether an anchor outside the store guards against putting back an older copy.
   public let hasRollbackProtection: Bool
   /// Whether the key file is older than the one that the store last used. It may hold a removed slot,

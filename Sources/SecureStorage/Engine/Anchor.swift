@@ -6,7 +6,7 @@ import Foundation
 /// is sound and synced, so a torn write always spares one. Its calls are made under the journal lock.
 final class Anchor: Sendable {
   private static let placeSize: Int = 8192
-  private static let suffix: String = ".anchor"
+  static let suffix: String = ".anchor"
 
   private typealias Place = (epoch: UInt64, index: Int, turn: UInt64)
 

@@ -15,7 +15,7 @@ struct Creation {
   func run(populate: (Workspace) throws -> Void) throws -> Engine {
     guard !location.options.isReadOnly else { throw StoreError.storeReadOnly }
     try location.checkPlaces(location.keyContext(for: UUID()))
-    try requireVacant()
+    try location.requireVacant()
     let wasMissing = try Directory.ifPresent(location.storePath, on: location.fileSystem) == nil
     let store = try Directory.creating(location.storePath, on: location.fileSystem)
     let catalog = try Directory.creating(store.path(of: Layout.catalogName), on: location.fileSystem)
@@ -27,7 +27,7 @@ struct Creation {
     defer { lock.unlock(byte: LockFile.Byte.maintenance.rawValue) }
     // A rival that failed has taken its directories away again.
     guard try lock.status().linkCount > 0 else { return try run(populate: populate) }
-    try requireVacant()
+    try location.requireVacant()
 
     var site: Site?
     do {
@@ -39,13 +39,6 @@ struct Creation {
       try? undo(site, store: store, catalog: catalog, removingDirectory: wasMissing)
       throw error
     }
-  }
-
-  private func requireVacant() throws {
-    do { _ = try location.existingStore() } catch  where error.has(.storeNotFound) { return }
-    throw StoreError(
-      .alreadyExists, "There is a store at \(location.storePath) already, and a store is never replaced.",
-      hint: "Use it as it is, or name another directory with --store.")
   }
 
   private func keys(in store: Directory) throws -> MasterKeys {

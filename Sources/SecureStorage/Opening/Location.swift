@@ -47,6 +47,20 @@ struct Location: Sendable {
       hint: "Make one with `secstore init`, or name another directory with --store.")
   }
 
+  /// The store's directory, even if only remains of the store are left in it.
+  func possiblyDamagedStore() throws -> Directory {
+    do { return try existingStore() } catch  where error.has(.catalogDamaged) {
+      return try Directory(storePath, on: fileSystem)
+    }
+  }
+
+  func requireVacant() throws {
+    do { _ = try existingStore() } catch  where error.has(.storeNotFound) { return }
+    throw StoreError(
+      .alreadyExists, "There is a store at \(storePath) already, and a store is never replaced.",
+      hint: "Use it as it is, or name another directory with --store.")
+  }
+
   private static func defaultKeyPath(for storeID: UUID) throws -> String {
     func absolute(_ variable: String) -> String? {
       getenv(variable).map { String(cString: $0) }.flatMap { $0.hasPrefix("/") ? $0 : nil }
@@ -58,5 +72,16 @@ struct Location: Sendable {
     }
     return "/"
       + (configuration.pathParts + ["secstore", "keys", "\(storeID.text).key"]).joined(separator: "/")
+  }
+}
+
+/// What a call would refuse anyway, for a caller who is about to put a question to a person first.
+extension SecureStore {
+  package static func requireStore(at directory: URL) throws {
+    _ = try Location(directory, keyFile: nil, options: StoreOptions()).possiblyDamagedStore()
+  }
+
+  package static func requireNoStore(at directory: URL) throws {
+    try Location(directory, keyFile: nil, options: StoreOptions()).requireVacant()
   }
 }

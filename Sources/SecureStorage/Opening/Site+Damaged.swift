@@ -5,10 +5,7 @@ extension Site {
   /// The head comes too if it is sound. Only a missing catalog directory is made, once the key is known.
   static func openDamaged(_ location: Location) throws -> (site: Site, head: Head?) {
     guard !location.options.isReadOnly else { throw StoreError.storeReadOnly }
-    let store: Directory
-    do { store = try location.existingStore() } catch  where error.has(.catalogDamaged) {
-      store = try Directory(location.storePath, on: location.fileSystem)
-    }
+    let store = try location.possiblyDamagedStore()
     var manifestID: UUID?
     do { manifestID = try Manifest.readID(from: store) } catch  where error.has(.catalogDamaged) {}
     let catalog = try catalogDirectory(of: store)

@@ -36,7 +36,8 @@ public struct OutputDestination: Sendable {
 
   private let kind: Kind
 
-  /// A file of mode 0600, which appears whole or not at all. It may not be the key file, nor lie in the store.
+  /// A file of mode 0600, which appears whole or not at all. It may not be a key file or an anchor,
+  /// nor lie in the store.
   public static func file(_ url: URL, replacing: Bool = false) -> OutputDestination {
     OutputDestination(kind: .file(url, replacing: replacing))
   }
@@ -59,15 +60,21 @@ public struct OutputDestination: Sendable {
     }
   }
 
-  /// One slip here could put plain text in the store, or overwrite the only key.
+  /// One slip here could put plain text in the store, or overwrite the only key or an anchor. Other
+  /// stores keep theirs in the same directories, so those are known by their names.
   private static func requireApart(_ path: String, from engine: Engine) throws {
-    let target = OutputFile.resolved(path).pathParts
+    let target = OutputFile.resolved(path)
+    let keyFile = OutputFile.resolved(engine.keyFilePath)
+    func isFile(endingIn suffix: String, in directory: String) -> Bool {
+      target.hasSuffix(suffix) && target.parentPath.pathParts == OutputFile.resolved(directory).pathParts
+    }
     guard
-      target.starts(with: OutputFile.resolved(engine.layout.store.path).pathParts)
-        || target == OutputFile.resolved(engine.keyFilePath).pathParts
+      target.pathParts.starts(with: OutputFile.resolved(engine.layout.store.path).pathParts)
+        || target.pathParts == keyFile.pathParts || isFile(endingIn: ".key", in: keyFile.parentPath)
+        || isFile(endingIn: Anchor.suffix, in: engine.stateDirectoryPath)
     else { return }
     throw StoreError(
-      .invalidArgument, "\(path) is the store's key file, or lies inside the store.",
+      .invalidArgument, "\(path) is the place of a key file or an anchor, or lies inside the store.",
       hint: "Write to a file somewhere else.")
   }
 }

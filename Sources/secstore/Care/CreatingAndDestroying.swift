@@ -15,8 +15,9 @@ extension Command {
     let masterKey = try context.arguments.value(.importKey).map {
       try Secret.masterKey(from: context.secretFile($0, holding: "key", limit: Secret.maximumLength))
     }
-    let slot = try context.firstSlot()
     let directory = try context.namedStore.directory
+    try SecureStore.requireNoStore(at: directory)
+    let slot = try context.firstSlot()
     let store = try SecureStore.create(
       at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
       options: context.storeOptions())
@@ -35,6 +36,7 @@ extension Command {
     examples: ["secstore destroy --store ~/old-clinic"], runsInShell: false
   ) { context in
     let directory = try context.namedStore.directory
+    try SecureStore.requireStore(at: directory)
     try context.confirm("Destroy the store \(directory.absolutePath), all its records and its key for good?")
     let left = try SecureStore.destroy(
       at: directory, keyFile: context.namedStore.keyFile, options: context.storeOptions())

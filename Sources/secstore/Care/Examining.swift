@@ -16,7 +16,7 @@ extension Command {
       return try context.output.json([
         "id": status.id, "records": status.recordCount, "bytes": status.recordBytes,
         "keyGeneration": status.keyGeneration, "keyFile": status.keyFile,
-        "rotation": status.rotation.rawValue,
+        "rotation": status.rotation.description,
         "rollbackProtection": status.hasRollbackProtection, "retiredGenerations": status.retiredGenerations,
         "keyFileOutdated": status.isKeyFileOutdated, "store": directory,
       ])

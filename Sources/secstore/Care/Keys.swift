@@ -58,8 +58,9 @@ extension Command {
     examples: ["secstore key rm file"]
   ) { context in
     let store = try context.store()
-    try context.confirm("Remove the slot \(context.arguments[0]), so that it no longer opens the store?")
-    let slot = try store.removeSlot(context.arguments[0])
+    let slot = try store.removableSlot(named: context.arguments[0])
+    try context.confirm("Remove the \(slot.kind) slot \(slot.id), so that it no longer opens the store?")
+    try store.removeSlot(slot.id)
     try context.report(slot.fields, "Removed the \(slot.kind) slot \(slot.id).", adviceToRotate)
     context.advise(on: try store.slots())
   }

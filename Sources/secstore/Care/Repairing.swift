@@ -20,6 +20,7 @@ extension Command {
       return try show(
         SecureStore.diagnose(at: directory, keyFile: keyFile, options: context.storeOptions()), context)
     }
+    try SecureStore.requireStore(at: directory)
     try context.confirm("This will \(plan.steps.joined(separator: ", and ")). Go ahead?")
     let report = try SecureStore.repair(
       at: directory, keyFile: keyFile, plan: plan, options: context.storeOptions())

@@ -73,7 +73,7 @@ extension Command {
     let count = try accounts.erase(id)
     try context.report(
       ["id": id, "records": count, "remains": whatUserErasureLeaves],
-      "Erased the account and \(count.counting("record")).", whatUserErasureLeaves)
+      "Erased the account \(id.text) and \(count.counting("record")).", whatUserErasureLeaves)
   }
 
   private static let whatUserErasureLeaves: String = """

@@ -107,7 +107,7 @@ private final class Shell: Sendable {
     }
     // No password is as short as a passcode.
     let proof: Proof =
-      answer.count == 0 ? .presence : answer.count == 6 ? .passcode(answer) : .password(answer)
+      answer.count == 0 ? .biometric : answer.count == 6 ? .passcode(answer) : .password(answer)
     try appLock.unlock(with: proof, credentials: context.credentials)
   }
 

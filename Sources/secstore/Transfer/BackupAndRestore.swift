@@ -9,7 +9,7 @@ extension Command {
       master key. Writers go on meanwhile. Without a passphrase file or a recipient it asks for a passphrase.
 
       Over a damaged record it saves the rest, names the record and exits 5. With --json it prints file, sha256, \
-      created, backupOf, records and omitted.
+      createdAt, backupOf, records and omitted.
       """,
     flags: Flag.backupProtection + [.force],
     examples: [
@@ -31,7 +31,7 @@ extension Command {
       It needs only the backup and its passphrase or identity, and never replaces a store or a key. If it fails \
       it leaves neither behind. Erasures made after the backup was taken must be repeated.
 
-      The new key is guarded as for init. With --json it prints sha256, created, backupOf, records, omitted, \
+      The new key is guarded as for init. With --json it prints sha256, createdAt, backupOf, records, omitted, \
       dryRun, and the new id, store and keyFile.
       """,
     flags: [.backupPassphraseFile, .identity, .expect, .dryRun] + Flag.firstSlot,
@@ -41,9 +41,12 @@ extension Command {
     ],
     runsInShell: false
   ) { context in
-    let (source, secret) = (context.source(context.arguments[0]), try context.backupSecret())
+    let isDryRun = context.arguments.has(.dryRun)
+    if !isDryRun { try SecureStore.requireNoStore(at: context.namedStore.directory) }
+    let input = try context.openInput(context.arguments[0])
+    let (source, secret) = (InputSource(name: input.name) { input }, try context.backupSecret())
     let digest = context.arguments.value(.expect)
-    guard !context.arguments.has(.dryRun) else {
+    guard !isDryRun else {
       let summary = try SecureStore.checkBackup(
         source, secret: secret, expectedSHA256: digest, progress: context.progress("Checking"))
       return try context.reportRestore(summary, into: nil)
@@ -70,9 +73,15 @@ extension Context {
   }
 
   func backupDestination(_ path: String) throws -> OutputDestination {
-    guard path == "-" && output.isTerminal else { return destination(path) }
-    throw StoreError.usage(
-      "A backup is not text, and stdout is a terminal.", hint: "Name a file, or use a pipe.")
+    if path == "-" && output.isTerminal {
+      throw StoreError.usage(
+        "A backup is not text, and stdout is a terminal.", hint: "Name a file, or use a pipe.")
+    }
+    // Refused before the passphrase is typed twice.
+    if path != "-" && !arguments.has(.force) {
+      try OutputFile.requireNoFile(at: URL(argument: path).absolutePath)
+    }
+    return destination(path)
   }
 
   /// Prints the digest, on stderr if the backup itself went to stdout, and then fails if anything is missing.
@@ -85,7 +94,7 @@ extension Context {
       try print(fields, text: summary.sha256)
     }
     try output.flush()
-    messages.note("Backed up \(summary.records.counting("record")).")
+    messages.note("Backed up \(summary.recordCount.counting("record")).")
     guard let first = summary.omitted.first else { return }
     for problem in summary.omitted { messages.warn(problem.error) }
     throw StoreError(
@@ -105,7 +114,7 @@ extension Context {
 
   /// Without a store it was a dry run.
   fileprivate func reportRestore(_ summary: BackupSummary, into store: StoreStatus?) throws {
-    let contents = "\(summary.records.counting("record")) from \(summary.created.timestamp)"
+    let contents = "\(summary.recordCount.counting("record")) from \(summary.createdAt.timestamp)"
     var fields = summary.fields
     fields.add("dryRun", store == nil)
     if let store {
@@ -124,13 +133,13 @@ extension Context {
 
 extension BackupSummary {
   fileprivate var fields: JSONFields {
-    ["sha256": sha256, "created": created, "backupOf": storeID, "records": records, "omitted": omitted]
+    ["sha256": sha256, "createdAt": createdAt, "backupOf": storeID, "records": recordCount, "omitted": omitted]
   }
 
   fileprivate var erasureWarning: StoreError {
     StoreError(
       StoreError.Code("erasures_undone", .conflict),
-      "The backup still holds whatever was erased after \(created.timestamp).",
+      "The backup still holds whatever was erased after \(createdAt.timestamp).",
       hint: "Erasures made since then must be repeated in a store restored from it.")
   }
 }

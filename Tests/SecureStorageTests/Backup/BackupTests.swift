@@ -70,7 +70,7 @@ struct BackupTests {
     try store.saveJSON(Data(" 1 ".utf8), forKey: "spaced")
     let summary = try backUp()
     #expect(summary.sha256 == SHA256.hash(Bytes(try Data(contentsOf: file))).hex)
-    #expect(summary.records == 5 + extraRecords)
+    #expect(summary.recordCount == 5 + extraRecords)
 
     let restored = try restore(expecting: summary.sha256.uppercased())
     #expect(restored.backup == summary)
@@ -141,7 +141,7 @@ struct BackupTests {
     #expect(failure { try restore(expecting: String(repeating: "0", count: 64)) }?.code == .backupDamaged)
     #expect(try target.scratch.contents().isEmpty)
     #expect(!FileManager.default.fileExists(atPath: target.directory.path))
-    #expect(try restore().backup.records == 65)
+    #expect(try restore().backup.recordCount == 65)
     #expect(failure { try restore() }?.code == .alreadyExists)
   }
 
