@@ -12,6 +12,11 @@ import Testing
       "import", "-", "--key", "p/{id}", input: "id,age,city\n1,9,Quillhaven\n2,40,Leeds\n3,100,Leeds\n")
   }
 
+  @Test func aConditionInThePlaceOfThePrefixIsPointedOut() throws {
+    #expect(try runner.succeed("find", "city=Leeds").errors.contains("--where"))
+    #expect(try runner.succeed("find", "p/").errors.isEmpty)
+  }
+
   @Test func findPrintsAsExportDoesWithOrWithoutAnIndex() throws {
     let expected = Array(try runner.succeed("export").lines.dropFirst())
     #expect(try runner.succeed("find", "--where", "age>10").lines == expected)

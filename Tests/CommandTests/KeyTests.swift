@@ -30,7 +30,8 @@ import Testing
   }
 
   @Test(arguments: [
-    ("destroy --store absent", "store_not_found"), ("repair --accept-rollback --store absent", "store_not_found"),
+    ("destroy --store absent", "store_not_found"),
+    ("repair --accept-rollback --store absent", "store_not_found"),
     ("key rm tpm", "slot_not_found"), ("key rm file", "last_slot"), ("init --passphrase", "already_exists"),
     ("restore taken", "already_exists"), ("backup taken", "already_exists"),
   ])
@@ -38,6 +39,10 @@ import Testing
     let runner = try CommandRunner.withStore()
     try runner.script("echo x > taken").requireSuccess()
     #expect(try runner.run(line.components(separatedBy: " ") + ["--json"]).errorCode == code)
+  }
+
+  @Test func withoutARetiredKeyThereIsNothingToConfirm() throws {
+    #expect(try CommandRunner.withStore().succeed("key", "forget").errors.contains("no retired key"))
   }
 
   @Test func noOutputReplacesAnAnchorOrTheKeyOfAnotherStore() throws {

@@ -78,3 +78,13 @@ public struct OutputDestination: Sendable {
       hint: "Write to a file somewhere else.")
   }
 }
+
+extension SecureStore {
+  /// Lends `body` a destination under the guards of an export.
+  package func write<Result>(to destination: OutputDestination, _ body: (any ByteSink) throws -> Result)
+    throws
+    -> Result
+  {
+    try destination.write(from: engine(), body)
+  }
+}

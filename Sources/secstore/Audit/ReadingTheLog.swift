@@ -45,7 +45,8 @@ extension Command {
 extension Context {
   /// An id need not belong to an account: the entries of an erased user stay.
   fileprivate func auditedUser(_ name: String) throws -> UUID {
-    do { return try UUID(uuidString: name) ?? accounts().id(of: name) } catch  where error.has(.userNotFound) {
+    do { return try UUID(uuidString: name) ?? accounts().id(of: name) } catch  where error.has(.userNotFound)
+    {
       throw StoreError(
         .userNotFound, "No account has that email.",
         hint: "Name an erased user by id: `secstore audit --type account_erased` lists them.")

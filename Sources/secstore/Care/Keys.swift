@@ -83,8 +83,12 @@ extension Command {
     examples: ["secstore key forget"]
   ) { context in
     let store = try context.store()
-    try context.confirm("Forget the retired keys, so that older copies of the store can never be read?")
-    let generations = try store.forgetRetiredKeys()
+    let status = try store.status()
+    var generations: [Int] = []
+    if !status.retiredGenerations.isEmpty || status.rotation == .inProgress || context.arguments.has(.yes) {
+      try context.confirm("Forget the retired keys, so that older copies of the store can never be read?")
+      generations = try store.forgetRetiredKeys()
+    }
     try context.report(
       ["forgotten": generations],
       generations.isEmpty

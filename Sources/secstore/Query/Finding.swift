@@ -21,6 +21,9 @@ extension Command {
     try arguments.requireAtMostOne(of: .count, .findLimit)
     let (prefix, filters) = (arguments[0], try arguments.values(.condition).map(Filter.init(parsing:)))
     let limit: Int? = try arguments.number(.findLimit)
+    if filters.isEmpty && prefix.contains(where: "=<>".contains) {
+      context.messages.note("That is taken as a prefix of keys. A condition goes after --where.")
+    }
     try context.records().snapshot { snapshot in
       if arguments.has(.explain) {
         let index = try snapshot.explain(withPrefix: prefix, where: filters).index

@@ -55,7 +55,7 @@ final class Context: Sendable {
   /// `body` returns, and replaces another only with `--force`.
   func withOutput<Result>(to path: String?, _ body: (Output) throws -> Result) throws -> Result {
     guard let path, path != "-" else { return try body(output) }
-    return try destination(path).write(from: store().engine()) { file in
+    return try store().write(to: destination(path)) { file in
       let buffered = Output(file, messages: messages)
       let result = try body(buffered)
       try buffered.flush()

@@ -133,7 +133,10 @@ extension Context {
 
 extension BackupSummary {
   fileprivate var fields: JSONFields {
-    ["sha256": sha256, "createdAt": createdAt, "backupOf": storeID, "records": recordCount, "omitted": omitted]
+    [
+      "sha256": sha256, "createdAt": createdAt, "backupOf": storeID, "records": recordCount,
+      "omitted": omitted,
+    ]
   }
 
   fileprivate var erasureWarning: StoreError {

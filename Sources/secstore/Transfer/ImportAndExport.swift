@@ -36,6 +36,8 @@ extension Command {
     details: """
       JSON Lines has one {"key":K,"value":V} a line. CSV has the column key, and then a column for each field if \
       the records came from one table, or else the column value with the JSON. No cell can run as a formula.
+
+      It covers the records that have no owner, or those of one user. For the whole store, use backup.
       """,
     flags: [.exportFormat, .output, .force] + Flag.owner,
     examples: [
