@@ -37,6 +37,7 @@ OURS_ONLY = [
     ("random get, `Codable`", "get-codable", 20_000),
     ("durable overwrite, `Codable`", "put-codable", 2_000),
     ("99.9th percentile of put and get, across checkpoints", "latency", 5_000),
+    ("the slowest of them, which runs a checkpoint", "latency-worst", 5_000),
     ("99.9th percentile of put and get, during a rotation", "latency-rotating", 5_000),
 ]
 

@@ -9,7 +9,7 @@ import sqlcipher3
 
 import workload
 
-PUT = "INSERT OR REPLACE INTO records VALUES (?, ?)"
+PUT = "INSERT INTO records VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
 
 
 def key_pragma(name, byte):

@@ -1,15 +1,15 @@
 import Foundation
 import SecureStorage
 
-// Each gives the 99.9th percentile, in seconds, of single overwrites and gets taken in turn.
+// Each gives the seconds, in rising order, of single overwrites and gets taken in turn.
 extension Workload {
-  func slowOperationAcrossCheckpoints() throws -> Double {
+  func timesAcrossCheckpoints() throws -> [Double] {
     let store = try open()
     defer { try? store.close() }
-    return percentile(try storedKeys.flatMap { try timeOperations(on: $0, in: store) })
+    return try storedKeys.flatMap { try timeOperations(on: $0, in: store) }.sorted()
   }
 
-  func slowOperationDuringRotation() throws -> Double {
+  func timesDuringRotation() throws -> [Double] {
     let store = try open()
     defer { try? store.close() }
     let generation = try store.status().keyGeneration
@@ -21,7 +21,7 @@ extension Workload {
       times += try timeOperations(on: keys[times.count % keys.count], in: store)
     }
     try require(store.status().rotation == .idle && store.status().keyGeneration > generation)
-    return percentile(times)
+    return times.sorted()
   }
 
   private func timeOperations(on key: String, in store: SecureStore) throws -> [Double] {
@@ -31,8 +31,10 @@ extension Workload {
     try require(store.loadJSON(forKey: key) != nil)
     return [written, reading.seconds]
   }
+}
 
-  private func percentile(_ times: [Double]) -> Double {
-    times.sorted().dropFirst(times.count * 999 / 1000).first ?? 0
+extension [Double] {
+  func quantile(_ share: Double) -> Double {
+    isEmpty ? 0 : self[Swift.min(Int(Double(count) * share), count - 1)]
   }
 }

@@ -86,11 +86,10 @@ extension Workload {
   }
 
   func listTen() throws -> Double {
-    let keys = storedKeys
+    // Far enough from the end of the key space that ten keys follow.
+    let keys = storedKeys.map { $0 < "Patient/f" ? $0 : "Patient/" }
     return try secondsEach { store in
-      for key in keys {
-        try require(store.keys(withPrefix: String(key.prefix(9)), after: key, limit: 10).count <= 10)
-      }
+      for key in keys { try require(store.keys(withPrefix: "Patient/", after: key, limit: 10).count == 10) }
     }
   }
 }

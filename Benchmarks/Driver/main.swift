@@ -30,8 +30,9 @@ do {
     case "unseal": try workload.seal(thenOpen: true)
     case "open": try workload.openAndClose()
     case "list": try workload.listTen()
-    case "latency": try workload.slowOperationAcrossCheckpoints()
-    case "latency-rotating": try workload.slowOperationDuringRotation()
+    case "latency": try workload.timesAcrossCheckpoints().quantile(0.999)
+    case "latency-worst": try workload.timesAcrossCheckpoints().quantile(1)
+    case "latency-rotating": try workload.timesDuringRotation().quantile(0.999)
     default: throw WrongResult()
     }
   print(seconds)

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "CLinux.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -17,6 +18,11 @@ int clinux_status_without_times(int descriptor, struct stat *status) {
       .st_mode = found.stx_mode, .st_nlink = found.stx_nlink, .st_uid = found.stx_uid, .st_size = found.stx_size,
       .st_ino = found.stx_ino};
   return 0;
+}
+
+int clinux_open_leaving_access_time(int directory, const char *name, int flags, mode_t mode) {
+  int file = openat(directory, name, flags | O_NOATIME, mode);
+  return file == -1 && errno == EPERM ? openat(directory, name, flags, mode) : file;
 }
 
 long clinux_read_directory(int descriptor, void *buffer, long size) {

@@ -10,6 +10,10 @@ int clinux_sync_file_system(int descriptor);
 /// each `fdatasync` of the file has to write its inode too.
 int clinux_status_without_times(int descriptor, struct stat *status);
 
+/// `openat`, but reading the file will not set its access time where the caller may ask for that. Setting it
+/// costs a write of the inode, and tells which record was read.
+int clinux_open_leaving_access_time(int directory, const char *name, int flags, mode_t mode);
+
 long clinux_read_directory(int descriptor, void *buffer, long size);
 int clinux_rename_without_replacing(int directory, const char *from, const char *to);
 
