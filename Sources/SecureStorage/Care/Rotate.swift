@@ -33,6 +33,9 @@ extension SecureStore {
 }
 
 private struct Rotator {
+  /// A batch ends after this many if another writer waits, which keeps that wait short.
+  private static let shortestBatch: Int = 128
+
   let engine: Engine
   let progress: ProgressHandler?
   private var resealed: Int = 0
@@ -62,7 +65,8 @@ private struct Rotator {
       workspace.draft.resealsPages = true
       workspace.draft.needsCheckpoint = true
     }
-    try engine.purge()
+    try engine.deadFiles.removeSpares()
+    try engine.purge(alwaysSweeping: false)
     if let first = damaged.first {
       let names = damaged.prefix(10).map(\.address.label).joined(separator: ", ")
       throw StoreError(
@@ -97,7 +101,10 @@ private struct Rotator {
     let generation = workspace.totals.generation
     let batch = try Snapshot.nextBatch(
       from: workspace.catalog.allEntities(from: start), limit: engine.tuning.rotationBatchCount)
-    for entity in batch where entity.entry.generation != generation {
+    for (index, entity) in batch.enumerated() where entity.entry.generation != generation {
+      if index > 0, index.isMultiple(of: Self.shortestBatch), try engine.locks.transaction.isAwaited() {
+        return entity.address.catalogKey
+      }
       do {
         let envelope = Envelope(
           address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)

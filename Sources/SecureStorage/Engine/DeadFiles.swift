@@ -16,6 +16,8 @@ extension Entry {
 /// Renaming a dead file and writing over it costs about half of removing one and creating another. A
 /// reader that still has it open fails to authenticate it, and then finds that the catalog has moved on.
 final class DeadFiles: Sendable {
+  private static let smallestParallelRemoval: Int = 128
+
   private struct Shape: Hashable {
     let kind: FileID.Kind
     let size: Int
@@ -49,6 +51,13 @@ final class DeadFiles: Sendable {
   func release(keepingSpares: Bool) throws {
     try state.withLock { state in
       if !keepingSpares { state = State(waiting: state.waiting + state.spares.values.joined()) }
+      if !keepingSpares, state.waiting.count >= Self.smallestParallelRemoval {
+        // Removing a synced file mostly waits for the disk. Whatever fails is tried again below.
+        let isRemoved = try parallelMap(state.waiting) { [layout] in
+          (try? layout.remove($0.id, $0.kind)) != nil
+        }
+        state.waiting = zip(state.waiting, isRemoved).filter { !$1 }.map(\.0)
+      }
       while let file = state.waiting.last {
         if keepingSpares && state.spareBytes + file.size <= spareLimit {
           state.spares[Shape(kind: file.kind, size: file.size), default: []].append(file)
@@ -57,6 +66,18 @@ final class DeadFiles: Sendable {
           try layout.remove(file.id, file.kind)
         }
         state.waiting.removeLast()
+      }
+    }
+  }
+
+  /// Needs no lock on the store, since nobody reads a spare, and so keeps no writer waiting.
+  func removeSpares() throws {
+    for shape in state.withLock({ Array($0.spares.keys) }) {
+      while let spare = popSpare(shape) {
+        do { try layout.remove(spare.id, spare.kind) } catch {
+          add([spare])
+          throw error
+        }
       }
     }
   }
@@ -77,13 +98,16 @@ final class DeadFiles: Sendable {
     }
   }
 
-  private func takeSpare(_ shape: Shape, renamingTo name: String) -> File? {
-    let spare: StoredFile? = state.withLock { state in
+  private func popSpare(_ shape: Shape) -> StoredFile? {
+    state.withLock { state in
       guard let spare = state.spares[shape]?.popLast() else { return nil }
       state.spareBytes -= shape.size
       return spare
     }
-    guard let oldName = spare?.id.name(shape.kind) else { return nil }
+  }
+
+  private func takeSpare(_ shape: Shape, renamingTo name: String) -> File? {
+    guard let oldName = popSpare(shape)?.id.name(shape.kind) else { return nil }
     let directory = layout.directory(of: shape.kind)
     // A second link is somebody's copy of the store, which must keep its bytes.
     if let file = try? directory.open(oldName, for: .updating), let status = try? file.status(),

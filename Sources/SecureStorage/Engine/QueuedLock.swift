@@ -24,6 +24,13 @@ final class QueuedLock: @unchecked Sendable {
   var isHeldByThisThread: Bool { condition.withLock { threads.first == pthread_self() } }
   var isWanted: Bool { condition.withLock { !threads.isEmpty } }
 
+  /// For the holder: whether another thread or handle waits for the lock.
+  func isAwaited() throws -> Bool {
+    try condition.withLock { threads.count > 1 } || file?.isLockedByAnother(byte: turnstile) == true
+  }
+
+  private var turnstile: Int { byte + 1 }
+
   func withLock<Result>(until deadline: Deadline, _ body: () throws -> Result) throws -> Result {
     try amongThreads(until: deadline) {
       guard try lockFile(until: deadline) else { throw StoreError.busy(holder) }
@@ -59,7 +66,6 @@ final class QueuedLock: @unchecked Sendable {
 
   private func lockFile(until deadline: Deadline) throws -> Bool {
     guard let file else { return true }
-    let turnstile = byte + 1
     guard mode == .exclusive else { return try file.lock(byte: byte, mode, until: deadline) }
     if try !file.isLockedByAnother(byte: turnstile), try file.tryLock(byte: byte, mode) { return true }
     guard try file.lock(byte: turnstile, mode, until: deadline) else {

@@ -43,7 +43,8 @@ extension JournalWriter {
   /// A failed checkpoint fails no commit: the journal just grows until one succeeds.
   mutating func checkpointIfFull() {
     let limit = engine.tuning.journalLimitBytes
-    guard !isUnrecovered, view.journalEnd >= max(limit, engine.state.withLock { $0.nextCheckpointAttempt })
+    let isFull = view.journalEnd >= limit || view.overlay.byteCount >= engine.tuning.overlayLimitBytes
+    guard isFull, !isUnrecovered, view.journalEnd >= engine.state.withLock({ $0.nextCheckpointAttempt })
     else { return }
     engine.state.withLock { $0.nextCheckpointAttempt = view.journalEnd + limit / 4 }
     engine.warnIfFails("Every change is safe in the journal, but a checkpoint failed.") {

@@ -7,6 +7,9 @@ struct Leftovers {
 }
 
 extension JournalWriter {
+  /// Inside `writing`, where this handle counts as one of the debtors.
+  fileprivate var othersMayHaveLeftFiles: Bool { marks.debtors != 1 || marks.isStreaming }
+
   /// Removes, or keeps as spares, what this handle's commits replaced, unless someone may still read it.
   func releaseDeadFiles() throws {
     guard engine.deadFiles.isWaiting, try !engine.locks.hasReaders() else { return }
@@ -86,7 +89,7 @@ extension JournalWriter {
       return try markJournalClosed()
     }
     try writing { writer in
-      guard try writer.purge(sweeping: writer.marks.debtors != 1 || writer.marks.isStreaming) else { return }
+      guard try writer.purge(sweeping: writer.othersMayHaveLeftFiles) else { return }
       try writer.markJournalClosed()
       writer.marks.debtors = 0
     }
@@ -99,15 +102,19 @@ extension JournalWriter {
 }
 
 extension Engine {
-  /// Removes every dead file and journal copy now, waiting for snapshots that still hold some.
-  package func purge() throws {
+  /// Removes every dead file and journal copy now, waiting for snapshots that still hold some. A sweep
+  /// reads the whole catalog while writers wait, so without `alwaysSweeping` it is made only if another
+  /// handle may have left files.
+  package func purge(alwaysSweeping: Bool = true) throws {
     let deadline = deadline
     let isPurged = try deadline.poll {
       try locks.transaction.withLock(until: deadline) {
         try withJournal { writer in
           guard try !locks.hasReaders() else { return false }
           var isPurged = false
-          try writer.writing { isPurged = try $0.purge(sweeping: true) }
+          try writer.writing {
+            isPurged = try $0.purge(sweeping: alwaysSweeping || $0.othersMayHaveLeftFiles)
+          }
           return isPurged
         }
       }

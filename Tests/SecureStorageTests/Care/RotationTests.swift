@@ -49,6 +49,17 @@ import Testing
     #expect(resumed.wasResumed && resumed.keyGeneration == 2)
   }
 
+  @Test func batchesCutShortForAWaitingWriterMissNothing() async throws {
+    let store = try SecureStore.inMemory()
+    try await store.transaction { tx in for index in 0..<700 { try tx.save(index, forKey: "k\(index)") } }
+    let writer = Task { while !Task.isCancelled { _ = try? await store.save(0, forKey: "busy") } }
+    try await store.rotate()
+    writer.cancel()
+    await writer.value
+    #expect(try await store.forgetRetiredKeys() == [1])
+    #expect(try await store.verify().problems == [])
+  }
+
   @Test func anUnwritableKeyFileRefusesAndChangesNothing() throws {
     try FileManager.default.setAttributes([.posixPermissions: 0o400], ofItemAtPath: place.keyFile.path)
     let before = try place.scratch.contents()
