@@ -27,7 +27,7 @@ package final class OutputFile: ByteSink {
     var existing = stat()
     let type = stat(path, &existing) == 0 ? existing.st_mode & S_IFMT : nil
     if let type, type != S_IFREG {
-      descriptor = try check { open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY) }
+      try openDirectly(isPipe: type == S_IFIFO)
       return
     }
     if !replacing { try Self.requireNoFile(at: path) }
@@ -102,6 +102,17 @@ package final class OutputFile: ByteSink {
     } catch  where error.isErrno(EEXIST) { throw Self.alreadyExists(path) }
     self.target = nil
     try target.directory.sync("output name")
+  }
+
+  /// Polls for a named pipe's reader, since a blocking `open` could not be cancelled.
+  private func openDirectly(isPipe: Bool) throws {
+    let flags: Int32 = O_WRONLY | O_CLOEXEC | O_NOCTTY | (isPipe ? O_NONBLOCK : 0)
+    while descriptor < 0 {
+      do { descriptor = try check { open(path, flags) } } catch  where isPipe && error.isErrno(ENXIO) {
+        try Cancellation.check()
+        usleep(10_000)
+      }
+    }
   }
 
   private static func alreadyExists(_ path: String) -> StoreError {
