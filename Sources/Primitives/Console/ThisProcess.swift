@@ -14,6 +14,8 @@ package enum ThisProcess {
     }
     // Swift's crash reporter would print registers and the memory that they point to.
     for crash in [SIGQUIT, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] { signal(crash, SIG_DFL) }
+    // Were it inherited as ignored, no child's exit status could be had.
+    signal(SIGCHLD, SIG_DFL)
     // These become failed writes. Unlike SIG_IGN, a handler is not passed on to other programs.
     for failedWrite in [SIGPIPE, SIGXFSZ] { handle(failedWrite) { _ in } }
     // A handler must not be the first to touch a lazy global.
