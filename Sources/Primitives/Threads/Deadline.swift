@@ -4,7 +4,7 @@ import Foundation
 package struct Deadline: Sendable {
   private let instant: ContinuousClock.Instant
 
-  package init(after wait: Duration) { instant = .now + min(max(wait, .zero), .seconds(1 << 31)) }
+  package init(after wait: Duration) { instant = .now + wait.withinTimerRange }
 
   package var hasPassed: Bool { .now >= instant }
 
