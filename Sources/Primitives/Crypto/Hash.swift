@@ -78,7 +78,7 @@ package enum HKDF {
       }
     }
     if expanded.count == count { return expanded }
-    return try expanded.withUnsafeBytes { try Secret(bytes: UnsafeRawBufferPointer(rebasing: $0[..<count])) }
+    return try expanded.slice(0..<count)
   }
 }
 
