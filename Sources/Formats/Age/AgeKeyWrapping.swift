@@ -98,10 +98,7 @@ extension AgeHeader.Stanza {
 extension Secret {
   /// As given, composed and decomposed, since age does not normalise a passphrase.
   fileprivate func spellings() throws -> [Secret] {
-    let text: String? = withUnsafeBytes { bytes in
-      bytes.allSatisfy { $0 < 0x80 } ? nil : String(validating: bytes, as: UTF8.self)
-    }
-    guard let text else { return [self] }
+    guard let text = nonASCIIText else { return [self] }
     let others = [text.nfc, text.decomposedStringWithCanonicalMapping]
     return try [self] + others.map { try Secret($0) }.filter { !$0.matches(self) }
   }

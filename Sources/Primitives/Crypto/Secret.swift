@@ -52,10 +52,14 @@ public final class Secret: @unchecked Sendable, CustomStringConvertible, CustomR
       throw StoreError(
         .limitExceeded, "A passphrase or password may have at most 1,024 bytes.", hint: "Use a shorter one.")
     }
-    let text: String? = withUnsafeBytes { bytes in
+    return try nonASCIIText.map { try Secret($0.nfkc) } ?? self
+  }
+
+  /// Nil for ASCII and for what is not UTF-8: those have one spelling, and stay in guarded memory.
+  package var nonASCIIText: String? {
+    withUnsafeBytes { bytes in
       bytes.allSatisfy { $0 < 0x80 } ? nil : String(validating: bytes, as: UTF8.self)
     }
-    return try text.map { try Secret($0.nfkc) } ?? self
   }
 
   /// Always `[REDACTED]`.
