@@ -50,7 +50,8 @@ package struct LinuxFileSystem: FileSystem {
       case .creating: O_RDWR | O_CREAT | O_EXCL
       }
     let file = try Errno.check {
-      clinux_open_leaving_access_time(directory, name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0o600)
+      clinux_open_leaving_access_time(
+        directory, name, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY, 0o600)
     }
     if access == .creating && Self.umaskHidesOwnerBits { fchmod(file, 0o600) }
     return file
