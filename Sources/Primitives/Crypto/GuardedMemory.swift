@@ -1,7 +1,8 @@
 import CSodium
 import Foundation
 
-/// Hands out memory that is kept out of swap and core dumps, and wiped when it is given back.
+/// Hands out memory that is kept out of core dumps, and wiped when it is given back. It is kept out of swap
+/// too, up to `RLIMIT_MEMLOCK`: past that, libsodium gives unlocked memory without a word.
 ///
 /// Each `sodium_malloc` costs several mappings and fails at about 16,000 live blocks, so keys and
 /// other small secrets share blocks, a cell each.
