@@ -37,16 +37,21 @@ extension MasterKeys {
     return removed
   }
 
-  /// Replaces a passphrase slot by one with a new key pair and id. Without `slot`, it is the one that
-  /// was opened, or else the only one. `retiringKey` is as for removing a slot.
-  package func changePassphrase(
-    to passphrase: Secret, slot: String?, cost: Argon2 = .standard, retiringKey: Bool = false
-  ) throws -> Slot {
+  /// The slot that `changePassphrase` would replace. Without a name, it is the one that was opened, or else
+  /// the only one.
+  package func passphraseSlot(named idOrKind: String?) throws -> Slot {
     try reload()
     let file = try heldFile()
     let held = file.contents.members.map(\.slot).filter { $0.kind == .passphrase && file.pairs[$0.id] != nil }
-    let name = slot ?? (held.count == 1 ? held[0].id : Slot.Kind.passphrase.name)
-    let old = try file.contents.slot(named: name, among: .passphrase)
+    let name = idOrKind ?? (held.count == 1 ? held[0].id : Slot.Kind.passphrase.name)
+    return try file.contents.slot(named: name, among: .passphrase)
+  }
+
+  /// Replaces a passphrase slot by one with a new key pair and id. `retiringKey` is as for removing a slot.
+  package func changePassphrase(
+    to passphrase: Secret, slot: String?, cost: Argon2 = .standard, retiringKey: Bool = false
+  ) throws -> Slot {
+    let old = try passphraseSlot(named: slot)
     var new = NewSlot.passphrase(passphrase, cost: cost)
     if old.requiresPresence { new = new.requiringPresence(presence) }
     return try put(new, replacing: old, retiringKey: retiringKey)

@@ -136,6 +136,12 @@ import Testing
     #expect(try runner.succeed("key", "ls", "--json", "--passphrase-file", "second").jsonLines().count == 1)
   }
 
+  @Test func aMissingSlotIsNoticedBeforeANewPassphraseIsAskedFor() throws {
+    let runner = try CommandRunner.withStore()
+    let result = try runner.run("key", "passwd", "--json")
+    #expect(result.status == 2 && result.errors.contains("slot_not_found"))
+  }
+
   @Test func forgettingRetiredKeysMakesOldCopiesUnreadable() throws {
     let runner = try CommandRunner.withStore()
     try runner.script("echo 1 | secstore put k && cp -a store old && secstore rotate").requireSuccess()

@@ -25,6 +25,10 @@ extension SecureStore {
     try engine().keys.masterKeys.removableSlot(named: name)
   }
 
+  package func passphraseSlot(named name: String?) throws -> Slot {
+    try engine().keys.masterKeys.passphraseSlot(named: name)
+  }
+
   /// Replaces a passphrase slot: the one named, or else the one that opened the store, or the only one.
   @discardableResult
   public func changePassphrase(to passphrase: Secret, slot name: String? = nil) throws -> Slot {

@@ -71,8 +71,9 @@ extension Command {
     flags: [.newPassphraseFile], examples: ["secstore key passwd"]
   ) { context in
     let store = try context.store()
+    let old = try store.passphraseSlot(named: context.arguments.operand(0))
     let slot = try store.changePassphrase(
-      to: context.newSecret("new passphrase", from: .newPassphraseFile), slot: context.arguments.operand(0))
+      to: context.newSecret("new passphrase", from: .newPassphraseFile), slot: old.id)
     try context.report(slot.fields, "Changed the passphrase. The slot is now \(slot.id).", adviceToRotate)
   }
 
