@@ -28,9 +28,12 @@ extension Command {
         failures.append(error)
       }
     }
-    guard let last = failures.popLast() else { return }
+    guard !failures.isEmpty else { return }
+    // A refusal decides the exit status, whatever failed after it.
+    let index = failures.lastIndex { $0.code.category == .integrity } ?? failures.count - 1
+    let worst = failures.remove(at: index)
     failures.forEach(context.messages.fail)
-    throw last
+    throw worst
   }
 
   static let syncStatus: Command = Command(
