@@ -43,7 +43,10 @@ final class RcloneRemote: Remote {
     try run(["copy", "--no-check-dest"], files: [name.text], on: [spool.path, path])
   }
 
-  func remove(_ names: [String]) throws { try run(["delete"], files: names, on: [path]) }
+  func remove(_ names: [String]) throws {
+    // Without a list of files, rclone would delete everything under the path.
+    if !names.isEmpty { try run(["delete"], files: names, on: [path]) }
+  }
 
   @discardableResult
   private func run(
