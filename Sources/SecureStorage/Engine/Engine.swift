@@ -33,11 +33,11 @@ package final class Engine: Sendable {
   let deadFiles: DeadFiles
   let commitQueue: CommitQueue = CommitQueue()
   let readLog: DeferredReadLog = DeferredReadLog()
-  /// Whether the store syncs, as of the settings with that tag.
-  let syncSetting: Locked<(tag: UInt64, isOn: Bool)?> = Locked(nil)
   let commitSignal: CommitSignal = CommitSignal()
   let indexCache: SettingsCache<IndexSet> = SettingsCache()
   let schemaCache: SettingsCache<Int> = SettingsCache()
+  /// Whether the store syncs.
+  let syncCache: SettingsCache<Bool> = SettingsCache()
   /// The newest schema version that the app knows; nil if it has not said.
   let knownSchema: Locked<Int?>
   let state: Locked<State>

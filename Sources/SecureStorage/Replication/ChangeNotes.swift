@@ -54,10 +54,9 @@ extension Workspace {
   private var syncSetting: Address { Address(.setting, key: "sync \(engine.layout.id.text)") }
 
   package func notesChanges() throws -> Bool {
-    let tag = totals.settingsTag
-    if let known = engine.syncSetting.withLock({ $0 }), known.tag == tag { return known.isOn }
-    let isOn = try tag != 0 && catalog.entity(at: syncSetting) != nil
-    engine.syncSetting.withLock { $0 = (tag, isOn) }
+    if let isOn = engine.syncCache.value(at: totals) { return isOn }
+    let isOn = try totals.settingsTag != 0 && catalog.entity(at: syncSetting) != nil
+    engine.syncCache.keep(isOn, at: totals)
     return isOn
   }
 
