@@ -137,21 +137,3 @@ package final class Engine: Sendable {
   /// Drops a user's derived keys from memory. They are derived again when needed.
   package func wipeKeys(of owner: UUID) { keys.wipeKeys(of: owner) }
 }
-
-/// A view whose files stay on disk for as long as this object lives.
-package final class HeldView: Sendable {
-  package let engine: Engine
-  package let view: View
-
-  package init(_ engine: Engine) throws {
-    // The lock comes first: whatever dies after this look at the store is then held.
-    try engine.locks.beginSnapshot()
-    do { view = try engine.currentView() } catch {
-      engine.locks.endSnapshot()
-      throw error
-    }
-    self.engine = engine
-  }
-
-  deinit { engine.locks.endSnapshot() }
-}
