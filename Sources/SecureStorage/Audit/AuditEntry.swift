@@ -42,10 +42,6 @@ extension AuditEntry {
   }
 }
 
-extension JSONValue {
-  fileprivate var uuid: UUID? { string.flatMap(UUID.init(uuidString:)) }
-}
-
 extension AuditEventType {
   /// The audit log was queried.
   public static let auditRead: Self = "audit_read"

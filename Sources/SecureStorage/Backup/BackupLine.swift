@@ -130,7 +130,6 @@ extension Bytes {
 
 extension JSONValue {
   fileprivate var count: UInt64? { integer.flatMap(UInt64.init(exactly:)) }
-  fileprivate var uuid: UUID? { string.flatMap(UUID.init(uuidString:)) }
 
   fileprivate var document: Bytes? {
     if let value = self["value"] { return value.bytes }

@@ -46,7 +46,7 @@ struct Envelope {
       let revision = object["revision"]?.integer.flatMap(UInt64.init(exactly:)),
       let modified = object["modified"]?.integer, let end = plaintext.lastIndex(of: UInt8(ascii: "}"))
     else { return nil }
-    let address = Address(kind, owner: object["owner"]?.string.flatMap(UUID.init(uuidString:)), key: key)
+    let address = Address(kind, owner: object["owner"]?.uuid, key: key)
     let opening = Envelope(address: address, revision: revision, modified: modified).opening
     guard plaintext.starts(with: opening), end > opening.count else { return nil }
     let entry = Entry(
@@ -54,6 +54,10 @@ struct Envelope {
       valueOffset: opening.count, modified: modified)
     return Entity(address: address, entry: entry)
   }
+}
+
+extension JSONValue {
+  var uuid: UUID? { string.flatMap(UUID.init(uuidString:)) }
 }
 
 extension Bytes {

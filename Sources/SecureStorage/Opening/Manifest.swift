@@ -15,7 +15,7 @@ enum Manifest {
     let document = try? JSONValue(validating: content)
     if let found = document?["format"]?.integer, found > format { throw newer(found, in: directory) }
     guard document?["format"]?.integer == format,
-      let id = document?["id"]?.string.flatMap(UUID.init(uuidString:))
+      let id = document?["id"]?.uuid
     else { throw StoreError.catalogDamaged("The file \(directory.path(of: name)) is damaged.") }
     return id
   }
