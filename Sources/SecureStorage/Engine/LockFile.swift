@@ -35,7 +35,7 @@ final class LockFile: Sendable {
   enum Byte: Int {
     /// Shared by snapshots, to hold off the removal of dead files.
     case snapshot = 1
-    /// Creation and rotation.
+    /// Creation, rotation, and pruning the audit log or accepting its gaps.
     case maintenance = 2
     case transaction = 4
     case journal = 6
