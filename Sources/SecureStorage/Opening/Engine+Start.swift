@@ -59,7 +59,7 @@ extension Engine {
     if modes.contains(where: { ($0?.permissions ?? 0) & 0o077 != 0 }) { try tightenPermissions() }
   }
 
-  func tightenPermissions() throws {
+  private func tightenPermissions() throws {
     for directory in [layout.catalog, layout.store] {
       var names: [String] = []
       try directory.forEachName { if layout.isOwn($0, in: directory) { names.append($0) } }
