@@ -16,6 +16,14 @@ import Testing
     }
   }
 
+  @Test func differentTextsNeitherClashNorMatch() throws {
+    let runner = try CommandRunner.withStore()
+    try runner.succeed("index", "add", "names", "--prefix", "k", "--field", "name", "--unique")
+    try runner.succeed("put", "k1", input: "{\"name\":\"\u{1100}\u{1176}\"}")
+    try runner.succeed("put", "k2", input: "{\"name\":\"\u{AE4C}\"}")
+    #expect(try runner.succeed("find", "k", "--where", "name=\u{AE4C}", "--count").lines == ["1"])
+  }
+
   @Test func aPassphraseOpensInItsOtherSpellingsAlone() throws {
     let runner = try CommandRunner()
     try runner.succeed("init", "--passphrase", "--passphrase-file", "-", input: "\u{AC01}\u{AE4C}fi")

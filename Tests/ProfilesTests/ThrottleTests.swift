@@ -26,6 +26,20 @@ import Testing
     #expect(!throttle.isForgotten(at: Moment(clock)))
   }
 
+  @Test func aRightPasscodeBuysNoGuessAtThePassword() throws {
+    var options = AccountOptions(tokenPlace: .embedder)
+    options.hashingCost = 4
+    let accounts = Accounts(try .inMemory(options: StoreOptions(clock: clock)), options: options)
+    let (email, password, passcode) = ("ada@example.org", try Secret("Correct-horse-7"), try Secret("481516"))
+    let user = try accounts.register(email: email, password: password, fullName: "Ada")
+    try accounts.setPasscode(passcode, for: user.id, password: password)
+    for _ in 0..<5 {
+      _ = try accounts.login(email: email, with: .passcode(passcode))
+      _ = try? accounts.login(email: email, with: .password(Secret("wrong")))
+    }
+    #expect(try accounts.loginDelay(email: email) == .seconds(30))
+  }
+
   @Test func aRebootDoesNotEndTheDelay() {
     let throttle = throttle(attempts: 7)
     clock.advance(by: .seconds(20))

@@ -36,7 +36,9 @@ extension Workspace {
 extension Account {
   fileprivate init(received document: Bytes, at address: Address) throws {
     self = try EntityCoding.decode(Account.self, from: Data(document))
-    guard address == .account(id), EmailAddress(email)?.text == email else {
+    // A hash of a huge cost would make a login here run for days.
+    let costs = [passwordHash, passcodeHash].compactMap { $0.flatMap { Int($0.dropFirst(4).prefix(2)) } }
+    guard address == .account(id), EmailAddress(email)?.text == email, costs.allSatisfy({ $0 <= 16 }) else {
       throw StoreError(
         .invalidArgument, "A received account is malformed.", hint: "Check the device that sent it.")
     }

@@ -60,7 +60,7 @@ struct Authenticator {
   }
 
   func check(_ challenge: Challenge, email: String, purpose: String) throws -> Account {
-    let (emailHash, user, wait) = try countAttempt(email: email)
+    let (emailHash, user, wait) = try countAttempt(email: email, isPassword: challenge.method == "password")
     func refuse(_ reason: String, with error: StoreError) throws -> StoreError {
       let details = [
         "method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash,
@@ -87,7 +87,14 @@ struct Authenticator {
     }
 
     let isLocked: Bool = try engine.transact { workspace in
-      try workspace.delete(.throttle(emailHash))
+      let throttle = Address.throttle(emailHash)
+      if challenge.method == "passcode",
+        let left = try workspace.load(Throttle.self, at: throttle)?.afterRightPasscode
+      {
+        try workspace.save(left, at: throttle)
+      } else {
+        try workspace.delete(throttle)
+      }
       return try workspace.contains(.securityLock(account.id))
     }
     // Said only now, so that the lock tells a stranger nothing.
@@ -113,14 +120,17 @@ struct Authenticator {
   }
 
   /// With a wait, the attempt is not counted and must not be checked.
-  private func countAttempt(email: String) throws -> (emailHash: String, user: UUID?, wait: Duration?) {
+  private func countAttempt(email: String, isPassword: Bool) throws -> (
+    emailHash: String, user: UUID?, wait: Duration?
+  ) {
     try engine.watchingForDamage(to: nil) {
       try engine.transact { workspace in
         let hash = try workspace.emailHasher().hash(email)
         let throttle = try workspace.load(Throttle.self, at: .throttle(hash))
         let wait = throttle?.wait(at: workspace.now)
         if wait == nil {
-          try workspace.save(Throttle(after: throttle, at: workspace.now), at: .throttle(hash))
+          try workspace.save(
+            Throttle(after: throttle, at: workspace.now, isPassword: isPassword), at: .throttle(hash))
         }
         return (hash, try workspace.userID(emailHash: hash), wait)
       }

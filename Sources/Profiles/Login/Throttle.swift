@@ -8,12 +8,22 @@ struct Throttle: Codable, Equatable, Sendable {
 
   let attempts: Int
   let last: Moment
+  /// The attempts at the password alone, if there were any. It is an array only so that it can nest.
+  private var passwords: [Throttle] = []
+
+  /// What a right passcode leaves. If it cleared all, its holder could guess the password without delay.
+  var afterRightPasscode: Throttle? {
+    guard var left = passwords.first else { return nil }
+    left.passwords = passwords
+    return left
+  }
 
   /// The state once one more attempt is counted.
-  init(after previous: Throttle?, at now: Moment) {
+  init(after previous: Throttle?, at now: Moment, isPassword: Bool = false) {
     let counted = previous.flatMap { $0.isForgotten(at: now) ? nil : $0.attempts } ?? 0
     attempts = min(counted, Int.max - 1) + 1
     last = now
+    passwords = isPassword ? [Throttle(after: previous?.passwords.first, at: now)] : previous?.passwords ?? []
   }
 
   /// How long the next attempt must still wait; nil if it need not.

@@ -170,7 +170,7 @@ struct CatalogRebuilder {
     if (try? Manifest.readID(from: layout.store)) != layout.id {
       try moveAside(Manifest.fileName, in: layout.store)
       try layout.store.install(
-        Manifest.content(id: layout.id), as: Manifest.fileName, via: "store.json.repaired", replacing: true,
+        Manifest.content(id: layout.id), as: Manifest.fileName, via: Manifest.repairedName, replacing: true,
         purpose: "repaired manifest")
     }
     return head

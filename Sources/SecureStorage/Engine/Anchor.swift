@@ -107,13 +107,12 @@ final class Anchor: Sendable {
     let system = layout.store.system
     for name in try namesOfAll(in: directory) {
       guard let record = try record(named: name, in: directory), record.oldestGeneration < generation,
-        let copy = try? Directory(record.storePath, on: system),
-        (try? Manifest.readID(from: copy)) == layout.id,
-        (try? system.resolve(copy.path)) != (try? system.resolve(layout.store.path))
+        (try? system.resolve(record.storePath)) != (try? system.resolve(layout.store.path)),
+        mayHoldCopy(at: record.storePath)
       else { continue }
       throw StoreError(
         .keyInUse,
-        "The copy of this store at \(copy.path) still needs key generation \(record.oldestGeneration).",
+        "The copy of this store at \(record.storePath) still needs key generation \(record.oldestGeneration).",
         hint:
           "Delete that copy if it is no longer wanted, or give it a copy of the key file and move it elsewhere."
       )
@@ -133,6 +132,19 @@ final class Anchor: Sendable {
     // A torn place stays in use until it is whole again.
     let index = turns.firstIndex(of: nil) ?? (turns[0] ?? 0 < turns[1] ?? 0 ? 1 : 0)
     return (epoch, index, turns[index] ?? (turns[1 - index] ?? 0) &+ 1)
+  }
+
+  /// False only if there is no store there, or another one: a copy that cannot be read still counts.
+  private func mayHoldCopy(at path: String) -> Bool {
+    do {
+      let copy = try Directory(path, on: layout.store.system)
+      guard try copy.status(of: Manifest.fileName) != nil else {
+        return try copy.status(of: Layout.catalogName) != nil
+      }
+      return try Manifest.readID(from: copy) == layout.id
+    } catch {
+      return !error.isErrno(ENOENT, ENOTDIR)
+    }
   }
 
   private func namesOfAll(in directory: Directory) throws -> [String] {

@@ -11,7 +11,8 @@ extension Layout {
       return isOwn(parts.joined(separator: "."), in: directory)
     }
     guard directory === catalog else {
-      return name == Manifest.fileName || name == Manifest.pendingName || ownFile(named: name, .entity) != nil
+      return [Manifest.fileName, Manifest.pendingName, Manifest.repairedName].contains(name)
+        || ownFile(named: name, .entity) != nil
     }
     return [Head.fileName, Head.temporaryName, Journal.fileName, LockFile.fileName].contains(name)
       || ownFile(named: name, .page) != nil

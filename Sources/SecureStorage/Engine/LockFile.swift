@@ -79,7 +79,8 @@ final class LockFile: Sendable {
     presence = isReadOnly ? .reader : .writer
     checksum = layout.checksum
     let mode: LockMode = isReadOnly ? .shared : .exclusive
-    maintenance = QueuedLock(file, byte: Byte.maintenance.rawValue, mode: mode, holder: "another rotation")
+    maintenance = QueuedLock(
+      file, byte: Byte.maintenance.rawValue, mode: mode, holder: "another rotation or pruning")
     transaction = QueuedLock(file, byte: Byte.transaction.rawValue, mode: mode, holder: "another transaction")
     journal = QueuedLock(file, byte: Byte.journal.rawValue, mode: mode, holder: "another commit")
     sync = QueuedLock(file, byte: Byte.sync.rawValue, mode: mode, holder: "another sync")

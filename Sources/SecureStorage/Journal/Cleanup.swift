@@ -150,8 +150,8 @@ extension Engine {
       pages.emptyCache()
       commitSignal.send()
     }
-    guard (try? requireWritable()) != nil else { return }
     let logging = Result { try readLog.flush(to: self, until: deadline) }
+    guard (try? requireWritable()) != nil else { return try logging.get() }
     warnIfFails("Every change is safe, but the store could not be tidied on closing.") {
       try locks.transaction.amongThreads(until: deadline) {
         try withJournal(until: deadline) { writer in

@@ -6,6 +6,8 @@ enum Manifest {
   static let fileName: String = "store.json"
   /// Its name while the store is still being made.
   static let pendingName: String = "store.json.new"
+  /// Its name while `repair` writes it anew.
+  static let repairedName: String = "store.json.repaired"
   static let format: Int64 = 1
 
   static func content(id: UUID) -> Bytes { Bytes(#"{"format":\#(format),"id":"\#(id.text)"}\#n"#.utf8) }

@@ -22,7 +22,7 @@ struct Term: Hashable, Sendable {
   static func text(_ text: String) -> Term {
     let isASCII = text.utf8.allSatisfy { $0 < 0x80 }
     return Term(
-      tag: .text, content: Bytes((isASCII ? text : text.precomposedStringWithCanonicalMapping).utf8))
+      tag: .text, content: Bytes((isASCII ? text : text.nfc).utf8))
   }
 
   static func bool(_ value: Bool) -> Term { Term(tag: .bool, content: [value ? 1 : 0]) }

@@ -14,7 +14,9 @@ final class RcloneRemote: Remote {
   /// rclone gives up on a stalled transfer by itself, so the limit is only a last resort.
   private let rclone: Subprocess = Subprocess(
     "rclone", providedBy: "rclone", timeLimit: .seconds(24 * 3600),
-    environment: ProcessInfo.processInfo.environment.merging(RcloneRemote.defaults) { own, _ in own })
+    environment: ProcessInfo.processInfo.environment.merging(RcloneRemote.defaults) { own, _ in own }
+      // A dry run would report an upload that never happened.
+      .filter { $0.key != "RCLONE_DRY_RUN" })
 
   init(_ path: String, spool spoolPath: String) throws {
     self.path = path

@@ -98,6 +98,7 @@ import Testing
       try store.rotate()
       #expect(failure { try store.forgetRetiredKeys() }?.code == .keyInUse)
     }
+    try Data().write(to: copy.appending(path: "store.json"))
     #expect(
       failure { try SecureStore.destroy(at: place.directory, keyFile: place.keyFile) }?.code == .keyInUse)
     try FileManager.default.removeItem(at: copy)
