@@ -48,13 +48,49 @@ public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, L
   public let key: String?
   /// The `errno` of the system call that failed, if one did.
   public let systemCode: Int32?
+  /// The error that led to this one: a `POSIXError`, another `StoreError`, or what your `KeyWrapper` threw.
+  /// An error that might quote a document, such as a `DecodingError`, is never kept. Equality ignores it.
+  public let underlyingError: (any Error)?
+  /// The steps that `hint` advises, for the command to name its own subcommands and flags.
+  package private(set) var remedies: [Remedy] = []
 
-  package init(_ code: Code, _ message: String, hint: String, key: String? = nil, systemCode: Int32? = nil) {
+  /// Makes an error like the library's own, such as for a mock in your tests.
+  ///
+  /// ```swift
+  /// throw StoreError(.diskFull, "The disk is full.", hint: "Free some space.", systemCode: ENOSPC)
+  /// ```
+  public init(
+    _ code: Code, _ message: String, hint: String, key: String? = nil, systemCode: Int32? = nil,
+    underlyingError: (any Error)? = nil
+  ) {
     self.code = code
     self.message = message
     self.hint = hint
     self.key = key
     self.systemCode = systemCode
+    self.underlyingError =
+      underlyingError ?? systemCode.flatMap(POSIXErrorCode.init(rawValue:)).map { POSIXError($0) }
+  }
+
+  package init(
+    _ code: Code, _ message: String, hint: String, remedies: [Remedy], key: String? = nil,
+    systemCode: Int32? = nil, underlyingError: (any Error)? = nil
+  ) {
+    self.init(code, message, hint: hint, key: key, systemCode: systemCode, underlyingError: underlyingError)
+    self.remedies = remedies
+  }
+
+  /// Restates `cause` with another code or message, and keeps all else that it says.
+  package init(wrapping cause: StoreError, code: Code? = nil, message: String? = nil, key: String? = nil) {
+    self.init(
+      code ?? cause.code, message ?? cause.message, hint: cause.hint, remedies: cause.remedies,
+      key: key ?? cause.key, systemCode: cause.systemCode, underlyingError: cause)
+  }
+
+  /// Compares code, message, hint, key and system code.
+  public static func == (left: StoreError, right: StoreError) -> Bool {
+    (left.code, left.message, left.hint, left.key, left.systemCode)
+      == (right.code, right.message, right.hint, right.key, right.systemCode)
   }
 
   /// The message followed by the hint.
@@ -66,7 +102,7 @@ public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, L
 }
 
 extension StoreError.Code {
-  /// The disk, or the user's quota, is full.
+  /// There is no room: the disk is out of space or inodes, or a quota or file size limit is reached.
   public static let diskFull: Self = Self("disk_full", .system)
   /// The system denied access to a file, or the file system is read-only.
   public static let permissionDenied: Self = Self("permission_denied", .system)

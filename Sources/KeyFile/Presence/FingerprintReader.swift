@@ -51,7 +51,7 @@ public struct FingerprintReader: PresenceCheck {
         .presenceUnavailable, "The fingerprint reader gave no answer in time.",
         hint: "Touch the reader when asked, and check that fprintd is running.")
     } catch let error as StoreError where error.code == .toolMissing {
-      throw StoreError(.presenceUnavailable, error.message, hint: error.hint)
+      throw StoreError(wrapping: error, code: .presenceUnavailable)
     }
   }
 

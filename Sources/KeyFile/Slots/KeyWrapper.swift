@@ -48,13 +48,13 @@ struct CustomMethod: WrappingKeyMethod {
   private func calling<Value>(_ call: () throws -> Value) throws -> Value {
     do { return try call() } catch {
       try Cancellation.check()
-      throw failure("failed: \(String(describing: error).printable)")
+      throw failure("failed: \(String(describing: error).printable)", cause: error)
     }
   }
 
-  private func failure(_ what: String) -> StoreError {
+  private func failure(_ what: String, cause: (any Error)? = nil) -> StoreError {
     StoreError(
       .slotUnavailable, "The wrapper of the \(kind) slot \(what)",
-      hint: "Check the service or device behind it, or use another slot.")
+      hint: "Check the service or device behind it, or use another slot.", underlyingError: cause)
   }
 }

@@ -91,7 +91,7 @@ final class SlotAccess {
       where error.code == .toolMissing || error.code == .toolTimedOut
     {
       // To whoever opens the store, this is one more way for the key to be out of reach.
-      throw StoreError(.slotUnavailable, error.message, hint: error.hint)
+      throw StoreError(wrapping: error, code: .slotUnavailable)
     }
   }
 
@@ -119,6 +119,7 @@ final class SlotAccess {
     }
     let all = [main] + failures.filter { $0 != main }
     return StoreError(
-      main.code, all.map(\.message).joined(separator: " "), hint: all.map(\.hint).joined(separator: " "))
+      main.code, all.map(\.message).joined(separator: " "), hint: all.map(\.hint).joined(separator: " "),
+      remedies: all.flatMap(\.remedies), underlyingError: main.underlyingError)
   }
 }

@@ -29,7 +29,7 @@ package final class Directory: Sendable {
     }
     let parent = try creating(path.parentPath, on: system)
     do { try system.makeDirectory(path) } catch  where error.code != EEXIST {
-      throw StoreError(error, trying: "create \(path)")
+      throw StoreError(error, trying: "create \(path)", space: parent.freeSpace)
     } catch {}
     try parent.sync("new directory")
     return try Directory(path, on: system)
@@ -52,7 +52,8 @@ package final class Directory: Sendable {
     do {
       return File(descriptor: try system.open(name, in: descriptor, for: access), name: name, in: self)
     } catch {
-      throw StoreError(error, trying: "\(access == .creating ? "create" : "open") \(path(of: name))")
+      let verb = access == .creating ? "create" : "open"
+      throw StoreError(error, trying: "\(verb) \(path(of: name))", space: freeSpace)
     }
   }
 
@@ -121,6 +122,8 @@ package final class Directory: Sendable {
   package func status() throws -> FileStatus {
     do { return try system.status(descriptor) } catch { throw StoreError(error, trying: "examine \(path)") }
   }
+
+  var freeSpace: FreeSpace? { system.freeSpace(at: path) }
 
   package func setPermissions(_ permissions: UInt32) throws {
     do { try system.setPermissions(descriptor, to: permissions) } catch {

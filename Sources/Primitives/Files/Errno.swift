@@ -22,26 +22,38 @@ package struct Errno: Error, Equatable, Sendable {
 }
 
 extension StoreError {
-  /// `action` completes "Could not …".
-  package init(_ cause: Errno, trying action: String) {
+  /// `action` completes "Could not …". Where the call was to make a file, pass the `space` that its file
+  /// system has left, since `ENOSPC` alone does not say what ran out.
+  package init(_ cause: Errno, trying action: String, space: @autoclosure () -> FreeSpace? = nil) {
     let (code, hint): (Code, String) =
       switch cause.code {
-      case ENOSPC, EDQUOT, EFBIG: (.diskFull, "Free some disk space and try again.")
-      case EACCES, EPERM:
-        (.permissionDenied, "Check its owner and permissions. Reading needs only --read-only.")
-      case EROFS: (.permissionDenied, "The file system is read-only. Reading needs only --read-only.")
+      case ENOSPC: (.diskFull, space()?.hintForRefusedFile ?? FreeSpace.hintForFullDisk)
+      case EDQUOT: (.diskFull, FreeSpace.hintForQuota)
+      case EFBIG:
+        (.diskFull, "Raise the file size limit (ulimit -f), or use a file system that allows larger files.")
+      case EACCES, EPERM: (.permissionDenied, "Check its owner and permissions.")
+      case EROFS: (.permissionDenied, "The file system is read-only.")
       case ENOENT, ENOTDIR, EISDIR, ENAMETOOLONG, ELOOP: (.systemFailure, "Check the path.")
       case EMFILE, ENFILE: (.systemFailure, "Close some files, or raise the limit with ulimit -n.")
       default: (.systemFailure, "Check the disk and the system log, then try again.")
       }
-    self.init(code, "Could not \(action): \(cause.text).", hint: hint, systemCode: cause.code)
+    self.init(
+      code, "Could not \(action): \(cause.text).", hint: hint,
+      remedies: code == .permissionDenied ? [.openReadOnly] : [], systemCode: cause.code)
   }
 
   package static func syncFailed(_ cause: Errno, path: String) -> StoreError {
-    StoreError(
+    // Some file systems allocate late, so that a sync is the first call to find no room.
+    let firstStep: String =
+      switch cause.code {
+      case ENOSPC: "Free some disk space"
+      case EDQUOT: "Make room within the disk quota"
+      default: "Check the disk"
+      }
+    return StoreError(
       .syncFailed,
       "Could not sync \(path) to disk: \(cause.text). The change is either whole or absent, never partial.",
-      hint: "Check the disk, open the store again, and read the value to see which it holds.",
+      hint: "\(firstStep), open the store again, and read the value to see which it holds.",
       systemCode: cause.code)
   }
 }

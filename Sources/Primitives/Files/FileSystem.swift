@@ -31,6 +31,8 @@ package protocol FileSystem: Sendable {
   /// Does not follow a symbolic link.
   func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus
   func setPermissions(_ descriptor: Int32, to permissions: UInt32) throws(Errno)
+  /// Nil if the file system does not say. It only words an error, so a test's file system may leave it out.
+  func freeSpace(at path: String) -> FreeSpace?
 
   /// Sets this descriptor's lock on one byte without waiting; false if another descriptor is in the way.
   /// Closing the descriptor, or dying, gives its locks up.

@@ -39,7 +39,9 @@ package final class OutputFile: ByteSink {
     }
     if descriptor < 0 {
       let hiddenPath = directory.path(of: target.hiddenName)
-      descriptor = try check { open(hiddenPath, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600) }
+      do {
+        descriptor = try Errno.check { open(hiddenPath, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600) }
+      } catch { throw StoreError(error, trying: "write \(path)", space: directory.freeSpace) }
       target.hasHiddenName = true
     }
     self.target = target

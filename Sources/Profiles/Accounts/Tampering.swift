@@ -58,7 +58,7 @@ extension Engine {
         try? record(alert("access_refused"))
         let cause = StoreError(error)
         options.onWarning(
-          StoreError(cause.code, "The account is not locked yet. \(cause.message)", hint: cause.hint))
+          StoreError(wrapping: cause, message: "The account is not locked yet. \(cause.message)"))
       }
     }
     return damage.forUser

@@ -58,7 +58,9 @@ extension StoreError {
   init(_ code: Code, causedBy error: any Error) {
     let cause = StoreError(error)
     let message = UserMessage(code: code.name)?.text ?? cause.message
-    self.init(code, message, hint: cause.description, systemCode: cause.systemCode)
+    self.init(
+      code, message, hint: cause.description, remedies: cause.remedies, systemCode: cause.systemCode,
+      underlyingError: cause)
   }
 
   static let emailTaken: StoreError = StoreError(

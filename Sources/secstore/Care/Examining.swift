@@ -115,9 +115,10 @@ extension [StoreProblem] {
     let errors = map(\.error)
     guard let worst = errors.first(where: { $0.code.category == .integrity }) ?? errors.first else { return }
     throw StoreError(
-      worst.code,
-      "Found \(errors.count.counting("problem")). \(errors.count > 1 ? "One of them: " : "")\(worst.message)",
-      hint: worst.hint, key: worst.key)
+      wrapping: worst,
+      message:
+        "Found \(errors.count.counting("problem")). \(errors.count > 1 ? "One of them: " : "")\(worst.message)"
+    )
   }
 }
 

@@ -49,7 +49,7 @@ extension Command {
     guard !diagnosis.problems.isEmpty else { return try context.output.line("There is nothing to repair.") }
     for problem in diagnosis.problems { try context.output.line("problem: \(problem.error.message)") }
     guard plan != RepairPlan() else {
-      return try diagnosis.problems.map(\.error.hint).withoutRepeats.forEach(context.output.line)
+      return try diagnosis.problems.map(\.error.commandHint).withoutRepeats.forEach(context.output.line)
     }
     try context.output.line("Nothing was changed. A repair would \(plan.steps.joined(separator: ", and ")):")
     let place = [Flag.store, .keyFile, .stateDirectory].flatMap { flag in

@@ -45,8 +45,9 @@ final class Messages: Sendable {
   }
 
   private func show(_ problem: StoreError, as level: String, colour: Int) {
+    let hint = problem.commandHint
     if isJSON {
-      var fields: JSONFields = ["code": problem.code.name, "message": problem.message, "hint": problem.hint]
+      var fields: JSONFields = ["code": problem.code.name, "message": problem.message, "hint": hint]
       if let key = problem.key { fields.add("key", key) }
       fields.add("level", level)
       return print(fields.jsonText)
@@ -54,9 +55,7 @@ final class Messages: Sendable {
     let label =
       isTerminal && ThisProcess.variable("NO_COLOR") == nil
       ? "\u{1B}[1;\(colour)m\(level):\u{1B}[0m" : "\(level):"
-    print(
-      "secstore: \(label) \(problem.message.escaped)"
-        + (problem.hint.isEmpty ? "" : "\n\(problem.hint.escaped)"))
+    print("secstore: \(label) \(problem.message.escaped)" + (hint.isEmpty ? "" : "\n\(hint.escaped)"))
   }
 
   private func print(_ text: String) {

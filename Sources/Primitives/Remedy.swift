@@ -1,0 +1,67 @@
+/// A step that an error's hint advises.
+///
+/// A hint is in plain words, since an app has no command line to offer its users. The command adds, for each
+/// remedy, a sentence that names its subcommand or flag.
+package enum Remedy: Hashable, Sendable {
+  // Opening
+  case createStore
+  case nameStore
+  case nameKeyFile
+  case nameStateDirectory
+  case openReadOnly
+  case openWritable
+  case waitLonger
+
+  // Keys
+  case givePassphrase
+  case givePIN
+  case importKey
+  case listSlots
+  case addSlot
+  case removeSlot
+  case rotate
+  case forgetRetiredKeys
+
+  // Records and indexes
+  case listKeys
+  case deleteRecord
+  case listIndexes
+  case removeIndex
+
+  // Damage
+  case verify
+  case planRepair
+  case rebuildCatalog
+  case acceptRollback
+  case dropDamaged
+  case acceptAuditGaps
+
+  // Import, export and backup
+  case setKeyTemplate
+  case replaceRecords
+  case replaceFile
+  case importNeuroGuide
+  case restoreBackup
+  case giveIdentity
+  case giveBackupPassphrase
+
+  // Users
+  case login
+  case listUsers
+  case nameUser
+  case unlockUser
+  case eraseUser
+  case purgeUsers
+
+  // Sync
+  case showIdentity
+  case renewIdentity
+  case addShare
+  case limitShare
+  case moveShare
+  case trustDevice(share: String)
+  case sendSnapshot
+  case listConflicts
+  case resolveConflict
+  case showReceivedChanges
+}

@@ -1,0 +1,53 @@
+import Foundation
+import TestSupport
+import Testing
+
+/// Each way of running out of room has a remedy of its own, which the error must name.
+@Suite struct NoRoomTests {
+  static let hints = [
+    "inodes": "run out of inodes", "blocks": "Free some disk space", "quota": "disk quota limits",
+    "other": "another limit",
+  ]
+
+  let runner: CommandRunner
+
+  init() throws {
+    runner = try .withStore()
+    try runner.succeed("put", "a", input: "1")
+    try runner.write("document", "2")
+  }
+
+  func refusingNewFiles(for cause: String) throws -> CommandRunner {
+    let source = Samples.repository.appending(path: "Tests/Scripts/no_new_files.c").path
+    try runner.script(#"cc -shared -fPIC -o no_new_files.so "$1""#, source).requireSuccess()
+    var refusing = runner
+    refusing.wrapper = ["env", "LD_PRELOAD=./no_new_files.so", "NO_NEW_FILES=\(cause)"]
+    return refusing
+  }
+
+  @Test(arguments: hints.keys.sorted()) func aRefusedFileNamesWhatRanOut(cause: String) throws {
+    let refusing = try refusingNewFiles(for: cause)
+    for line in ["put b document", "rotate", "get a -o out", "init --store new --key-file keys/new.key"] {
+      let outcome = try refusing.run(line.split(separator: " ").map(String.init) + ["--json"])
+      #expect(outcome.status == 1 && outcome.errorCode == "disk_full", "\(line): \(outcome)")
+      #expect(
+        Self.hints.filter { outcome.errors.contains($0.value) }.map(\.key) == [cause], "\(line): \(outcome)")
+    }
+    #expect(try runner.succeed("ls").lines == ["a"])
+    try runner.succeed("verify")
+  }
+
+  @Test func aFileSizeLimitIsNotCalledAFullDisk() throws {
+    try runner.write("large", "\"" + String(repeating: "x", count: 3 << 20) + "\"")
+    let outcome = try runner.script("ulimit -f 2048; secstore put b large --json")
+    #expect(outcome.errorCode == "disk_full" && outcome.errors.contains("ulimit -f"), "\(outcome)")
+    #expect(!outcome.errors.contains("Free some disk space"))
+  }
+
+  @Test func aSyncThatFindsNoRoomSaysSo() throws {
+    var failing = runner
+    failing.wrapper = ["strace", "-o", "/dev/null", "-e", "inject=fdatasync:error=EDQUOT"]
+    let outcome = try failing.run("put", "b", "document")
+    #expect(outcome.status == 1 && outcome.errors.contains("Make room within the disk quota"), "\(outcome)")
+  }
+}
