@@ -4,6 +4,10 @@ import Primitives
 struct TextFault: Error {
   let cause: String
   var hint: String = "Save the file as UTF-8 and try again."
+
+  static func notText(_ kind: String) -> TextFault {
+    TextFault(cause: "it is \(kind)", hint: "Check that this is the right file.")
+  }
 }
 
 /// The encodings that users' files come in.
@@ -36,6 +40,13 @@ enum TextEncoding: Equatable {
       Bytes("age-encryption.org/".utf8),
       TextFault(cause: "it is encrypted with age", hint: "If it is a backup, use secstore restore.")
     ),
+    (Bytes("%PDF-".utf8), .notText("a PDF")),
+    ([0x89, 0x50, 0x4E, 0x47], .notText("a PNG image")),
+    ([0xFF, 0xD8, 0xFF], .notText("a JPEG image")),
+    (Bytes("GIF87a".utf8), .notText("a GIF image")),
+    (Bytes("GIF89a".utf8), .notText("a GIF image")),
+    ([0x49, 0x49, 0x2A, 0], .notText("a TIFF image")),
+    ([0x4D, 0x4D, 0, 0x2A], .notText("a TIFF image")),
   ]
 
   /// Judges by the first bytes of a file.
@@ -77,7 +88,7 @@ enum Windows1252 {
 
   static let otherEncoding: TextFault = TextFault(cause: "it is in neither Unicode nor Windows-1252")
   static let mixedEncodings: TextFault = TextFault(
-    cause: "it is damaged, or mixes UTF-8 with another encoding")
+    cause: "it is not text, or is damaged, or mixes UTF-8 with another encoding")
 
   static func codePoint(of byte: UInt8) -> UInt32? {
     let value = (0x80..<0xA0).contains(byte) ? upperBlock[Int(byte) - 0x80] : UInt32(byte)

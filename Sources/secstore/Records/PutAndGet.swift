@@ -21,9 +21,7 @@ extension Command {
     let records = try context.records()
     let input = try context.openDocument(context.arguments.operand(1) ?? "-")
     var note: String?
-    let document =
-      try context.arguments.has(.binary)
-      ? readAsBase64(input) : Data(TextDocument.readJSON(from: input, name: input.name) { note = $0 })
+    let document = try context.arguments.has(.binary) ? readAsBase64(input) : readJSON(input) { note = $0 }
     let revision = try records.saveJSON(document, forKey: key, ifRevision: expected)
     var fields: JSONFields = ["key": key, "revision": revision]
     if let note {
@@ -40,7 +38,9 @@ extension Command {
     examples: ["secstore get child.profile.1", "secstore get child.photo.1 --binary -o photo.jpg"]
   ) { context in
     let isBinary = context.arguments.has(.binary)
-    try context.withOutput(to: context.arguments.value(.output)) { output in
+    let path = context.arguments.value(.output)
+    var wroteBase64 = false
+    try context.withOutput(to: path) { output in
       if isBinary && output.isTerminal {
         throw StoreError.usage("Binary data is not printed to a terminal.", hint: "Use -o FILE, or a pipe.")
       }
@@ -48,7 +48,37 @@ extension Command {
       if isBinary { return try decodeBase64(record).withUnsafeBytes { try output.write($0) } }
       try output.document(record.json)
       if output.isTerminal && record.json.last != UInt8(ascii: "\n") { try output.line() }
+      wroteBase64 = !output.isTerminal && isLikelyMeantAsBinary(record.json, path: path)
     }
+    guard wroteBase64 else { return }
+    context.messages.warn(
+      StoreError(
+        .base64Written, "The record is a base64 string, and was written as that JSON text.",
+        hint: "If it holds a file, such as a PDF or a photo, get it again with --binary.",
+        key: context.arguments[0]))
+  }
+
+  private static func readJSON(_ input: InputFile, note: (String) -> Void) throws -> Data {
+    do { return Data(try TextDocument.readJSON(from: input, name: input.name, note: note)) } catch let error
+      as StoreError where [.unreadableText, .invalidJSON].contains(error.code)
+    {
+      throw StoreError(
+        error.code, error.message, hint: "\(error.hint) To store a file that is not JSON, add --binary.",
+        remedies: error.remedies)
+    }
+  }
+
+  /// Nothing marks a record as stored with --binary, and a short word or a digest is valid base64 too.
+  /// So a short string counts only when it goes to a file that is not named as JSON or text.
+  private static func isLikelyMeantAsBinary(_ json: Data, path: String?) -> Bool {
+    let name = path == "-" ? nil : path?.lowercased()
+    if let name, name.hasSuffix(".json") { return false }
+    let minimumLength = name?.hasSuffix(".txt") == false ? 4 : 256
+    let quote = UInt8(ascii: "\"")
+    guard json.count >= minimumLength + 2, json.first == quote, json.last == quote else { return false }
+    // JSONEncoder writes a backslash before each slash.
+    let digits = json.dropFirst().dropLast().filter { $0 != UInt8(ascii: "\\") }
+    return Data(base64Encoded: digits) != nil
   }
 
   private static func readAsBase64(_ input: InputFile) throws -> Data {
@@ -89,6 +119,11 @@ extension Context {
         hint: "Pipe the document in, which also keeps it out of the list of processes.")
     }
   }
+}
+
+extension StoreError.Code {
+  /// A warning: `get` wrote the base64 of what looks like a stored file.
+  fileprivate static let base64Written: Self = Self("base64_written", .input)
 }
 
 extension Flag {
