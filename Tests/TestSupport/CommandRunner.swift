@@ -15,7 +15,8 @@ public struct CommandRunner: Sendable {
   /// Words to put before the binary, such as `["strace", "-f"]`.
   public var wrapper: [String] = []
 
-  private var program = binary
+  /// The binary that the commands run. Scripts find it on the `PATH`, so its name is `secstore`.
+  var program = binary
   private var changeOfUser: [String] = []
 
   /// Makes an empty home. With `unprivileged`, root runs the commands as `nobody`, so that permissions count.
