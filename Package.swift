@@ -38,7 +38,8 @@ let package: Package = Package(
     .target(
       name: "StoreTestSupport", dependencies: ["SecureStorage", "TestSupport"], path: "Tests/StoreTestSupport"
     ),
-    .testTarget(name: "SecureStorageTests", dependencies: ["SecureStorage", "StoreTestSupport"]),
+    .testTarget(
+      name: "SecureStorageTests", dependencies: ["SecureStorage", "DiskSimulator", "StoreTestSupport"]),
     .testTarget(
       name: "SyncTests", dependencies: ["Sync", "Profiles", "Formats", "DiskSimulator", "StoreTestSupport"]),
     .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "DiskSimulator", "StoreTestSupport"]),

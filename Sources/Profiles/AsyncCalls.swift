@@ -136,7 +136,7 @@ extension Session {
 
   /// Ends the session.
   public func logout() async throws {
-    try await offloadToTheEnd { try self.logout() }
+    try await offloadUrgently { try self.logout() }
   }
 }
 
@@ -162,31 +162,26 @@ extension AppLock {
 
   /// Wipes the keys now.
   public func lock() async throws {
-    try await offloadToTheEnd { try self.lock() }
+    try await offloadUrgently { try self.lock() }
   }
 
   /// Ends the session.
   public func logout() async throws {
-    try await offloadToTheEnd { try self.logout() }
+    try await offloadUrgently { try self.logout() }
   }
 
   /// Call when the app leaves the screen.
   public func didEnterBackground() async {
-    try? await offloadToTheEnd { self.didEnterBackground() }
+    try? await offloadUrgently { self.didEnterBackground() }
   }
 
   /// Call when the app returns.
   public func willEnterForeground() async throws {
-    try await offloadToTheEnd { try self.willEnterForeground() }
+    try await offloadUrgently { try self.willEnterForeground() }
   }
 
   /// Opens the key file again where no user's proof is due.
   public func reopen(credentials: Credentials = Credentials()) async throws {
     try await offload { try self.reopen(credentials: credentials) }
   }
-}
-
-/// For locking and logging out, which a screen that is going away often asks for from a cancelled task.
-private func offloadToTheEnd(_ work: @escaping @Sendable () throws -> Void) async throws {
-  try await offload { try Cancellation.ignoringTask(work) }
 }

@@ -46,10 +46,10 @@ extension SecureStore {
   }
 
   /// Wipes the keys. If this is the last handle, the store is left holding only its live files.
-  public func close() async throws { try await offload { try Cancellation.ignoringTask(self.close) } }
+  public func close() async throws { try await offloadUrgently { try self.close() } }
 
   /// Wipes the keys from memory until the store is unlocked.
-  public func lock() async throws { try await offload { try Cancellation.ignoringTask(self.lock) } }
+  public func lock() async throws { try await offloadUrgently { try self.lock() } }
 
   /// Opens the key file again after locking. If that fails the store stays locked.
   public func unlock(credentials: Credentials = Credentials()) async throws {

@@ -106,10 +106,10 @@ import Testing
         sealed.contains { file.range(of: $0) != nil }
       }.count
     }
-    #expect(try copies() == entities.count && home.store.engine().currentView().hasFrames)
+    #expect(try copies() == entities.count)
     if isDamaged { try home.flip(.user, of: home.ada) }
     #expect(try home.accounts.erase(home.ada) == 1)
-    #expect(try copies() == 0 && !home.store.engine().currentView().hasFrames)
+    #expect(try copies() == 0)
     let left = try Space.entityKinds.flatMap(home.entities).map(\.address)
     #expect(!left.contains { $0.owner == home.ada || $0.key.contains(home.ada.text) })
     #expect(failure { try home.accounts.erase(home.ada) }?.code == .userNotFound)

@@ -93,9 +93,16 @@ public struct Accounts: Sendable {
   }
 
   /// A user's records for the operator, whatever the account's status. Damage locks the account.
+  /// Once the user is erased, a write throws `userNotFound`, even one that was already waiting.
   public func records(of user: UUID) -> some RecordStore {
     var scope = store.records(ownedBy: user).access.scope
     scope.onDamage = store.reportDamage(foundFor: user)
+    scope.confirm = { catalog in
+      let isKnown = try [Address(.owner, key: user.text), .account(user)].contains {
+        try catalog.entity(at: $0) != nil
+      }
+      guard isKnown else { throw StoreError.userNotFound }
+    }
     return StoreAccess(store: store, scope: scope)
   }
 

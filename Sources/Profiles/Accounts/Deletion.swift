@@ -52,37 +52,46 @@ extension Accounts {
   /// Removes a user's account, sessions and records now, with their index entries and journal copies,
   /// and returns the number of records. Damaged files go too.
   ///
+  /// If the removal fails after the commit, the error says so. The same call again, or the next change to the
+  /// store, finishes it.
+  ///
   /// What remains is the audit entries, earlier backups, and older copies of the directory, which the key
   /// file opens until the store is rotated and the retired keys are forgotten.
   @discardableResult
   public func erase(_ user: UUID) throws -> Int {
     let engine = try store.engine()
     let count: Int = try engine.change(user) { workspace in
-      guard try workspace.contains(Address(.owner, key: user.text)) else { throw StoreError.userNotFound }
-      return try workspace.eraseAccount(user, reason: "requested")
+      let owner = Address(.owner, key: user.text)
+      if try workspace.contains(owner) { return try workspace.eraseAccount(user, reason: "requested") }
+      guard try workspace.catalog.awaitsCleanUp(owner) else { throw StoreError.userNotFound }
+      return 0
     }
     try removeCopies(of: [user], in: engine)
     return count
   }
 
+  /// As `id(of:)`, and it also knows a user whose erasure has not removed every copy yet.
+  package func id(toErase emailOrID: String) throws -> UUID {
+    do { return try id(of: emailOrID) } catch  where error.has(.userNotFound) {
+      guard let id = try store.engine().look({ try $0.userAwaitingCleanUp(emailOrID) }) else { throw error }
+      return id
+    }
+  }
+
   private func removeCopies(of users: [UUID], in engine: Engine) throws {
     defer { users.forEach(engine.wipeKeys) }
-    do { try engine.purge() } catch let error as StoreError where error.code == .busy {
-      throw StoreError(
-        .busy, error.message, hint: "Run `secstore user purge` when the backup, export or scan has ended.")
-    }
-    if !users.isEmpty { engine.warnOfDroppedFiles() }
+    try users.isEmpty ? engine.purge() : engine.finishErasure()
   }
 }
 
 extension Workspace {
-  /// Deletes all that a user owns, and returns the number of records. The caller then purges the engine.
+  /// Deletes all that a user owns, and returns the number of records. The caller then finishes the erasure.
   @discardableResult
   package func eraseAccount(_ user: UUID, reason: String) throws -> Int {
     let recordsBefore = totals.recordCount
     try endSessions(of: user, reason: "account_erased")
     try deleteEverything(ownedBy: user)
-    try removeFromIndex(user)
+    for entry in try removeFromIndex(user) { try oweCleanUp(for: entry) }
     try delete(.securityLock(user))
     let count = Int(recordsBefore - totals.recordCount)
     try log(AuditEvent(.accountErased, userID: user, details: ["reason": reason, "records": "\(count)"]))

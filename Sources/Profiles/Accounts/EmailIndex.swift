@@ -18,13 +18,22 @@ private struct EmailKey: Codable {
 
 extension EntitySource {
   func userID(emailHash: String) throws -> UUID? {
-    try catalog.entities(under: .email(emailHash + "/")).compactMap(\.indexedUser).take()
+    try catalog.entities(under: .email(emailHash + "/")).compactMap(\.address.indexedUser).take()
       .first { try contains(.account($0)) }
   }
 
   func userID(email: String) throws -> UUID? {
     if let hasher = try existingEmailHasher() { return try userID(emailHash: hasher.hash(email)) }
     return try readableAccounts().first { $0.email == EmailAddress(email)?.text }?.id
+  }
+
+  /// An erased user of whom copies may remain.
+  func userAwaitingCleanUp(_ emailOrID: String) throws -> UUID? {
+    if let id = UUID(uuidString: emailOrID) {
+      return try catalog.awaitsCleanUp(Address(.owner, key: id.text)) ? id : nil
+    }
+    guard let hash = try existingEmailHasher()?.hash(emailOrID) else { return nil }
+    return try catalog.erasedAwaitingCleanUp(under: .email(hash + "/")).next()?.indexedUser
   }
 
   func existingEmailHasher() throws -> EmailHasher? {
@@ -59,15 +68,21 @@ extension Workspace {
     return hash
   }
 
-  /// Searches by id, since the account's file may be damaged or gone.
-  func removeFromIndex(_ user: UUID) throws {
-    try catalog.entities(under: .email("")).filter { $0.indexedUser == user }.each { entity in
-      try delete(entity.address)
-      if let hash = entity.address.key.pathParts.dropLast().last { try delete(.throttle(hash)) }
+  /// Searches by id, since the account's file may be damaged or gone. Returns the entries that it removed.
+  @discardableResult
+  func removeFromIndex(_ user: UUID) throws -> [Address] {
+    let entries = try catalog.entities(under: .email("")).compactMap(\.address).filter {
+      $0.indexedUser == user
     }
+    .take()
+    for entry in entries {
+      try delete(entry)
+      if let hash = entry.key.pathParts.dropLast().last { try delete(.throttle(hash)) }
+    }
+    return entries
   }
 }
 
-extension Entity {
-  fileprivate var indexedUser: UUID? { UUID(uuidString: String(address.key.suffix(36))) }
+extension Address {
+  fileprivate var indexedUser: UUID? { UUID(uuidString: String(key.suffix(36))) }
 }

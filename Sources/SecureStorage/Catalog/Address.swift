@@ -14,6 +14,7 @@ package enum Space: UInt8, Sendable, CaseIterable {
   // From here on, a value stands for itself and names no file.
   case index = 0x40
   case syncState = 0x50
+  case owedCleanUp = 0x60
 
   // From here on, items never reach a page: a checkpoint folds them into audit batches.
   case auditTail = 0xF0
@@ -32,7 +33,7 @@ package enum Space: UInt8, Sendable, CaseIterable {
     case .audit: "audit"
     case .owner: "owner"
     case .sync: "sync"
-    case .index, .syncState, .auditTail, .auditDraft: ""
+    case .index, .syncState, .owedCleanUp, .auditTail, .auditDraft: ""
     }
   }
 }

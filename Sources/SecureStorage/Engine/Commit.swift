@@ -10,7 +10,21 @@ extension Engine {
     return try locks.transaction.withLock(until: deadline) { try transactHoldingLock(body) }
   }
 
+  /// Afterwards it finishes an earlier erasure whose clean-up is still owed.
   func transactHoldingLock<Result>(_ body: (Workspace) throws -> Result) throws -> Result {
+    let (result, owesCleanUp) = try runTransaction { workspace in
+      let owesCleanUp = try workspace.view.catalog.owesCleanUp()
+      return (try body(workspace), owesCleanUp)
+    }
+    if owesCleanUp {
+      warnIfFails("Copies of what was erased earlier remain in the store.") {
+        _ = try finishErasureHoldingLock()
+      }
+    }
+    return result
+  }
+
+  func runTransaction<Result>(_ body: (Workspace) throws -> Result) throws -> Result {
     let workspace = Workspace(engine: self, view: try viewForTransaction())
     locks.setInTransaction(true)
     defer { locks.setInTransaction(false) }

@@ -32,7 +32,7 @@ package final class Engine: Sendable {
   let anchor: Anchor
   let deadFiles: DeadFiles
   let commitQueue: CommitQueue = CommitQueue()
-  let readLog: DeferredReadLog = DeferredReadLog()
+  let readLog: ReadLog = ReadLog()
   let commitSignal: CommitSignal = CommitSignal()
   let indexCache: SettingsCache<IndexSet> = SettingsCache()
   let schemaCache: SettingsCache<Int> = SettingsCache()

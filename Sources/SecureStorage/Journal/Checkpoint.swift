@@ -47,7 +47,7 @@ extension JournalWriter {
     guard isFull, !isUnrecovered, view.journalEnd >= engine.state.withLock({ $0.nextCheckpointAttempt })
     else { return }
     engine.state.withLock { $0.nextCheckpointAttempt = view.journalEnd + limit / 4 }
-    engine.warnIfFails("Every change is safe in the journal, but a checkpoint failed.") {
+    engine.warnIfFails("A checkpoint failed, so committed changes stay in the journal for now.") {
       try writing { try $0.checkpoint() }
     }
   }

@@ -106,36 +106,27 @@ extension Engine {
   /// reads the whole catalog while writers wait, so without `alwaysSweeping` it is made only if another
   /// handle may have left files.
   package func purge(alwaysSweeping: Bool = true) throws {
+    try whenReadersHaveLeft { try purgeHoldingLock(alwaysSweeping: alwaysSweeping) }
+  }
+
+  /// Runs `attempt` under the transaction lock until it finds no reader in its way.
+  func whenReadersHaveLeft(_ attempt: () throws -> Bool) throws {
     let deadline = deadline
-    let isPurged = try deadline.poll {
-      try locks.transaction.withLock(until: deadline) {
-        try withJournal { writer in
-          guard try !locks.hasReaders() else { return false }
-          var isPurged = false
-          try writer.writing {
-            isPurged = try $0.purge(sweeping: alwaysSweeping || $0.othersMayHaveLeftFiles)
-          }
-          return isPurged
-        }
-      }
-    }
-    guard isPurged else {
+    guard try deadline.poll({ try locks.transaction.withLock(until: deadline, attempt) }) else {
       throw StoreError(
-        .busy, "The change is committed, but a snapshot still holds the files that it replaced.",
-        hint: "Run the command again when the backup, export or scan has ended.")
+        .busy, "A backup, export or scan is still reading the files that were replaced.",
+        hint: "Wait until it has ended.")
     }
   }
 
-  /// For an erasure, which cannot tell what a file that a repair set aside holds.
-  package func warnOfDroppedFiles() {
-    var count = 0
-    try? layout.store.forEachName { if $0.hasSuffix(Layout.setAsideSuffix) { count += 1 } }
-    guard count > 0 else { return }
-    options.onWarning(
-      StoreError(
-        .droppedFilesRemain,
-        "Files that a repair set aside remain in the store, and may hold what was erased.",
-        hint: "Delete the files that end in \(Layout.setAsideSuffix); `secstore verify` lists them."))
+  /// False if a reader still holds dead files.
+  func purgeHoldingLock(alwaysSweeping: Bool) throws -> Bool {
+    try withJournal { writer in
+      guard try !locks.hasReaders() else { return false }
+      var isPurged = false
+      try writer.writing { isPurged = try $0.purge(sweeping: alwaysSweeping || $0.othersMayHaveLeftFiles) }
+      return isPurged
+    }
   }
 
   /// Closes the handle and wipes its keys. Every commit is durable already, so only audit entries that
@@ -150,9 +141,9 @@ extension Engine {
       pages.emptyCache()
       commitSignal.send()
     }
-    let logging = Result { try readLog.flush(to: self, until: deadline) }
+    let logging = Result { try readLog.close(refusing: refusal, in: self, until: deadline) }
     guard (try? requireWritable()) != nil else { return try logging.get() }
-    warnIfFails("Every change is safe, but the store could not be tidied on closing.") {
+    warnIfFails("The store could not be tidied on closing, which its next use will do.") {
       try locks.transaction.amongThreads(until: deadline) {
         try withJournal(until: deadline) { writer in
           // Both under the lock, or two handles closing at once would each leave the work to the other.

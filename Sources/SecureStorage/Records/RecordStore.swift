@@ -70,7 +70,11 @@ public struct StoreAccess: RecordStore {
     }
     let (write, result) = groupWrite(body)
     let engine = try store.engine()
-    try await engine.commitQueue.submit(to: engine, write)
+    do { try await engine.commitQueue.submit(to: engine, write) } catch let damage as StoreError
+      where damage.code == .recordDamaged
+    {
+      throw try await offload { report(damage) }
+    }
     return result.withLock { $0 }
   }
 
@@ -158,16 +162,18 @@ extension RecordStore {
       let held = try HeldView(engine)
       let snapshot = Snapshot(engine: engine, view: held.view, scope: access.scope)
       let result = Swift.Result { try body(snapshot) }
-      snapshot.end()
       damage = snapshot.damage
       withExtendedLifetime(held) {}
-      try snapshot.logReads()
+      try snapshot.end()
       return try result.get()
     }
   }
 
   /// Deletes records in one transaction, then removes every copy of them from the store: their files,
   /// index entries and journal copies. If one does not exist, nothing is erased.
+  ///
+  /// If the removal fails after the commit, the error says so. The same call again, or the next change
+  /// to the store by any process, finishes it.
   ///
   /// What remains is their keys in the audit log, earlier backups, and older copies of the directory.
   public func erase(keys: [String]) throws {
@@ -183,8 +189,7 @@ extension RecordStore {
         }
         try workspace.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
       }
-      try engine.purge()
-      engine.warnOfDroppedFiles()
+      try engine.finishErasure()
     }
   }
 

@@ -70,15 +70,3 @@ package struct Scope: Sendable {
 
   private func isShared(_ key: String) -> Bool { sharedPrefixes.contains { key.utf8.starts(with: $0.utf8) } }
 }
-
-extension Engine {
-  /// Writes the entries of reads as the scope asks. A read-only handle logs nothing.
-  package func logReads(_ events: [AuditEvent], as logging: Scope.ReadLogging) throws {
-    guard !events.isEmpty, !options.isReadOnly else { return }
-    switch logging {
-    case .never: break
-    case .immediate: try log(events)
-    case .deferred: try readLog.add(events, to: self)
-    }
-  }
-}

@@ -9,8 +9,7 @@ public class Snapshot: RecordReader {
   package let scope: Scope
   package let view: View
   private var hasEnded: Bool = false
-  /// Keys that were read and are not logged yet.
-  var readKeys: [String] = []
+  private var hasNotedReads: Bool = false
   /// The first damaged record that a read met.
   private(set) var damage: StoreError?
 
@@ -87,17 +86,19 @@ public class Snapshot: RecordReader {
     return records
   }
 
-  /// They are logged when the block ends at the latest.
+  /// Call it before handing the records over. They are logged when the block ends at the latest.
   package func noteReads(of keys: [String]) throws {
-    guard scope.readLogging != .never else { return }
-    readKeys += keys
-    if readKeys.count >= AuditLine.maximumKeys { try logReads() }
+    guard scope.readLogging != .never, !engine.options.isReadOnly, !keys.isEmpty else { return }
+    try engine.readLog.note(scope.event(.dataAccessed, keys: keys), of: ObjectIdentifier(self), in: engine)
+    hasNotedReads = true
+    if scope.readLogging == .deferred { engine.readLog.writeSoon(to: engine) }
   }
 
+  /// Writes the reads that were noted, unless the scope defers that.
   package func logReads() throws {
-    guard !readKeys.isEmpty else { return }
-    try engine.logReads([scope.event(.dataAccessed, keys: readKeys)], as: scope.readLogging)
-    readKeys = []
+    guard hasNotedReads, scope.readLogging == .immediate else { return }
+    try engine.flushReadLog()
+    hasNotedReads = false
   }
 
   func noteDamage(_ read: () throws -> ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
@@ -114,5 +115,9 @@ public class Snapshot: RecordReader {
       hint: "Use it only inside the block.")
   }
 
-  func end() { hasEnded = true }
+  func end() throws {
+    hasEnded = true
+    if hasNotedReads { engine.readLog.endBlock(ObjectIdentifier(self)) }
+    try logReads()
+  }
 }

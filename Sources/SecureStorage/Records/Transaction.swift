@@ -21,16 +21,11 @@ public final class Transaction: Snapshot, RecordWriter {
   ) throws -> Result {
     try scope.confirm?(workspace.catalog)
     let transaction = Transaction(workspace, scope: scope)
-    defer { transaction.end() }
-    let result: Result
-    do { result = try body(transaction) } catch {
-      // The changes are undone, but what was read has been seen.
-      try? transaction.logReads()
-      throw error
-    }
-    if !transaction.readKeys.isEmpty {
-      try workspace.log(scope.event(.dataAccessed, keys: transaction.readKeys))
-    }
+    let outcome = Swift.Result { try body(transaction) }
+    // Reads are logged apart from the commit, since they have been seen whatever becomes of it.
+    let logging = Swift.Result { try transaction.end() }
+    let result = try outcome.get()
+    try logging.get()
     try transaction.logChanges()
     return result
   }

@@ -66,7 +66,10 @@ extension Workspace {
   /// False if there was neither.
   @discardableResult
   package func erase(_ address: Address) throws -> Bool {
-    let kept = try catalog.keptVersions(of: address)
+    let (kept, isRetry) = (try catalog.keptVersions(of: address), try catalog.awaitsCleanUp(address))
+    // A retry must not tell other devices of a second erasure.
+    if isRetry, kept.isEmpty, try catalog.entity(at: address) == nil { return true }
+    try oweCleanUp(for: address)
     for version in kept { try delete(version.address) }
     try changing { try note(.erased, of: address) }
     return try delete(address) || !kept.isEmpty
@@ -87,8 +90,11 @@ extension Workspace {
 }
 
 extension Snapshot {
-  /// Whether `erase` would find something: the record, or a version that lost to its deletion.
+  /// Whether `erase` would find something: the record, a version that lost to its deletion, or copies that
+  /// an earlier erasure could not remove.
   package func isErasable(key: String) throws -> Bool {
-    try exists(forKey: key) || !catalog().keptVersions(of: scope.address(of: key)).isEmpty
+    let (catalog, address) = (try catalog(), try scope.address(of: key))
+    return try exists(forKey: key) || !catalog.keptVersions(of: address).isEmpty
+      || catalog.awaitsCleanUp(address)
   }
 }

@@ -10,7 +10,10 @@ extension Replica {
     let old = try settle(address)
     let set = old.merging(item.set)
     guard set != old else { return false }
-    if set.erasures > old.erasures, address.kind == .owner || !old.seen.isEmpty { needsPurge = true }
+    if set.erasures > old.erasures, address.kind == .owner || !old.seen.isEmpty {
+      try workspace.oweCleanUp(for: address)
+      hasErased = true
+    }
     guard address.kind != .owner else {
       try eraseUser(address)
       return true

@@ -10,7 +10,7 @@ final class Replica {
   /// Winners that are held back because another record has their unique value.
   var clashing: [Address] = []
   /// Whether the journal may now hold copies of something erased.
-  var needsPurge: Bool = false
+  var hasErased: Bool = false
 
   private let savedRoster: Roster
 
@@ -96,7 +96,7 @@ extension Engine {
       try replica.finish()
       return (replica, result)
     }
-    if replica.needsPurge { try purge() }
+    if replica.hasErased { try finishErasure() }
     return result
   }
 

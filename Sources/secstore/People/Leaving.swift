@@ -68,7 +68,8 @@ extension Command {
     details: "No copy stays in the store. \(whatUserErasureLeaves)",
     examples: ["secstore user erase ada@example.org"]
   ) { context in
-    let (accounts, id) = try context.namedUser()
+    let accounts = try context.accounts()
+    let id = try accounts.id(toErase: context.arguments[0])
     try context.confirmErasure("Erase \(context.arguments[0]), with all records, for good?")
     let count = try accounts.erase(id)
     try context.report(
