@@ -5,9 +5,28 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 int clinux_sync_file_system(int descriptor) { return syncfs(descriptor); }
+
+int clinux_can_sync_file_system(int descriptor) {
+  struct statfs found;
+  if (fstatfs(descriptor, &found) == -1) return -1;
+  switch ((unsigned int)found.f_type) {
+    case 0x0000EF53:  // ext2, ext3 and ext4
+    case 0x58465342:  // XFS
+    case 0x9123683E:  // Btrfs
+    case 0xF2F52010:  // F2FS
+    case 0x2FC12FC1:  // ZFS
+    case 0xCA451A4E:  // bcachefs
+    case 0x794C7630:  // overlayfs, which passes the call on to its upper layer
+    case 0x01021994:  // tmpfs
+      return 1;
+    default:
+      return 0;
+  }
+}
 
 int clinux_status_without_times(int descriptor, struct stat *status) {
   struct statx found;

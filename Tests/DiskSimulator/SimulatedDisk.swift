@@ -23,16 +23,34 @@ package final class SimulatedDisk: @unchecked Sendable {
     case kill
   }
 
+  /// A system call that only looks at the disk.
+  package enum Lookup: Hashable, Sendable {
+    case open(String)
+    case read(count: Int)
+    case list, status, resolve
+  }
+
+  package enum LookupOutcome: Sendable {
+    case proceed
+    case fail(Int32)
+    /// A read gives at most this many bytes, and at least one. Any other call proceeds.
+    case short(Int)
+  }
+
   private static let blockSize: Int = 4096
 
+  /// Without it, a sync of the whole file system claims success and does nothing, as on FUSE.
+  let syncsInBulk: Bool
   let cache: MemoryFileSystem
   let lock: NSRecursiveLock = NSRecursiveLock()
   private let disk: Locked<DiskState>
   private var random: SeededGenerator
   private var decide: (Call) -> Outcome = { _ in .proceed }
+  private var decideLookup: (Lookup) -> LookupOutcome = { _ in .proceed }
   private var freeBlocks: Int = .max
 
-  package init(_ state: DiskState = DiskState(), seed: UInt64 = 0) {
+  package init(_ state: DiskState = DiskState(), seed: UInt64 = 0, syncsInBulk: Bool = true) {
+    self.syncsInBulk = syncsInBulk
     let disk = Locked(state)
     // Numbers that only the disk still knows must not be given to new files.
     var tree = state.cache
@@ -58,6 +76,11 @@ package final class SimulatedDisk: @unchecked Sendable {
   /// Has `decide` rule on each call before it is made.
   package func intercept(_ decide: @escaping (Call) -> Outcome) { lock.withLock { self.decide = decide } }
 
+  /// Has `decide` rule on each call that only reads.
+  package func interceptLookups(_ decide: @escaping (Lookup) -> LookupOutcome) {
+    lock.withLock { decideLookup = decide }
+  }
+
   /// Lets files grow by only so many more blocks, or with nil without limit. Overwriting still works, and
   /// what is freed goes to somebody else.
   package func limitSpace(toBlocks blocks: Int?) { lock.withLock { freeBlocks = blocks ?? .max } }
@@ -65,6 +88,8 @@ package final class SimulatedDisk: @unchecked Sendable {
   // MARK: For processes, which hold the lock
 
   func outcome(of call: Call) -> Outcome { decide(call) }
+
+  func outcome(of lookup: Lookup) -> LookupOutcome { decideLookup(lookup) }
 
   func sync(_ node: FileTree.NodeID?) { disk.withLock { $0.sync(node) } }
 

@@ -20,7 +20,9 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func openDirectory(_ path: String) throws(Errno) -> Int32 {
-    try run { cache throws(Errno) in descriptors.insert(try cache.openDirectory(path)).memberAfterInsert }
+    try look(.open(path)) { cache throws(Errno) in
+      descriptors.insert(try cache.openDirectory(path)).memberAfterInsert
+    }
   }
 
   package func makeDirectory(_ path: String) throws(Errno) {
@@ -32,7 +34,7 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func resolve(_ path: String) throws(Errno) -> String {
-    try run { cache throws(Errno) in try cache.resolve(path) }
+    try look(.resolve) { cache throws(Errno) in try cache.resolve(path) }
   }
 
   package func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch {
@@ -40,11 +42,11 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno) {
-    try run { cache throws(Errno) in try cache.list(directory, visit) }
+    try look(.list) { cache throws(Errno) in try cache.list(directory, visit) }
   }
 
   package func open(_ name: String, in directory: Int32, for access: FileAccess) throws(Errno) -> Int32 {
-    if access == .creating { try run(.create) { _ in } }
+    if access == .creating { try run(.create) { _ in } } else { try look(.open(name)) { _ in } }
     return try run { cache throws(Errno) in
       descriptors.insert(try cache.open(name, in: directory, for: access)).memberAfterInsert
     }
@@ -68,7 +70,14 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   package func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno)
     -> Int
   {
-    try run { cache throws(Errno) in try cache.read(file, into: buffer, at: offset) }
+    try run { cache throws(Errno) in
+      switch disk.outcome(of: .read(count: buffer.count)) {
+      case .proceed: return try cache.read(file, into: buffer, at: offset)
+      case .short(let count):
+        return try cache.read(file, into: .init(rebasing: buffer.prefix(max(count, 1))), at: offset)
+      case .fail(let code): throw Errno(code)
+      }
+    }
   }
 
   package func write(_ file: Int32, _ bytes: UnsafeRawBufferPointer, at offset: Int) throws(Errno) {
@@ -90,18 +99,21 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
+    guard extent != .fileSystem || disk.syncsInBulk else { return }
     let node = try run { cache throws(Errno) in extent != .fileSystem ? try cache.node(of: descriptor) : nil }
     try run(
       .sync(purpose: purpose), interrupted: { if !isKilled { disk.failSync(node) } }, { _ in disk.sync(node) }
     )
   }
 
+  package func canSyncInBulk(_ directory: Int32) -> Bool { disk.syncsInBulk }
+
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
-    try run { cache throws(Errno) in try cache.status(descriptor) }
+    try look(.status) { cache throws(Errno) in try cache.status(descriptor) }
   }
 
   package func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus {
-    try run { cache throws(Errno) in try cache.status(name, in: directory) }
+    try look(.status) { cache throws(Errno) in try cache.status(name, in: directory) }
   }
 
   package func setPermissions(_ descriptor: Int32, to permissions: UInt32) throws(Errno) {
@@ -121,6 +133,17 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
     defer { disk.lock.unlock() }
     guard !isKilled else { throw Errno(ESRCH) }
     return try body(disk.cache)
+  }
+
+  private func look<Result>(
+    _ lookup: SimulatedDisk.Lookup, _ body: (MemoryFileSystem) throws(Errno) -> Result
+  )
+    throws(Errno) -> Result
+  {
+    try run { cache throws(Errno) in
+      if case .fail(let code) = disk.outcome(of: lookup) { throw Errno(code) }
+      return try body(cache)
+    }
   }
 
   /// `interrupted` does the part of the call that happens although it fails.

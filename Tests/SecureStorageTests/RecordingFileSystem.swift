@@ -34,6 +34,7 @@ final class RecordingFileSystem: FileSystem {
   func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
     try system.sync(descriptor, extent, purpose: purpose)
   }
+  func canSyncInBulk(_ directory: Int32) -> Bool { system.canSyncInBulk(directory) }
   func status(_ descriptor: Int32) throws(Errno) -> FileStatus { try system.status(descriptor) }
   func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus {
     try system.status(name, in: directory)

@@ -6,6 +6,10 @@
 
 int clinux_sync_file_system(int descriptor);
 
+/// 1 if `syncfs` is known to make this file system durable, 0 if not, -1 on failure. On FUSE and other stacked or
+/// shared file systems it can report success without having asked the layer below.
+int clinux_can_sync_file_system(int descriptor);
+
 /// As `fstat`, but without the times. Asking for those makes Linux stamp the next write finely, and then
 /// each `fdatasync` of the file has to write its inode too.
 int clinux_status_without_times(int descriptor, struct stat *status);

@@ -144,6 +144,8 @@ package final class Directory: Sendable {
     }
   }
 
+  package var canSyncInBulk: Bool { system.canSyncInBulk(descriptor) }
+
   package func sync(_ purpose: String, extent: SyncExtent = .names) throws {
     do { try system.sync(descriptor, extent, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)

@@ -17,16 +17,40 @@ package final class File: Sendable {
   package var path: String { directory.path(of: name) }
   private var system: any FileSystem { directory.system }
 
-  /// Up to `count` bytes; fewer at the end of the file.
+  /// `count` bytes, or fewer only at the end of the file.
   package func read(count: Int, at offset: Int = 0) throws -> Bytes {
-    try Bytes(unsafeUninitializedCapacity: count) { buffer, filled in
-      filled = try read(
-        into: UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: count), at: offset)
+    try read(atLeast: count, atMost: count, at: offset)
+  }
+
+  /// Stops once it has `minimum` bytes, which saves the call that would only find the end of the file.
+  package func read(atLeast minimum: Int, atMost maximum: Int, at offset: Int = 0) throws -> Bytes {
+    try Bytes(unsafeUninitializedCapacity: maximum) { buffer, filled in
+      let memory = UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: maximum)
+      filled = try read(atLeast: minimum, into: memory, at: offset)
     }
   }
 
+  /// Fills the buffer, unless the file ends first.
   package func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int = 0) throws -> Int {
-    do { return try system.read(descriptor, into: buffer, at: offset) } catch { throw failure(error, "read") }
+    try read(atLeast: buffer.count, into: buffer, at: offset)
+  }
+
+  /// Linux also gives a short count just before an I/O error, so only a count of 0 is the end.
+  private func read(atLeast minimum: Int, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws
+    -> Int
+  {
+    var done = 0
+    while done < minimum {
+      let count: Int
+      do {
+        count = try system.read(descriptor, into: .init(rebasing: buffer[done...]), at: offset + done)
+      } catch {
+        throw failure(error, "read")
+      }
+      if count == 0 { break }
+      done += count
+    }
+    return done
   }
 
   package func write(_ bytes: Bytes, at offset: Int = 0) throws {

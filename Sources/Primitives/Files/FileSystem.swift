@@ -19,13 +19,15 @@ package protocol FileSystem: Sendable {
   func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno)
   func remove(_ name: String, in directory: Int32) throws(Errno)
 
-  /// Returns fewer bytes than asked for only at the end of the file.
+  /// May return fewer bytes than asked for anywhere in the file. Only 0 means its end.
   func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno) -> Int
   /// Writes everything, or throws after writing any part of it.
   func write(_ file: Int32, _ bytes: UnsafeRawBufferPointer, at offset: Int) throws(Errno)
   func truncate(_ file: Int32, to size: Int) throws(Errno)
   /// `purpose` names the call site, so that a test can leave out each sync in turn.
   func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno)
+  /// Whether a sync of the whole file system that holds this directory is known to reach the disk.
+  func canSyncInBulk(_ directory: Int32) -> Bool
 
   func status(_ descriptor: Int32) throws(Errno) -> FileStatus
   /// Does not follow a symbolic link.
@@ -42,6 +44,18 @@ package protocol FileSystem: Sendable {
 
   /// Calls `onWrite`, on any thread, after a file was written to. One call may stand for several writes.
   func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch
+
+  /// Starts work on the disk beside the caller. A simulated disk draws the order of the two threads' calls
+  /// from its seed, so the caller must wait for the work through the result and in no other way.
+  func startInBackground(_ work: @escaping @Sendable () throws -> Void) -> any BackgroundWork
+}
+
+extension FileSystem {
+  package func startInBackground(_ work: @escaping @Sendable () throws -> Void) -> any BackgroundWork {
+    let completion = Completion()
+    inBackground { completion.finish(Result(catching: work)) }
+    return completion
+  }
 }
 
 package enum FileAccess: Sendable {
@@ -56,7 +70,7 @@ package enum SyncExtent: Sendable {
   case content
   /// A directory's names.
   case names
-  /// Everything on the file system, which is far cheaper than many files one by one.
+  /// Everything on the file system, which is far cheaper than many files one by one. See `canSyncInBulk`.
   case fileSystem
 }
 

@@ -81,7 +81,6 @@ package struct LinuxFileSystem: FileSystem {
   package func read(_ file: Int32, into buffer: UnsafeMutableRawBufferPointer, at offset: Int) throws(Errno)
     -> Int
   {
-    // A regular file gives less than was asked for only at its end, or beyond 2 GiB in one call.
     try Errno.check { pread(file, buffer.start, buffer.count, offset) }
   }
 
@@ -107,6 +106,8 @@ package struct LinuxFileSystem: FileSystem {
       }
     }
   }
+
+  package func canSyncInBulk(_ directory: Int32) -> Bool { clinux_can_sync_file_system(directory) == 1 }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     var result = stat()

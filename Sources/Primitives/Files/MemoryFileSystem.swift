@@ -141,6 +141,8 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
     _ = try node(of: descriptor)
   }
 
+  package func canSyncInBulk(_ directory: Int32) -> Bool { true }
+
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     try locked { () throws(Errno) in try status(ofNode: opened(descriptor).node) }
   }

@@ -1,7 +1,13 @@
 import Foundation
 
+/// Work that was started on another thread.
+package protocol BackgroundWork: Sendable {
+  /// Returns when the work has ended, and throws what it threw.
+  func wait() throws
+}
+
 /// The outcome of work on another thread, for a thread that blocks until it is known.
-package final class Completion: @unchecked Sendable {
+package final class Completion: BackgroundWork, @unchecked Sendable {
   private let condition: NSCondition = NSCondition()
   private var outcome: Result<Void, any Error>?
 

@@ -4,7 +4,8 @@ import Foundation
 final class FileStream: @unchecked Sendable {
   private let deadFiles: DeadFiles
   private let smallestBackgroundBatch: Int
-  private var writing: Completion?
+  private let system: any FileSystem
+  private var writing: (any BackgroundWork)?
   /// Every file handed over, whether or not it has been written yet.
   private(set) var files: [FileID] = []
   /// The batch that may not be on the disk yet.
@@ -12,6 +13,7 @@ final class FileStream: @unchecked Sendable {
 
   init(for engine: Engine) {
     deadFiles = engine.deadFiles
+    system = engine.layout.store.system
     smallestBackgroundBatch = engine.tuning.smallestBackgroundBatch
   }
 
@@ -22,9 +24,7 @@ final class FileStream: @unchecked Sendable {
     lastBatch = batch
     let work: @Sendable () throws -> Void = { [deadFiles] in for file in batch { try deadFiles.write(file) } }
     guard batch.count >= smallestBackgroundBatch else { return try work() }
-    let completion = Completion()
-    writing = completion
-    inBackground { completion.finish(Result(catching: work)) }
+    writing = system.startInBackground(work)
   }
 
   func finish() throws { try writing?.wait() }

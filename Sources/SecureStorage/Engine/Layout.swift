@@ -44,9 +44,9 @@ package struct Layout: Sendable {
 
   func remove(_ file: FileID, _ kind: FileID.Kind) throws { try directory(of: kind).remove(file.name(kind)) }
 
-  /// Makes new files durable, with their names. Many are far cheaper to sync all at once.
+  /// Makes new files durable, with their names. Many are far cheaper to sync all at once, where that works.
   func sync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws {
-    guard entities.count + pages.count <= limit else {
+    if entities.count + pages.count > limit, store.canSyncInBulk {
       return try store.sync("\(purpose) in bulk", extent: .fileSystem)
     }
     for (kind, files) in [(FileID.Kind.entity, entities), (.page, pages)] where !files.isEmpty {

@@ -47,10 +47,11 @@ struct EntityFiles: Sendable {
   }
 
   /// One byte more than is due is asked for, which shows a file that has grown without reading it all.
+  /// Once the bytes that are due have come, no second call looks for that byte: they authenticate or not.
   func read(_ entity: Entity) throws -> Bytes {
     do {
       return try layout.store.open(entity.entry.file.entityName, for: .reading).read(
-        count: entity.entry.fileSize + 1)
+        atLeast: entity.entry.fileSize, atMost: entity.entry.fileSize + 1)
     } catch  where error.isErrno(ENOENT) {
       throw StoreError.damaged(entity, "is missing")
     } catch  where error.meansNotARegularFile {
