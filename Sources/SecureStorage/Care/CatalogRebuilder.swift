@@ -17,6 +17,8 @@ struct CatalogRebuilder {
   private var found: ChangeSet = ChangeSet()
   private var superseded: [FileID] = []
   private var owners: Set<UUID> = []
+  /// The owner of each file that the old catalog still lists with one.
+  private var knownOwners: [FileID: UUID] = [:]
   private var lastRevision: UInt64 = 0
   /// From the journal's sound frames.
   private var copies: [FileID: Bytes] = [:]
@@ -33,12 +35,14 @@ struct CatalogRebuilder {
   private var layout: Layout { site.layout }
 
   mutating func run() throws -> Head {
-    if let oldHead { try salvage(from: oldHead) }
-    var names = Set(copies.keys)
-    try layout.store.forEachName { if let file = layout.ownFile(named: $0, .entity) { names.insert(file) } }
-    // The files without an owner tell who the owners are.
-    var unread = try identify(Array(names), owners: [nil])
-    unread = try identify(unread, owners: Array(owners))
+    lastRevision = try site.anchor.lastRevision()
+    try salvagePages()
+    if let oldHead { try salvageJournal(after: oldHead) }
+    var names = Array(copies.keys)
+    try layout.store.forEachName {
+      if let file = layout.ownFile(named: $0, .entity), copies[file] == nil { names.append(file) }
+    }
+    let unread = try identify(names)
     guard oldHead != nil || names.isEmpty || unread.count < names.count else {
       throw Site.wrongKey(site.keyFilePath)
     }
@@ -56,27 +60,62 @@ struct CatalogRebuilder {
     return head
   }
 
-  private mutating func salvage(from head: Head) throws {
-    lastRevision = head.ledger.totals.lastRevision
-    try Tree(root: head.root, pages: pages).walk { _, page in
-      guard let page = try? page.get() else { return }
-      owners.formUnion((0..<page.run.count).compactMap { Address(catalogKey: page.run[$0].key)?.owner })
+  /// Each page opens by its name alone, so it tells its files' owners even if the head is lost.
+  private mutating func salvagePages() throws {
+    let generations = site.keys.masterKeys.generations.map(\.number).reversed()
+    for file in try layout.catalog.names().compactMap({ layout.ownFile(named: $0, .page) }) {
+      try Cancellation.check()
+      for generation in generations {
+        let page: Page
+        do { page = try pages.readFromDisk(PageReference(file: file, generation: generation)) } catch
+          where error.has(.catalogDamaged)
+        { continue }
+        for index in 0..<(page.level == 0 ? page.run.count : 0) { try noteOwner(in: page.run[index]) }
+        break
+      }
     }
-    guard let journal = try? Journal(layout: layout, keys: site.keys, access: .reading, restingSize: 0) else {
-      return
-    }
-    for frame in try journal.soundFrames(after: head) {
+  }
+
+  private mutating func noteOwner(in item: Item) throws {
+    guard let owner = Address(catalogKey: item.key)?.owner else { return }
+    owners.insert(owner)
+    if let entity = try Entity(item) { knownOwners[entity.entry.file] = owner }
+  }
+
+  /// Nil if it is missing or damaged.
+  private func oldJournal() throws -> Journal? {
+    do { return try Journal(layout: layout, keys: site.keys, access: .reading, restingSize: 0) } catch
+      where error.has(.catalogDamaged)
+    { return nil }
+  }
+
+  private mutating func salvageJournal(after head: Head) throws {
+    lastRevision = max(lastRevision, head.ledger.totals.lastRevision)
+    for frame in try oldJournal()?.soundFrames(after: head) ?? [] {
       lastRevision = max(lastRevision, frame.ledger.totals.lastRevision)
       for copy in frame.copies { copies[copy.id] = copy.bytes }
       for change in frame.changes {
+        try noteOwner(in: change)
         if change.isDeletion { deletedAtRevision[change.key] = frame.ledger.totals.lastRevision }
         if change.key[0] == Space.auditTail.rawValue { auditTail.append(change) }
       }
     }
   }
 
+  /// Returns the files that no key opens. Only a file of unknown owner has every owner's key tried on it.
+  private mutating func identify(_ names: [FileID]) throws -> [FileID] {
+    // The files without an owner tell who the owners are.
+    let unclaimed = try identify(names.filter { knownOwners[$0] == nil }, owners: [nil])
+    var unread = try identify(unclaimed, owners: Array(owners))
+    for (owner, files) in Dictionary(grouping: names, by: { knownOwners[$0] }) where owner != nil {
+      unread += try identify(files, owners: [owner])
+    }
+    return unread
+  }
+
   /// Tries each generation and owner on each file, and returns the files that none opens.
   private mutating func identify(_ candidates: [FileID], owners: [UUID?]) throws -> [FileID] {
+    guard !candidates.isEmpty else { return [] }
     let generations = site.keys.masterKeys.generations.map(\.number).reversed()
     let keys = try generations.flatMap { generation in
       try owners.map { (generation, try files.key(owner: $0, generation: generation)) }
@@ -146,6 +185,7 @@ struct CatalogRebuilder {
   }
 
   private mutating func write() throws -> Head {
+    let hasManifest = try Manifest.readIDIfIntact(from: layout.store) == layout.id
     var head = Head(epoch: 1, ledger: Ledger(totals: try totals()))
     try settleAuditLog(in: &head)
     try foldAuditTail(into: &head)
@@ -163,11 +203,16 @@ struct CatalogRebuilder {
     head.root = try writer.apply(found.items(from: []), to: Tree(root: nil, pages: pages)).root
     for file in superseded { try moveAside(file.entityName, in: layout.store) }
     // All that the old journal gave is durable before the journal goes.
-    try layout.store.sync("rebuilt files", extent: .fileSystem)
+    try layout.sync(
+      entities: Catalog(layers: [found]).allEntities().take().map(\.entry.file),
+      pages: writer.written.map(\.id),
+      oneByOneUpTo: 0, purpose: "rebuilt")
+    // Beside the new, blank journal, the old head would pass for a store that lacks its last commits.
+    try moveAside(Head.fileName, in: layout.catalog)
+    try layout.catalog.sync("retired head")
     for name in oldNames { try moveAside(name, in: layout.catalog) }
-    try site.anchor.remove()
     try site.writeCatalog(head)
-    if (try? Manifest.readID(from: layout.store)) != layout.id {
+    if !hasManifest {
       try moveAside(Manifest.fileName, in: layout.store)
       try layout.store.install(
         Manifest.content(id: layout.id), as: Manifest.fileName, via: Manifest.repairedName, replacing: true,

@@ -23,11 +23,23 @@ extension SecureStore {
       try store.remove(Manifest.fileName)
       try catalog.remove(LockFile.fileName)
       let leftInCatalog = try catalog.names().map { "\(Layout.catalogName)/\($0)" }
-      if leftInCatalog.isEmpty { try? store.system.removeDirectory(catalog.path) }
+      if leftInCatalog.isEmpty { try removeEmptied(catalog) }
       let left = try store.names().filter { $0 != Layout.catalogName } + leftInCatalog
-      // A mount point, or a directory reached by a link, stays behind empty.
-      if left.isEmpty { try? store.system.removeDirectory(store.path) }
+      if left.isEmpty { try removeEmptied(store) }
       return left
+    }
+  }
+
+  /// A mount point, a directory reached by a link, or one whose parent is not ours stays behind empty.
+  private static func removeEmptied(_ directory: Directory) throws {
+    do { try directory.system.removeDirectory(directory.path) } catch {
+      guard ![EBUSY, ENOTDIR, EINVAL, EACCES, EPERM, EROFS, ENOTEMPTY, ENOENT].contains(error.code) else {
+        return
+      }
+      throw StoreError(
+        .systemFailure,
+        "The store and its key are destroyed, but the empty directory \(directory.path) remains: \(error.text).",
+        hint: "Check the disk, then remove the directory.", systemCode: error.code)
     }
   }
 }

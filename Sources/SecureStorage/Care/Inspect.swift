@@ -64,7 +64,9 @@ extension Snapshot {
     do { _ = try document(of: entity) } catch  where error.has(category: .integrity) {
       problem = StoreError(error)
     }
-    let sealed = (try? engine.entities.read(entity)).flatMap { $0.count >= SealingKey.overhead ? $0 : nil }
+    var content: Bytes = []
+    do { content = try engine.entities.read(entity) } catch  where error.has(.recordDamaged) {}
+    let sealed = content.count >= SealingKey.overhead ? content : nil
     return Inspection(
       kind: entity.address.kind.name, key: entity.address.key, owner: entity.address.owner,
       revision: entity.entry.revision, keyGeneration: Int(entity.entry.generation),

@@ -102,6 +102,9 @@ struct Repairer {
     if plan.acceptsRollback && !plan.rebuildsCatalog {
       try site.alone { try acceptRollback(site, head: head) }
     }
+    // The old anchor stays until the repair is committed and logged, so an interrupted one must be repeated.
+    let replacesAnchor = plan.rebuildsCatalog || lastRevision != 0
+    if replacesAnchor { site.anchor.suspend() }
     let engine = try Engine.start(site, head: head)
     defer { try? engine.close(wait: site.options.wait) }
     let damaged = try entitiesToDrop(in: engine)
@@ -113,6 +116,8 @@ struct Repairer {
         try workspace.noteLoss(of: entity.address)
         report.dropped.append(entity.address.key)
       }
+      // Under its old name, a file that the catalog no longer names would be cleared away.
+      if !damaged.isEmpty { try site.layout.store.sync("dropped names") }
       if lastRevision != 0 { try workspace.noteRollback() }
       try workspace.recordLostBatches(among: damaged)
       workspace.totals.lastRevision = max(workspace.totals.lastRevision, lastRevision)
@@ -123,12 +128,21 @@ struct Repairer {
       try workspace.log(AuditEvent(.storeRepaired, keys: report.dropped, details: details, isFlagged: true))
       report.recordCount = Int(workspace.totals.recordCount)
     }
+    if replacesAnchor { try replaceAnchor(of: engine) }
     if !report.setAside.isEmpty {
       report.caveats.append(
         "The files that end in \(Layout.setAsideSuffix) are no longer read, rotated or erased. Delete them when you are sure."
       )
     }
     return report
+  }
+
+  private func replaceAnchor(of engine: Engine) throws {
+    try engine.withJournal { writer in
+      try engine.anchor.remove()
+      try engine.anchor.keepIfPossible(totals: writer.view.head.ledger.totals)
+      try engine.anchor.write(writer.view)
+    }
   }
 
   private mutating func rebuild(at location: Location) throws -> (Site, Head) {
@@ -149,8 +163,7 @@ struct Repairer {
       try site.anchor.check(view.ledger)
       return
     } catch  where error.has(.rolledBack) {}
-    lastRevision =
-      max(view.ledger.totals.lastRevision, (try? site.anchor.read())?.lastRevision ?? 0) &+ Self.revisionLeap
+    lastRevision = max(view.ledger.totals.lastRevision, try site.anchor.lastRevision()) &+ Self.revisionLeap
     let leftovers = try JournalWriter(engine: engine, view: view, marks: Marks()).unnamedFiles()
     for file in leftovers.entities {
       report.setAside += try [site.layout.setAside(file.entityName, in: site.layout.store)].compactMap { $0 }
@@ -159,7 +172,8 @@ struct Repairer {
       let name = try site.layout.setAside(file.name(.page), in: site.layout.catalog)
       report.setAside += name.map { ["\(Layout.catalogName)/\($0)"] } ?? []
     }
-    try site.anchor.remove()
+    try site.layout.store.sync("names of newer entities")
+    try site.layout.catalog.sync("names of newer pages")
     report.caveats.append(
       "Changes made after this copy are gone, and records deleted or erased since are back: repeat any erasures."
     )

@@ -22,8 +22,7 @@ final class Anchor: Sendable {
     let storePath: String
   }
 
-  /// Stands for this anchor in the store's ledger.
-  let witnessID: UInt64
+  private let id: UInt64
   private let name: String
   private let directoryPath: String
   private let layout: Layout
@@ -33,14 +32,20 @@ final class Anchor: Sendable {
   /// The place in use changes only at a checkpoint or the last close, so it is looked up once for each epoch.
   private let lastWrite: Locked<Place?> = Locked(nil)
 
+  private let isSuspended: Locked<Bool> = Locked(false)
+
   init(directoryPath: String, layout: Layout, keys: KeyCache) {
     let digest = Bytes(SHA256.hash(layout.idBytes, Bytes(layout.store.path.utf8)).prefix(8))
-    witnessID = digest.reduce(0) { $0 << 8 | UInt64($1) }
+    id = digest.reduce(0) { $0 << 8 | UInt64($1) }
     name = "\(layout.id.text)-\(digest.hex)\(Self.suffix)"
     self.directoryPath = directoryPath
     self.layout = layout
     self.keys = keys
   }
+
+  /// Stands for this anchor in the store's ledger. Commits made while it is suspended do not count as
+  /// made beside it, so no number of them can satisfy it.
+  var witnessID: UInt64 { isSuspended.withLock { $0 } ? ~id : id }
 
   var isKept: Bool { file.withLock { $0 != nil } }
 
@@ -54,10 +59,15 @@ final class Anchor: Sendable {
       hint: "If this copy of the store is the one you want, run `secstore repair --accept-rollback`.")
   }
 
+  /// The last revision that was handed out, as far as the anchor knows; 0 if it is missing or damaged.
+  func lastRevision() throws -> UInt64 {
+    do { return try read()?.lastRevision ?? 0 } catch  where error.has(.rolledBack) { return 0 }
+  }
+
   /// Refuses a store that is behind the anchor or at odds with it. Returns whether the two are level.
   @discardableResult
   func check(_ ledger: Ledger) throws -> Bool {
-    guard let record = try read() else { return false }
+    guard !isSuspended.withLock({ $0 }), let record = try read() else { return false }
     let isForgotten = ledger.witnesses.count == Ledger.maximumWitnesses
     let ownCommit = ledger.lastCommit(beside: witnessID) ?? (isForgotten ? .max : 0)
     let isAtOdds =
@@ -71,8 +81,16 @@ final class Anchor: Sendable {
     )
   }
 
+  /// With nowhere to keep an anchor the store still works, and `status` says so. A failing disk is an error.
+  func keepIfPossible(totals: Totals) throws {
+    guard !isSuspended.withLock({ $0 }) else { return }
+    do { try keep(totals: totals) } catch
+      where error.has(.permissionDenied) || error.has(.diskFull) || error.isErrno(ENOENT, ENOTDIR)
+    {}
+  }
+
   /// Starts keeping the anchor. A new one records no commit yet, so that it cannot lead.
-  func keep(totals: Totals) throws {
+  private func keep(totals: Totals) throws {
     let directory = try Directory.creating(directoryPath, on: layout.store.system)
     if try directory.status(of: name) == nil {
       // Written in full now, so that later writes need no new blocks on a full disk.
@@ -105,9 +123,10 @@ final class Anchor: Sendable {
   func requireNoCopy(needingGenerationBelow generation: UInt32) throws {
     guard let directory = try directory() else { return }
     let system = layout.store.system
+    let ownPath = (try? system.resolve(layout.store.path)) ?? layout.store.path
     for name in try namesOfAll(in: directory) {
       guard let record = try record(named: name, in: directory), record.oldestGeneration < generation,
-        (try? system.resolve(record.storePath)) != (try? system.resolve(layout.store.path)),
+        (try? system.resolve(record.storePath)) != ownPath,
         mayHoldCopy(at: record.storePath)
       else { continue }
       throw StoreError(
@@ -119,7 +138,14 @@ final class Anchor: Sendable {
     }
   }
 
-  func remove() throws { try directory()?.remove(name) }
+  /// Lets a repair open the store, while the anchor's file goes on refusing everybody else.
+  func suspend() { isSuspended.withLock { $0 = true } }
+
+  /// Also ends a suspension.
+  func remove() throws {
+    if let directory = try directory(), try directory.status(of: name) != nil { try directory.remove(name) }
+    isSuspended.withLock { $0 = false }
+  }
 
   /// Removes the anchors of this store under every path.
   func removeAll() throws {
@@ -187,7 +213,7 @@ final class Anchor: Sendable {
     try [0, Self.placeSize].map { offset in
       var place = ByteReader(try file.read(count: Self.placeSize, at: offset))
       guard let generation = try? place.integer(UInt32.self), let box = try? place.counted(),
-        let plaintext = try? key(name, generation).open(box, associatedData: layout.idBytes)
+        let plaintext = try keyIfHeld(name, generation)?.open(box, associatedData: layout.idBytes)
       else { return nil }
       var reader = ByteReader(plaintext)
       return try? Record(
@@ -196,6 +222,11 @@ final class Anchor: Sendable {
         oldestGeneration: reader.integer(), lastRevision: reader.integer(),
         storePath: String(decoding: reader.counted(), as: UTF8.self))
     }
+  }
+
+  /// A torn place can name any generation. Only a key file that cannot be read leaves the question open.
+  private func keyIfHeld(_ name: String, _ generation: UInt32) throws -> SealingKey? {
+    do { return try key(name, generation) } catch  where !error.has(.keyUnreadable) { return nil }
   }
 
   private func key(_ name: String, _ generation: UInt32) throws -> SealingKey {

@@ -29,6 +29,7 @@ struct Creation {
     guard try lock.status().linkCount > 0 else { return try run(populate: populate) }
     try location.requireVacant()
 
+    let isResumed = try unfinishedID(in: store) != nil
     var site: Site?
     do {
       if try store.status().permissions != 0o700 { try store.setPermissions(0o700) }
@@ -36,15 +37,18 @@ struct Creation {
       site = made
       return try fill(made, populate: populate)
     } catch {
-      try? undo(site, store: store, catalog: catalog, removingDirectory: wasMissing)
+      // What an earlier attempt left stays until its key has opened, since the pending manifest explains it.
+      if site != nil || !isResumed {
+        try? undo(site, store: store, catalog: catalog, removingDirectory: wasMissing)
+      }
       throw error
     }
   }
 
   private func keys(in store: Directory) throws -> MasterKeys {
-    if let id = try unfinishedID(in: store), case let context = try location.keyContext(for: id),
-      (try? MasterKeys.storeID(context)) == id
-    {
+    let earlierID = try unfinishedID(in: store)
+    if let earlierID, try hasKey(for: earlierID) {
+      let context = try location.keyContext(for: earlierID)
       let keys = try MasterKeys.open(context, credentials: slot.credentials)
       let isAsAsked = masterKey.map { keys.key(generation: 1)?.secret.matches($0) == true } ?? true
       guard isAsAsked, keys.slots.map(slot.describes) == [true] else {
@@ -56,8 +60,8 @@ struct Creation {
       try keys.syncDirectory()
       return keys
     }
-    let id = try unfinishedID(in: store) ?? UUID()
-    if try unfinishedID(in: store) == nil {
+    let id = earlierID ?? UUID()
+    if earlierID == nil {
       try store.remove(Manifest.pendingName)
       try store.create(Manifest.pendingName, holding: Manifest.content(id: id))
     }
@@ -66,17 +70,22 @@ struct Creation {
     return try MasterKeys.create(location.keyContext(for: id), storeID: id, slot: slot, masterKey: masterKey)
   }
 
-  private func unfinishedID(in store: Directory) throws -> UUID? {
-    do { return try Manifest.readID(from: store, named: Manifest.pendingName) } catch
-      where error.has(.catalogDamaged)
+  /// Throws if the system will not let the key file be read, since it may be this store's all the same.
+  private func hasKey(for id: UUID) throws -> Bool {
+    do { return try MasterKeys.storeID(location.keyContext(for: id)) == id } catch let error as StoreError
+      where error.systemCode == nil
     {
-      return nil
+      return false
     }
+  }
+
+  private func unfinishedID(in store: Directory) throws -> UUID? {
+    try Manifest.readIDIfIntact(from: store, named: Manifest.pendingName)
   }
 
   private func fill(_ site: Site, populate: (Workspace) throws -> Void) throws -> Engine {
     try site.layout.removeContents()
-    try? site.anchor.remove()
+    try site.anchor.remove()
     let totals = Totals(generation: 1, oldestGeneration: 1, keySerial: site.keys.masterKeys.serial)
     let head = history.continued(in: Head(epoch: 1, ledger: Ledger(totals: totals)))
     try site.writeCatalog(head)
@@ -91,20 +100,23 @@ struct Creation {
     return engine
   }
 
-  /// Once the manifest is in place others may be using the store, so then it stays.
+  /// Once the manifest is in place others may be using the store, so then it stays. The pending manifest
+  /// goes only when all that it explains is durably gone: files or a key without it would block another try.
   private func undo(_ site: Site?, store: Directory, catalog: Directory, removingDirectory: Bool) throws {
     guard try store.status(of: Manifest.fileName) == nil else { return }
     if let site {
       try site.layout.removeContents()
       try? site.anchor.remove()
       try site.keys.masterKeys.destroy()
-    } else if let id = try unfinishedID(in: store),
-      (try? MasterKeys.storeID(location.keyContext(for: id))) == id
-    {
-      // The key of an earlier attempt did not open, and the pending manifest is its only explanation.
-      return
-    } else if try catalog.status(of: Head.fileName) != nil {
-      return
+      try store.sync("abandoned entities")
+      try catalog.sync("abandoned catalog")
+    } else if let id = try unfinishedID(in: store) {
+      do {
+        guard try !hasKey(for: id) else { return }
+        try Directory(location.keyContext(for: id).path.parentPath, on: store.system).sync("abandoned key")
+      } catch  where error.isErrno(ENOENT, ENOTDIR, EACCES, EROFS, EINVAL, ELOOP, ENAMETOOLONG) {
+        // No key can have been written there.
+      }
     }
     try store.remove(Manifest.pendingName)
     try catalog.remove(LockFile.fileName)

@@ -40,15 +40,18 @@ extension Engine {
     if isAlone { marks = Marks(activity: marks.activity == .syncFailed ? .syncFailed : .idle) }
     try locks.setPresent(true)
     if !options.isReadOnly {
-      // With nowhere to keep an anchor the store still works, and `status` says so.
-      try? anchor.keep(totals: view.head.ledger.totals)
+      warnIfFails("Rollback protection is off until the store is opened again.") {
+        try anchor.keepIfPossible(totals: view.head.ledger.totals)
+      }
       warnIfFails("Other users may be able to read the store's sealed files.") { try tightenIfLoosened() }
     }
     var writer = JournalWriter(engine: self, view: view, marks: marks)
     try writer.settle(
       needsRecovery: !isClean && (isAlone || marks.activity != .idle || !marks.isAt(view)), seen: seen)
     // Only now is every frame known to be durable, and an anchor must never lead.
-    if !isAnchorCurrent && !writer.isUnrecovered { try? anchor.write(writer.view) }
+    if !isAnchorCurrent && !writer.isUnrecovered {
+      warnIfFails("The anchor lags behind.") { try anchor.write(writer.view) }
+    }
   }
 
   /// Copying a store often loosens its modes. The directory goes last, as the sign that the rest is done.

@@ -22,6 +22,13 @@ enum Manifest {
     return id
   }
 
+  /// Nil if the file is missing or damaged. One that cannot be read is an error.
+  static func readIDIfIntact(from directory: Directory, named name: String = fileName) throws -> UUID? {
+    do { return try readID(from: directory, named: name) } catch  where error.has(.catalogDamaged) {
+      return nil
+    }
+  }
+
   /// Throws unless the directory holds nothing of a store, or only the start of an unfinished one.
   static func requireNoRemains(in directory: Directory) throws {
     guard try directory.status(of: pendingName) == nil else { return }

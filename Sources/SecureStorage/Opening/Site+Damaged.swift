@@ -6,15 +6,13 @@ extension Site {
   static func openDamaged(_ location: Location) throws -> (site: Site, head: Head?) {
     guard !location.options.isReadOnly else { throw StoreError.storeReadOnly }
     let store = try location.possiblyDamagedStore()
-    var manifestID: UUID?
-    do { manifestID = try Manifest.readID(from: store) } catch  where error.has(.catalogDamaged) {}
+    let manifestID = try Manifest.readIDIfIntact(from: store)
     let catalog = try catalogDirectory(of: store)
     var sealed: SealedHead?
     do { sealed = try catalog.map(SealedHead.init) } catch  where error.has(.catalogDamaged) {}
 
     let ids = try [manifestID, sealed?.storeID, idByFileNames(in: store, location)]
     if ids.allSatisfy({ $0 == nil }), let keyFile = location.keyFile {
-      _ = try MasterKeys.storeID(location.keyContext(for: UUID()))
       throw wrongKey(keyFile.path)
     }
     let masterKeys = try openKeys(location, forAnyOf: ids)
@@ -43,9 +41,8 @@ extension Site {
 
   /// The named key file's store id, if most of the directory's files bear that store's mark in their names.
   private static func idByFileNames(in store: Directory, _ location: Location) throws -> UUID? {
-    guard location.keyFile != nil, let id = try? MasterKeys.storeID(location.keyContext(for: UUID())) else {
-      return nil
-    }
+    guard location.keyFile != nil else { return nil }
+    let id = try MasterKeys.storeID(location.keyContext(for: UUID()))
     let layout = Layout(id: id, store: store, catalog: store)
     var counts = (own: 0, other: 0)
     try store.forEachName { name in

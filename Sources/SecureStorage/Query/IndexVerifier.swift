@@ -57,7 +57,10 @@ extension ChangeSet {
   /// index loses no record: both are entered, and `verify` names them.
   mutating func addIndexEntries(read: @Sendable (Entity) throws -> ArraySlice<UInt8>) throws {
     let catalog = Catalog(layers: [self])
-    for index in try IndexSet(in: catalog, read: read).sound {
+    let indexes = try IndexSet(in: catalog, read: read)
+    // A definition that cannot be read now may be read later, and its index would then be empty.
+    if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
+    for index in indexes.sound {
       try index.forEachRecord(in: catalog, read: read, readAgain: read) { record, terms in
         for term in try terms.get() { set(index.keys.entry(for: term, of: record.address)) }
       }

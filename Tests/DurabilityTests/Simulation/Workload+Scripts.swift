@@ -1,7 +1,8 @@
 import Foundation
 
 extension Workload {
-  /// Sequences that chance would seldom draw. Seed 1 syncs in bulk; see `tuning`.
+  /// Sequences that chance would seldom draw. A script's place is its seed, which sets its `tuning`, so new
+  /// ones go at the end.
   static let scripts: [[Step]] = [
     everyKindOfCommit,
     everyKindOfCommit,
@@ -20,6 +21,9 @@ extension Workload {
     [Step(.save(1)), Step(.close, .fail(EIO), at: "anchor"), Step(.save(1)), Step(.save(1))],
     // The place of the anchor that one power cut tore must not be the one spared for the next.
     [Step(.save(1))] + (0..<8).flatMap { _ in [Step(.losePower), Step(.open)] },
+    // A failed creation clears away what it made, and the power fails meanwhile.
+    [Step(.open, .fail(EIO), at: "commit"), Step(.open)],
+    [Step(.open, .fail(EIO), at: "key file name"), Step(.open)],
   ]
 
   private static let everyKindOfCommit: [Step] = [
