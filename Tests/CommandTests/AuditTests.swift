@@ -3,6 +3,8 @@ import SecureStorage
 import TestSupport
 import Testing
 
+@testable import secstore
+
 @Suite struct AuditTests {
   let runner: CommandRunner
 
@@ -25,6 +27,40 @@ import Testing
       ])
     #expect(try runner.succeed("audit", "--flagged", "--format", "csv").lines.count == 1)
     #expect(try runner.succeed("audit", "--type", "audit_read").lines.count == 2)
+  }
+
+  @Test func onlyMatchingLeavesOtherPeoplesKeysOut() throws {
+    let table = try runner.write("in.csv", "id\nPatient/1\nPatient/10\nVisit/2\n")
+    try runner.succeed("import", table, "--key", "{id}")
+    func keys(_ flags: String...) throws -> [[String]?] {
+      try runner.run(["audit", "--json"] + flags).requireSuccess().jsonLines().map { $0["keys"] as? [String] }
+    }
+    #expect(try keys("--key", "Patient/1") == [["Patient/1", "Patient/10", "Visit/2"]])
+    #expect(try keys("--key", "Patient/1", "--only-matching") == [["Patient/1"]])
+    #expect(try keys("--prefix", "Patient/", "--only-matching") == [["Patient/1", "Patient/10"]])
+    for format in [["--format", "csv"], ["--format", "jsonl"], []] {
+      let text = try runner.run(["audit", "--key", "Visit/2", "--only-matching"] + format).text
+      #expect(text.contains("Visit/2") && !text.contains("Patient") && !text.contains("more"), "\(format)")
+    }
+    #expect(try runner.run("audit", "--only-matching").status == 2)
+  }
+
+  @Test func anUnknownTypeGetsANoteWithTheNearestOne() throws {
+    try fill(count: 1, at: 1_500_000_000)
+    let slip = try runner.succeed("audit", "--type", "data_erase")
+    #expect(slip.text == "" && slip.errors.contains("Did you mean data_erased?"))
+    #expect(try runner.succeed("audit", "--type", "vist", "--format", "csv").errors.contains("mean visit?"))
+    #expect(try runner.succeed("audit", "--type", "zzz", "--json").errorCode == "unknown_event_type")
+    #expect(try runner.succeed("audit", "--type", "data_erased").errors == "")
+    #expect(try runner.succeed("audit", "--type", "visit", "--since", "2999-01-01").errors == "")
+  }
+
+  @Test func everyDeclaredEventTypeIsListedAsBuiltIn() throws {
+    let declarations = try runner.script(
+      #"find "$1" -name '*.swift' | xargs sed -n '/^[a-z ]* AuditEventType\b/,/^}/s/.* let .* = "\(.*\)"$/\1/p'"#,
+      Samples.repository.appending(path: "Sources").path)
+    let listed = AuditEventType.builtIn.map(\.rawValue)
+    #expect(Set(declarations.lines).symmetricDifference(listed) == [], "Update AuditEventType.builtIn.")
   }
 
   @Test func aUserIsFoundByEmailAndByIDAfterAnErasure() throws {

@@ -18,7 +18,7 @@ public struct AuditEntry: Sendable, Equatable {
   /// Stands for the machine that wrote the entry.
   public let deviceID: UUID
   /// The keys of the records concerned.
-  public let keys: [String]
+  public internal(set) var keys: [String]
   /// Further facts.
   public let details: [String: String]
   /// Whether the entry calls for a security review.

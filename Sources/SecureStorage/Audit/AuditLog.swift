@@ -62,7 +62,7 @@ package struct AuditLog {
     }
     let own = entries(in: batches()).followed(by: tail().compactMap { JSONValue(trusted: $0.json) })
     let logs = try ([own] + batchesOfOtherDevices().map(entries)).map {
-      $0.filter(matcher.matches).compactMap(AuditEntry.init)
+      $0.filter(matcher.matches).compactMap(matcher.decode)
     }
     // A copied or restored store sends the log that it inherited, and equal entries are merged into one.
     let merged = Cursor.merging(logs) { first, second in
@@ -130,6 +130,18 @@ extension SecureStore {
     throws
   {
     try readAudit(query, loggedAs: .auditRead, body)
+  }
+
+  /// The event types in the log, read only as far as it takes to meet all of `wanted`.
+  package func auditEventTypes(lookingFor wanted: Set<AuditEventType>) throws -> Set<AuditEventType> {
+    struct FoundAll: Error {}
+    var types: Set<AuditEventType> = []
+    do {
+      try AuditLog(engine()).forEachEntry(matching: AuditMatcher(AuditQuery())) { entry in
+        if types.insert(entry.type).inserted, types.isSuperset(of: wanted) { throw FoundAll() }
+      }
+    } catch is FoundAll {}
+    return types
   }
 
   func readAudit(

@@ -17,6 +17,9 @@ public struct AuditQuery: Sendable {
   public var until: Date?
   /// Only the entries that call for a security review.
   public var isFlaggedOnly: Bool
+  /// Leaves out of each entry the keys that ``key`` and ``keyPrefix`` do not ask for. One entry can name
+  /// hundreds of records, so set this before giving a person the entries about their own.
+  public var showsOnlyMatchingKeys: Bool = false
 
   /// Makes a query; each parameter sets the property of its name.
   public init(
@@ -38,6 +41,7 @@ public struct AuditQuery: Sendable {
       "types": types.isEmpty ? nil : types.map(\.rawValue).sorted().joined(separator: " "),
       "user": userID?.text, "key": key, "prefix": keyPrefix, "since": since?.timestamp,
       "until": until?.timestamp, "flagged": isFlaggedOnly ? "true" : nil,
+      "onlyMatching": showsOnlyMatchingKeys ? "true" : nil,
     ].compactMapValues { $0 }
   }
 }
@@ -73,6 +77,13 @@ package struct AuditMatcher {
     if let user, entry["userId"]?.string != user, entry["actor"]?.string != user { return false }
     guard key != nil || keyPrefix != nil else { return true }
     return entry["keys"]?.elements.contains { wants(key: $0.stringBytes ?? []) } ?? false
+  }
+
+  /// A matching entry as the query shows it.
+  func decode(_ stored: JSONValue) throws -> AuditEntry {
+    var entry = try AuditEntry(stored)
+    if query.showsOnlyMatchingKeys { entry.keys.removeAll { !wants(key: Bytes($0.utf8)) } }
+    return entry
   }
 
   package func wants(key candidate: Bytes) -> Bool {

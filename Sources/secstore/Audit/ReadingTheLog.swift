@@ -12,9 +12,13 @@ extension Command {
       With --json or --format each entry has sequence, id, timestamp, eventType, userId, actor, deviceId, keys, \
       details and flagged. No cell of the CSV can run as a formula.
       """,
-    flags: [.type, .concerning, .key, .keyPrefix, .since, .until, .flagged, .auditFormat, .output, .force],
+    flags: [
+      .type, .concerning, .key, .keyPrefix, .onlyMatching, .since, .until, .flagged, .auditFormat, .output,
+      .force,
+    ],
     examples: [
       "secstore audit --key Patient/42 --type data_accessed",
+      "secstore audit --key Patient/42 --only-matching --format csv",
       "secstore audit --since 2026-03-01 --until 2026-03-31 --format csv -o march.csv",
     ]
   ) { context in
@@ -27,22 +31,30 @@ extension Command {
     if let since = query.since, let until = query.until, since > until {
       throw StoreError.usage("--since is later than --until.", hint: "Swap them.")
     }
+    query.showsOnlyMatchingKeys = arguments.has(.onlyMatching)
+    if query.showsOnlyMatchingKeys, query.key == nil, query.keyPrefix == nil {
+      throw StoreError.usage("--only-matching needs --key or --prefix.", hint: "Name the records to show.")
+    }
     query.userID = try arguments.value(.concerning).map(context.auditedUser)
-    let (store, matcher, path) = (try context.store(), try AuditMatcher(query), arguments.value(.output))
+    try context.showAuditEntries(matching: query)
+    try context.warnOfUnknownEventTypes(in: query.types)
+  }
+}
+
+extension Context {
+  fileprivate func showAuditEntries(matching query: AuditQuery) throws {
+    let (store, matcher, path) = (try store(), try AuditMatcher(query), arguments.value(.output))
     guard arguments.has(.auditFormat) || path != nil else {
-      return try store.forEachAuditEntry(matching: query) { [output = context.output] entry in
-        try context.isJSON
+      return try store.forEachAuditEntry(matching: query) { [output, isJSON] entry in
+        try isJSON
           ? output.document(AuditFormat.jsonLines.line(entry)) : output.line(entry.summary(for: matcher))
       }
     }
     let isCSV =
       arguments.value(.auditFormat).map { $0 == "csv" } ?? path?.lowercased().hasSuffix(".csv") ?? false
-    try store.exportAudit(
-      matching: query, to: context.destination(path ?? "-"), format: isCSV ? .csv : .jsonLines)
+    try store.exportAudit(matching: query, to: destination(path ?? "-"), format: isCSV ? .csv : .jsonLines)
   }
-}
 
-extension Context {
   /// An id need not belong to an account: the entries of an erased user stay.
   fileprivate func auditedUser(_ name: String) throws -> UUID {
     do { return try UUID(uuidString: name) ?? accounts().id(of: name) } catch  where error.has(.userNotFound)
@@ -75,6 +87,8 @@ extension Flag {
   fileprivate static let key: Flag = Flag("--key", value: "KEY", "Only entries that name this record")
   fileprivate static let keyPrefix: Flag = Flag(
     "--prefix", value: "PREFIX", "Only entries that name a record with this prefix")
+  fileprivate static let onlyMatching: Flag = Flag(
+    "--only-matching", "With --key or --prefix: leave the other keys out of each entry")
   fileprivate static let since: Flag = Flag("--since", value: "TIME", "From this time on")
   fileprivate static let until: Flag = Flag("--until", value: "TIME", "Up to and including this time")
   fileprivate static let flagged: Flag = Flag("--flagged", "Only entries that call for a security review")
