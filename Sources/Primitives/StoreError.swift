@@ -93,6 +93,11 @@ public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, L
       == (right.code, right.message, right.hint, right.key, right.systemCode)
   }
 
+  /// The same failure, opening with a sentence on what had been done by then.
+  package func preceded(by sentence: String) -> StoreError {
+    StoreError(wrapping: self, message: "\(sentence) \(message)")
+  }
+
   /// The message followed by the hint.
   public var description: String { "\(message) \(hint)" }
   /// The same as ``message``.

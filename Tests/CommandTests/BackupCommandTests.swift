@@ -88,6 +88,50 @@ struct BackupCommandTests {
     #expect(try elsewhere.succeed("ls").lines == ["b"])
   }
 
+  @Test(arguments: [["backup"], ["user", "export", "ada@example.org", "-o"]])
+  func anIncompleteBackupGoesBesideTheFileThatItWouldReplace(command: [String]) throws {
+    let home = try CommandRunner.withAda()
+    func backUp(to name: String) throws -> Outcome {
+      try home.run(command + [name, "--recipient", age.recipient, "--force", "--json"])
+    }
+    try home.succeed("put", "k", "--user", "ada@example.org", input: "1")
+    try backUp(to: "b.age").requireSuccess()
+    let good = try Data(contentsOf: home.scratch["b.age"])
+    let record = try #require(
+      home.succeed("ls", "--user", "ada@example.org", "--json").json()["file"] as? String)
+    try FileManager.default.removeItem(at: home.store.appending(path: record))
+    for name in ["b.age.incomplete", "b.age.incomplete-2"] {
+      let outcome = try backUp(to: "b.age")
+      #expect(outcome.status == 5 && outcome.errors.contains(name))
+      let written = try #require(outcome.json()["file"] as? String)
+      #expect(written.hasSuffix("/" + name))
+      try elsewhere.succeed(
+        "restore", written, "--identity", age.identityFile.path, "--dry-run", "--expect",
+        #require(outcome.json()["sha256"] as? String))
+    }
+    #expect(try Data(contentsOf: home.scratch["b.age"]) == good)
+    #expect(try (backUp(to: "new.age").json()["file"] as? String)?.hasSuffix("/new.age") == true)
+  }
+
+  @Test func aDirectoryThatCannotBeSyncedTakesABackupButAFailedSyncIsReported() throws {
+    try runner.script("mkdir out").requireSuccess()
+    func backUp(to name: String, failingWith error: String) throws -> Outcome {
+      try runner.injecting("fsync:error=\(error)", at: runner.scratch["out"].path)
+        .run("backup", name, "--recipient", age.recipient)
+    }
+    #expect(try backUp(to: "out/1", failingWith: "EINVAL").status == 0 && runner.wasFaultInjected)
+    let failed = try backUp(to: "out/2", failingWith: "EIO")
+    #expect(failed.status == 1 && failed.errors.contains("out/2 is written, but"))
+    #expect(try runner.script("ls -A out").lines == ["1", "2"])
+  }
+
+  @Test func aFailedWaitIsNotTakenForTheEndOfTheInput() throws {
+    try runner.script("mkfifo pipe").requireSuccess()
+    let outcome = try runner.injecting("?poll,ppoll:error=ENOMEM", at: runner.scratch["pipe"].path)
+      .run("restore", "pipe", "--identity", age.identityFile.path, "--dry-run")
+    #expect(outcome.status == 1 && outcome.errors.contains("Cannot allocate memory"))
+  }
+
   @Test func aFullDiskKeepsTheOldBackupAndLeavesNoDebris() throws {
     try runner.succeed("put", "large", input: "\"\(String(repeating: "x", count: 3 << 20))\"")
     let script = """

@@ -22,16 +22,19 @@ package final class Directory: Sendable {
   }
 
   /// Opens the directory at an absolute path, first making it and any missing parents, durably.
-  package static func creating(_ path: String, on system: any FileSystem) throws -> Directory {
+  /// Without `requiresSync`, a file system that cannot sync directories will do.
+  package static func creating(_ path: String, on system: any FileSystem, requiresSync: Bool = true) throws
+    -> Directory
+  {
     if let existing = try ifPresent(path, on: system) {
       try existing.syncNameIfEmpty()
       return existing
     }
-    let parent = try creating(path.parentPath, on: system)
+    let parent = try creating(path.parentPath, on: system, requiresSync: requiresSync)
     do { try system.makeDirectory(path) } catch  where error.code != EEXIST {
       throw StoreError(error, trying: "create \(path)", space: parent.freeSpace)
     } catch {}
-    try parent.sync("new directory")
+    try requiresSync ? parent.sync("new directory") : parent.syncIfSupported("new directory")
     return try Directory(path, on: system)
   }
 
@@ -42,7 +45,7 @@ package final class Directory: Sendable {
     guard isEmpty else { return }
     // A parent that cannot be read or synced is not one in which we made anything.
     do { try Directory(path.parentPath, on: system).sync("new directory") } catch
-      where error.isErrno(EACCES, EPERM, EINVAL, EROFS)
+      where error.isErrno(EACCES, EPERM, EINVAL, EOPNOTSUPP, EROFS)
     {}
   }
 
@@ -145,6 +148,12 @@ package final class Directory: Sendable {
   }
 
   package var canSyncInBulk: Bool { system.canSyncInBulk(descriptor) }
+
+  /// For outputs and remotes, which may lie where a directory cannot be synced at all, as on VirtualBox
+  /// shares and older CIFS. A store's own directories must use `sync`.
+  package func syncIfSupported(_ purpose: String) throws {
+    do { try sync(purpose) } catch  where error.isErrno(EINVAL, EOPNOTSUPP) {}
+  }
 
   package func sync(_ purpose: String, extent: SyncExtent = .names) throws {
     do { try system.sync(descriptor, extent, purpose: purpose) } catch {

@@ -55,5 +55,10 @@ package final class InputFile: ByteSource, Sendable {
 /// Waits in short steps, so that a stalled pipe does not keep its work from being cancelled.
 func waitUntilReady(_ descriptor: Int32, for event: Int32) throws {
   var request = pollfd(fd: descriptor, events: Int16(event), revents: 0)
-  repeat { try Cancellation.check() } while (try? Errno.check { poll(&request, 1, 100) }) == 0
+  do {
+    repeat { try Cancellation.check() } while try Errno.check({ poll(&request, 1, 100) }) == 0
+  } catch let cause as Errno {
+    // Going on would take a named pipe that has no writer yet for an empty one.
+    throw StoreError(cause, trying: "wait for a file or pipe")
+  }
 }

@@ -7,8 +7,8 @@ import Glibc
 package final class OutputFile: ByteSink {
   private struct Target {
     let directory: Directory
-    let name: String
-    let replaces: Bool
+    var name: String
+    var replaces: Bool
     let hiddenName: String = ".secstore-\(Random.bytes(8).hex).part"
     var hasHiddenName: Bool = false
   }
@@ -24,9 +24,7 @@ package final class OutputFile: ByteSink {
   /// `path` is absolute. Without `replacing`, a file that is there already is refused at once.
   package init(path: String, replacing: Bool) throws {
     self.path = path
-    var existing = stat()
-    let type = stat(path, &existing) == 0 ? existing.st_mode & S_IFMT : nil
-    if let type, type != S_IFREG {
+    if let type = try Self.fileType(at: path), type != S_IFREG {
       try openDirectly(isPipe: type == S_IFIFO)
       return
     }
@@ -66,8 +64,17 @@ package final class OutputFile: ByteSink {
 
   /// A pipe or a device passes, since writing to one replaces nothing.
   package static func requireNoFile(at path: String) throws {
-    var existing = stat()
-    if stat(path, &existing) == 0 && existing.st_mode & S_IFMT == S_IFREG { throw alreadyExists(path) }
+    if try fileType(at: path) == S_IFREG { throw alreadyExists(path) }
+  }
+
+  /// Nil only if nothing is there.
+  private static func fileType(at path: String) throws -> mode_t? {
+    var status = stat()
+    do { try Errno.check { stat(path, &status) } } catch {
+      guard error.code == ENOENT else { throw StoreError(error, trying: "write \(path)") }
+      return nil
+    }
+    return status.st_mode & S_IFMT
   }
 
   /// Where a file written to `path` ends up, once symbolic links are followed.
@@ -87,6 +94,20 @@ package final class OutputFile: ByteSink {
     }
   }
 
+  /// Makes sure that `finish()` replaces nothing. If the name is taken, the file gets the first free one of
+  /// `NAME.label`, `NAME.label-2` and so on, whose path is returned.
+  package func keepExistingFile(labellingThisOne label: String) throws -> String? {
+    guard let original = target, original.replaces else { return nil }
+    var (name, number): (String, Int) = (original.name, 0)
+    while try original.directory.status(of: name) != nil {
+      number += 1
+      name = "\(original.name).\(label)" + (number == 1 ? "" : "-\(number)")
+    }
+    target?.name = name
+    target?.replaces = false
+    return number == 0 ? nil : original.directory.path(of: name)
+  }
+
   /// Gives the file its name, durably.
   package func finish() throws {
     guard let target else { return }
@@ -103,7 +124,13 @@ package final class OutputFile: ByteSink {
       }
     } catch  where error.isErrno(EEXIST) { throw Self.alreadyExists(path) }
     self.target = nil
-    try target.directory.sync("output name")
+    do { try target.directory.syncIfSupported("output name") } catch let error as StoreError {
+      throw StoreError(
+        error.code,
+        "\(target.directory.path(of: target.name)) is written, but may not survive a power cut: "
+          + "\(Errno(error.systemCode ?? EIO).text).", hint: "Check the disk, then write the file again.",
+        systemCode: error.systemCode)
+    }
   }
 
   /// Polls for a named pipe's reader, since a blocking `open` could not be cancelled.

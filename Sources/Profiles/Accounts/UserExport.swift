@@ -7,7 +7,7 @@ extension Accounts {
   ///
   /// - Throws: `recordDamaged` if a file is, since an export with gaps must not pass for whole.
   public func export(_ user: UUID, to destination: OutputDestination) throws {
-    try export(user, to: destination, form: "json") { snapshot, profile, sink in
+    try export(user, form: "json", through: destination.write) { snapshot, profile, sink in
       let json = JSONStream(sink: sink)
       try json.write(#"{"user":"#, profile.user.json)
       try json.array("sessions") { add in try profile.sessions.map(\.json).forEach(add) }
@@ -20,11 +20,11 @@ extension Accounts {
   }
 
   /// Writes all that is held on a user as an age file, in a backup's form. It restores into a store of its
-  /// own, where the user can log in. Damage does not stop it, so look at `omitted`.
+  /// own, where the user can log in. Damage does not stop it, so look at `omitted` and `fallbackFile`.
   public func export(_ user: UUID, to destination: OutputDestination, for protection: BackupProtection) throws
     -> BackupSummary
   {
-    try export(user, to: destination, form: "age") { snapshot, _, sink in
+    try export(user, form: "age", through: destination.writeBackup) { snapshot, _, sink in
       try BackupWriter.write(from: snapshot, to: sink, for: protection, hasAuditLog: false) { writer in
         let catalog = try snapshot.catalog()
         // Without the version, an app would migrate the restored records a second time.
@@ -39,7 +39,8 @@ extension Accounts {
 
   /// The entry comes first, so that nothing leaves the store unlogged.
   private func export<Result>(
-    _ user: UUID, to destination: OutputDestination, form: String,
+    _ user: UUID, form: String,
+    through write: @escaping (Engine, (any ByteSink) throws -> Result) throws -> Result,
     _ body: (Snapshot, (user: User, sessions: [SessionInfo]), any ByteSink) throws -> Result
   ) throws -> Result {
     let engine = try store.engine()
@@ -51,7 +52,7 @@ extension Accounts {
     scope.onDamage = { address, error in
       (try? engine.look { try $0.contains(address) }) == true ? reportDamage?(address, error) ?? error : error
     }
-    return try destination.write(from: engine) { sink in
+    return try write(engine) { sink in
       try engine.record(AuditEvent(.accountExported, userID: user, details: ["form": form]))
       return try StoreAccess(store: store, scope: scope).snapshot { try body($0, profile, sink) }
     }

@@ -4,12 +4,13 @@ extension SecureStore {
   /// Writes one snapshot of the records, accounts, indexes and audit log as an age file, while writers go on.
   ///
   /// The file holds no session and not the master key, and it alone is enough to restore from. Damage
-  /// to an entity does not stop it, so look at ``BackupSummary/omitted``.
+  /// to an entity does not stop it, so look at ``BackupSummary/omitted``. Such an incomplete backup never
+  /// replaces a file: it goes beside it, to ``BackupSummary/fallbackFile``.
   public func backup(
     to destination: OutputDestination, for protection: BackupProtection, progress: ProgressHandler? = nil
   ) throws -> BackupSummary {
     let engine = try engine()
-    let summary = try destination.write(from: engine) { sink in
+    let summary = try destination.writeBackup(from: engine) { sink in
       if !options.isReadOnly {
         try engine.flushReadLog()
         try log(AuditEvent(.backupStarted))

@@ -12,6 +12,8 @@ public struct BackupSummary: Sendable, Equatable {
   public private(set) var recordCount: Int = 0
   /// What is missing from it, because that was damaged when it was taken.
   public private(set) var omitted: [StoreProblem] = []
+  /// Where it was written instead, because it is incomplete and would have replaced a file. Otherwise nil.
+  public internal(set) var fallbackFile: URL?
 
   init(_ header: BackupHeader) {
     storeID = header.storeID

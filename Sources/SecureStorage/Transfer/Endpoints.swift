@@ -60,6 +60,21 @@ public struct OutputDestination: Sendable {
     }
   }
 
+  /// As `write`, but a backup that lacks something never replaces a file, which may be the last good one.
+  package func writeBackup(from engine: Engine, _ body: (any ByteSink) throws -> BackupSummary) throws
+    -> BackupSummary
+  {
+    try write(from: engine) { sink in
+      var summary = try body(sink)
+      if !summary.omitted.isEmpty, let file = sink as? OutputFile {
+        summary.fallbackFile = try file.keepExistingFile(labellingThisOne: "incomplete").map {
+          URL(filePath: $0)
+        }
+      }
+      return summary
+    }
+  }
+
   /// One slip here could put plain text in the store, or overwrite the only key or an anchor. Other
   /// stores keep theirs in the same directories, so those are known by their names.
   private static func requireApart(_ path: String, from engine: Engine) throws {

@@ -8,7 +8,8 @@ extension Command {
       It holds the records, accounts, indexes and audit log as of one moment, and neither sessions nor the \
       master key. Writers go on meanwhile. Without a passphrase file or a recipient it asks for a passphrase.
 
-      Over a damaged record it saves the rest, names the record and exits 5. With --json it prints file, sha256, \
+      Over a damaged record it saves the rest, names the record and exits 5. Such a backup never replaces a \
+      file, even with --force: it goes to FILE.incomplete. With --json it prints file, sha256, \
       createdAt, backupOf, records and omitted.
       """,
     flags: Flag.backupProtection + [.force],
@@ -57,10 +58,12 @@ extension Command {
       keyFile: context.namedStore.keyFile, slot: slot, options: context.storeOptions(),
       progress: context.progress("Restoring"))
     context.namedStore.adopt(store)
-    let status = try store.status()
-    try context.reportRestore(summary, into: status)
-    context.explainNewKey(at: status.keyFile, kind: slot.kind)
-    context.advise(on: try store.slots())
+    do {
+      let status = try store.status()
+      try context.reportRestore(summary, into: status)
+      context.explainNewKey(at: status.keyFile, kind: slot.kind)
+      context.advise(on: try store.slots())
+    } catch let error as StoreError { throw error.preceded(by: "The store is restored.") }
   }
 }
 
@@ -90,17 +93,18 @@ extension Context {
       messages.note("SHA-256: \(summary.sha256)")
     } else {
       var fields = summary.fields
-      fields.add("file", URL(argument: path))
+      fields.add("file", summary.fallbackFile ?? URL(argument: path))
       try print(fields, text: summary.sha256)
     }
     try output.flush()
     messages.note("Backed up \(summary.recordCount.counting("record")).")
     guard let first = summary.omitted.first else { return }
     for problem in summary.omitted { messages.warn(problem.error) }
+    let place = summary.fallbackFile.map { " It is in \($0.absolutePath), and \(path) was left as it was." }
     throw StoreError(
       .recordDamaged,
       "The backup was written without \(summary.omitted.count.counting("entity", plural: "entities")) "
-        + "that could not be read.", hint: "Keep the earlier backups, and run secstore verify.",
+        + "that could not be read.\(place ?? "")", hint: "Keep the earlier backups, and run secstore verify.",
       key: first.key)
   }
 
