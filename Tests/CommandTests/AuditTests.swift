@@ -99,6 +99,15 @@ import Testing
     try runner.succeed("verify")
   }
 
+  @Test func pruningNamesAnEntryFromTheFutureAndGoesPastIt() throws {
+    try fill(count: 1, at: 32_503_680_000)  // 3000-01-01
+    try fill(count: 1200, at: 1_500_000_000)
+    let outcome = try runner.succeed("audit", "prune", "--before", "2999-01-01", "--discard", "--yes")
+    #expect(outcome.errors.contains("Audit entry 2 is dated 3000-01-01"))
+    #expect(try runner.succeed("audit", "--type", "visit").lines.count < 600)
+    try runner.succeed("verify")
+  }
+
   @Test func aDeletedBatchFailsUntilItsLossIsAccepted() throws {
     let batch = try #require(
       try FileManager.default.contentsOfDirectory(atPath: runner.store.path).first { $0.hasSuffix(".enc") })

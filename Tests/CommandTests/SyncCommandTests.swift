@@ -1,4 +1,5 @@
 import Foundation
+import SecureStorage
 import TestSupport
 import Testing
 
@@ -77,6 +78,31 @@ import Testing
     #expect(try second.run("whoami").status == 8 && second.succeed("user", "ls", "--json").text == "")
     #expect(try files().count == 2)
     for check in [["verify"], ["audit", "verify"]] { try second.run(check).requireSuccess() }
+  }
+
+  @Test func entriesOfOtherDevicesAreArchivedAndPrunedAndDoNotComeBack() throws {
+    let (first, second) = try pair(on: folder)
+    let store = try SecureStore.open(at: first.store, keyFile: first.keyFile)
+    try store.transaction { for _ in 0..<1500 { try $0.log(AuditEvent("visit")) } }
+    try store.close()
+    try sync(first, second)
+    func visits() throws -> Int { try second.succeed("audit", "--type", "visit").lines.count }
+    let prune = ["audit", "prune", "--archive", "old", "--yes", "--json", "--before"]
+    #expect(try second.run(prune + ["2001-01-01"]).json()["prunedReceived"] as? Int == 0 && visits() == 1500)
+
+    let count = try second.run(prune + ["2999-01-01"]).json()["prunedReceived"] as? Int
+    let archive = try second.script("cat old").jsonLines()
+    let id = try #require(first.succeed("sync", "id", "--json").json()["id"] as? String)
+    #expect(archive.allSatisfy { $0["device"] as? String == id })
+    let entries = archive.flatMap { $0["entries"] as? [[String: Any]] ?? [] }
+    let left = 1500 - entries.count { $0["eventType"] as? String == "visit" }
+    #expect(try count == entries.count && left < 700 && visits() == left)
+    #expect(try second.succeed("audit", "--type", "audit_pruned").text.contains("device=\(id)"))
+
+    try first.succeed("sync", "--snapshot")
+    try sync(second)
+    #expect(try visits() == left)
+    try second.succeed("verify")
   }
 
   @Test func exitStatusesTellFailuresFromNotices() throws {

@@ -34,6 +34,14 @@ extension SecureStore {
     try await offload { try self.pruneAudit(before: date, archivingTo: archive) }
   }
 
+  /// Removes the batches from before `date`, of this device and of others, after writing them to `archive`.
+  @discardableResult
+  public func pruneAuditEntries(before date: Date, archivingTo archive: OutputDestination?) async throws
+    -> AuditPruning?
+  {
+    try await offload { try self.pruneAuditEntries(before: date, archivingTo: archive) }
+  }
+
   /// Puts on record every entry that is missing or outside the chain.
   @discardableResult
   public func acceptAuditGaps() async throws -> [AuditGap] {

@@ -37,11 +37,15 @@ package struct AuditLog {
 
   func document(of entity: Entity) throws -> Bytes { Bytes(try held.engine.heldDocument(of: entity)) }
 
+  func lines(of batch: Batch) throws -> [AuditLine] {
+    (JSONValue(trusted: try document(of: batch.entity))["entries"]?.elements ?? []).map(
+      AuditLine.init(stored:))
+  }
+
   /// This device's entries after a sequence number, as they are stored. It logs nothing.
   package func lines(after sequence: UInt64) -> Cursor<AuditLine> {
     batches().filter { $0.span.lastSequence > sequence }
-      .flatMap { JSONValue(trusted: try document(of: $0.entity))["entries"]?.elements ?? [] }
-      .compactMap(AuditLine.init(stored:)).followed(by: tail()).filter { $0.sequence > sequence }
+      .flatMap(lines(of:)).followed(by: tail()).filter { $0.sequence > sequence }
   }
 
   /// This device's entries and those that sync brought, merged by time. A damaged batch hides none of
@@ -61,7 +65,7 @@ package struct AuditLog {
       }
     }
     let own = entries(in: batches()).followed(by: tail().compactMap { JSONValue(trusted: $0.json) })
-    let logs = try ([own] + batchesOfOtherDevices().map(entries)).map {
+    let logs = try ([own] + otherDevices().map { entries(in: $0.batches) }).map {
       $0.filter(matcher.matches).compactMap(matcher.decode)
     }
     // A copied or restored store sends the log that it inherited, and equal entries are merged into one.
@@ -79,12 +83,13 @@ package struct AuditLog {
   }
 
   /// Sync keeps them in entities whose keys are `audit DEVICE SPAN`.
-  private func batchesOfOtherDevices() throws -> [Cursor<Batch>] {
+  func otherDevices() throws -> [(id: String, batches: Cursor<Batch>)] {
     let (catalog, start) = (view.catalog, Address(.sync, key: "audit "))
-    var (devices, after): ([Cursor<Batch>], String?) = ([], nil)
+    var (devices, after): ([(id: String, batches: Cursor<Batch>)], String?) = ([], nil)
     while let first = try catalog.entities(under: start, after: after).next() {
-      let name = start.key + first.address.key.dropFirst(start.key.count).prefix { $0 != " " }
-      devices.append(batches(under: Address(.sync, key: name + " ")))
+      let id = String(first.address.key.dropFirst(start.key.count).prefix { $0 != " " })
+      let name = start.key + id
+      devices.append((id, batches(under: Address(.sync, key: name + " "))))
       after = name + "!"
     }
     return devices

@@ -1,8 +1,24 @@
 import Foundation
 
+/// What pruning removed from the audit log.
+public struct AuditPruning: Sendable, Equatable {
+  /// This device's entries; nil if none was old enough.
+  public let gap: AuditGap?
+  /// How many entries of other devices, which sync had brought.
+  public let receivedCount: Int
+}
+
 extension SecureStore {
   /// Removes the oldest batches of the audit log, as far as all their entries are from before `date`.
-  /// The newest batch always stays. What went is put on record, so the chain still verifies.
+  /// It prunes this device's log and those that sync brought, and the newest batch of each always stays.
+  /// What went is put on record, so the chain still verifies.
+  ///
+  /// An entry dated in the future counts as old if old entries follow it. `StoreOptions.onWarning` hears
+  /// of it, and of any entry whose date keeps older ones from going.
+  ///
+  /// ```swift
+  /// let pruned = try store.pruneAuditEntries(before: sixYearsAgo, archivingTo: .file(archive))
+  /// ```
   ///
   /// - Parameters:
   ///   - date: Entries from this time on are kept, with those that share a batch with them.
@@ -11,16 +27,24 @@ extension SecureStore {
   /// - Returns: What was pruned; nil if no batch is old enough, in which case no archive is made.
   /// - Throws: ``StoreError``. A log that does not verify is not pruned, since that would hide the fault.
   @discardableResult
-  public func pruneAudit(before date: Date, archivingTo archive: OutputDestination?) throws -> AuditGap? {
+  public func pruneAuditEntries(before date: Date, archivingTo archive: OutputDestination?) throws
+    -> AuditPruning?
+  {
     let engine = try engine()
     try engine.requireWritable()
-    let gap = try engine.locks.maintenance.withLock(until: engine.deadline) {
+    let pruning = try engine.locks.maintenance.withLock(until: engine.deadline) {
       try Self.prune(AuditLog(engine), in: engine, before: date.milliseconds, archive: archive)
     }
-    if gap != nil {
+    if pruning != nil {
       engine.warnIfFails("The files of the pruned batches remain for now.") { try engine.purge() }
     }
-    return gap
+    return pruning
+  }
+
+  /// The same as `pruneAuditEntries(before:archivingTo:)`, but it returns only what went of this device's log.
+  @discardableResult
+  public func pruneAudit(before date: Date, archivingTo archive: OutputDestination?) throws -> AuditGap? {
+    try pruneAuditEntries(before: date, archivingTo: archive)?.gap
   }
 
   /// Puts on record every entry that `verifyAudit()` finds missing or outside the chain, and logs a
@@ -48,25 +72,74 @@ extension SecureStore {
 
   private static func prune(
     _ log: AuditLog, in engine: Engine, before time: Int64, archive: OutputDestination?
-  ) throws
-    -> AuditGap?
-  {
-    // A checkpoint, which does not wait for transactions, may be topping up the last batch.
-    let old = try log.batches().take().dropLast().prefix { $0.span.latest < time }
-    guard let first = old.first, let last = old.last else { return nil }
-    if let problem = try AuditVerifier(log).result.problems.first { throw problem.error }
-    try archive?.write(from: engine) { sink in
-      try engine.log([AuditEvent(.auditExported, details: ["until": Date(milliseconds: time).timestamp])])
-      for batch in old { try sink.write(log.document(of: batch.entity) + "\n".utf8) }
+  ) throws -> AuditPruning? {
+    let now = engine.options.clock.now.milliseconds
+    let own = try PrunableBatches(of: nil, among: log.batches().take(), in: log, before: time, now: now)
+    let received = try log.otherDevices().map {
+      try PrunableBatches(of: $0.id, among: $0.batches.take(), in: log, before: time, now: now)
     }
-    let end = AuditEnd(closing: try log.document(of: last.entity)[...], key: last.entity.address.key)
+    // This device's come last, so that the archive ends with the hash that the gap records.
+    let parts = received + [own]
+    var pruning: AuditPruning?
+    if parts.contains(where: { !$0.batches.isEmpty }) {
+      if let problem = try AuditVerifier(log).result.problems.first { throw problem.error }
+      try archive?.write(from: engine) { sink in
+        try engine.log([AuditEvent(.auditExported, details: ["until": Date(milliseconds: time).timestamp])])
+        for part in parts { try part.archive(from: log, to: sink) }
+      }
+      do {
+        pruning = try remove(own, received, from: log, in: engine, isArchived: archive != nil)
+      } catch let error as StoreError where archive != nil {
+        throw error.preceded(by: "The archive is written, but pruning failed.")
+      }
+    }
+    parts.flatMap(\.warnings).forEach(engine.options.onWarning)
+    return pruning
+  }
+
+  private static func remove(
+    _ own: PrunableBatches, _ received: [PrunableBatches], from log: AuditLog, in engine: Engine,
+    isArchived: Bool
+  ) throws -> AuditPruning {
+    let counts = try received.map { try $0.batches.reduce(0) { try $0 + log.lines(of: $1).count } }
     return try engine.transact { workspace in
-      for batch in old { try workspace.delete(batch.entity.address) }
-      let sequences = first.span.firstSequence...last.span.sequences.upperBound
-      let gap = try workspace.recordGap(sequences, .pruned, hash: end.hash.hex)
-      let details = gap.details.merging(["archived": String(archive != nil)]) { $1 }
-      try workspace.log(AuditEvent(.auditPruned, details: details))
-      return gap
+      func prune(_ part: PrunableBatches, logging details: [String: String]) throws {
+        for batch in part.batches { try workspace.delete(batch.entity.address) }
+        let details = details.merging(["archived": String(isArchived)]) { $1 }
+        try workspace.log(AuditEvent(.auditPruned, details: details))
+      }
+      for part in received {
+        guard let sequences = part.sequences, let device = part.device else { continue }
+        try prune(
+          part,
+          logging: [
+            "device": device, "first": String(sequences.lowerBound), "last": String(sequences.upperBound),
+          ])
+      }
+      var gap: AuditGap?
+      if let sequences = own.sequences, let last = own.batches.last?.entity {
+        let end = AuditEnd(closing: try log.document(of: last)[...], key: last.address.key)
+        let recorded = try workspace.recordGap(sequences, .pruned, hash: end.hash.hex)
+        try prune(own, logging: recorded.details)
+        gap = recorded
+      }
+      return AuditPruning(gap: gap, receivedCount: counts.reduce(0, +))
+    }
+  }
+}
+
+extension PrunableBatches {
+  fileprivate var sequences: ClosedRange<UInt64>? {
+    guard let first = batches.first?.span.firstSequence, let last = batches.last else { return nil }
+    return first...max(first, last.span.lastSequence)
+  }
+
+  /// Another device's batch gets that device's id as its first member.
+  fileprivate func archive(from log: AuditLog, to sink: any ByteSink) throws {
+    let opening = Bytes((device.map { #"{"device":"\#($0)","# } ?? "{").utf8)
+    for batch in batches {
+      let members = try log.document(of: batch.entity).dropFirst()
+      try sink.write(opening + members + [0x0A])
     }
   }
 }

@@ -26,7 +26,9 @@ extension Command {
     name: "audit prune", summary: "Move old batches of the audit log out of the store",
     details: """
       Only whole batches go, and never the newest, so some entries from before the time may stay. The archive is \
-      plain text, one batch a line. What was pruned stays on record, and the chain still verifies.
+      plain text, one batch a line. What was pruned stays on record, and the chain still verifies. Entries that \
+      sync brought from other devices are pruned too. An entry dated in the future is named, and counts as old if old \
+      entries follow it. With --json it prints pruned (this device's gap, or null) and prunedReceived.
       """,
     flags: [.before, .archive, .discard],
     examples: ["secstore audit prune --before 2020-01-01 --archive audit-2019.jsonl"]
@@ -41,11 +43,18 @@ extension Command {
     }
     let store = try context.store()
     try context.confirm("Remove the audit entries from before \(date.timestamp) from the store?")
-    let gap = try store.pruneAudit(before: date, archivingTo: arguments.url(.archive).map { .file($0) })
+    let pruning = try store.pruneAuditEntries(
+      before: date, archivingTo: arguments.url(.archive).map { .file($0) })
+    let received = pruning?.receivedCount ?? 0
+    let parts = [
+      pruning?.gap.map { "the entries \($0.range)" },
+      received > 0 ? "\(received.counting("entry", plural: "entries")) of other devices" : nil,
+    ].compactMap { $0 }
     try context.report(
-      ["pruned": gap],
-      gap.map { "Pruned the entries \($0.range)." }
-        ?? "No batch but the newest is that old. Nothing was changed.")
+      ["pruned": pruning?.gap, "prunedReceived": received],
+      parts.isEmpty
+        ? "No whole batch can be pruned yet. Nothing was changed."
+        : "Pruned \(parts.joined(separator: ", and ")).")
   }
 
   static let auditAcceptGaps: Command = Command(
