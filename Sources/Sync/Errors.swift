@@ -49,6 +49,12 @@ extension StoreError {
     )
   }
 
+  static func incomplete(_ name: ChangeSetName, from sender: DeviceIdentity) -> StoreError {
+    StoreError(
+      .changeSetIncomplete, "Change set \(name.number) of device \(sender.id) has not fully arrived.",
+      hint: "Sync again later. If it stays so, run `secstore sync --snapshot` on that device.")
+  }
+
   static let syncStateDamaged: StoreError = StoreError(
     .catalogDamaged, "What the store remembers of its syncs is malformed.",
     hint: "Run `secstore repair --rebuild-catalog`, or use the version of secstore that wrote it.")

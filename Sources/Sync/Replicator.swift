@@ -33,18 +33,16 @@ public struct Replicator: Sendable {
   /// calling it again goes on from there.
   ///
   /// With `sendingSnapshot` that change set holds the whole state, and replaces this device's earlier ones.
-  /// A change set that is refused or missing does not throw: see ``SyncReport/refusals``.
+  /// A change set that is refused or missing does not throw: see ``SyncReport/refusals``. If the sync
+  /// fails later on, the error tells what was received or refused by then, and has the refusal's code.
   public func sync(_ share: String, sendingSnapshot: Bool = false, progress: ProgressHandler? = nil) throws
     -> SyncReport
   {
-    let coverage = try self.share(named: share).coverage
-    var report = try writing { engine in
+    // Looked up first, so that a wrong name does not make an identity.
+    _ = try self.share(named: share)
+    return try writing { engine in
       try Exchange(share: share, engine: engine, progress: progress).run(sendingSnapshot: sendingSnapshot)
     }
-    report.conflicts = try reading { catalog, _ in
-      try catalog.conflictedAddresses().count(where: coverage.covers)
-    }
-    return report
   }
 
   func share(named name: String) throws -> Share {

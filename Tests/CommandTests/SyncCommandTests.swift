@@ -133,6 +133,42 @@ import Testing
     #expect(refusal.status == 5 && refusal.errorCode == "change_set_refused")
   }
 
+  @Test func aRefusalDecidesTheExitStatusWhateverFailsLater() throws {
+    let (first, second) = try pair(on: folder)
+    try sync(first)
+    try Data(count: 5000).write(to: scratch["remote"].appending(path: try #require(files().first)))
+    let failedUpload = try second.injecting("?renameat,renameat2:error=EIO", at: folder).run("sync")
+    #expect(failedUpload.status == 5, "\(failedUpload)")
+    #expect(failedUpload.errors.contains("forged") && failedUpload.errors.contains("Input/output error"))
+
+    try second.succeed("sync", "add", "stick", "stick")
+    try FileManager.default.removeItem(at: second.scratch["stick"])
+    let failedShare = try second.run("sync", "--json")
+    #expect(failedShare.status == 5 && failedShare.errorCode == "change_set_refused")
+    #expect(failedShare.errors.contains("remote_unavailable"))
+  }
+
+  @Test func aFailedUploadSaysWhatWasReceivedBeforeIt() throws {
+    let (first, second) = try pair(on: folder)
+    try first.succeed("put", "k", input: "1")
+    try sync(first)
+    let outcome = try second.injecting("?renameat,renameat2:error=EIO", at: folder).run("sync")
+    #expect(outcome.status == 1 && outcome.errors.contains("Changes received and saved: 1."))
+    #expect(try second.succeed("get", "k").text == "1")
+  }
+
+  @Test func aFolderThatCannotBeSyncedWillDo() throws {
+    let (first, _) = try pair(on: folder)
+    let share = first.injecting("fsync:error=EINVAL", at: folder)
+    for _ in 0..<2 {
+      #expect(try share.succeed("sync", "--snapshot").errors.contains("warning: Older") == false)
+    }
+    #expect(try share.wasFaultInjected && files().count == 1)
+    #expect(try first.injecting("fsync:error=EIO", at: folder).run("sync", "--snapshot").status == 1)
+    try share.succeed("sync", "move", "home", folder + "/new")
+    #expect(try share.wasFaultInjected)
+  }
+
   @Test func aDeviceIsRevokedByItsShortIdAndComesBackWithANewIdentity() throws {
     let (first, second) = try pair(on: folder)
     let old = try identity(of: second)

@@ -126,6 +126,30 @@ import Testing
     #expect(try receiver.sync().received == 1)
   }
 
+  @Test(arguments: ["passwordHash", "passcodeHash"])
+  func anAccountWhoseHashWouldTakeDaysToCheckIsRefused(field: String) throws {
+    let elsewhere = try Device()
+    let user = try elsewhere.register("ada@example.org")
+    let stored = try elsewhere.replicator.reading { catalog, engine in
+      Data(try engine.heldDocument(of: #require(try catalog.entities(of: .user).next())))
+    }
+    var account = try #require(JSONSerialization.jsonObject(with: stored) as? [String: Any])
+    let hash = try #require(account["passwordHash"] as? String)
+    func send(cost: Int) throws {
+      account[field] = "\(hash.prefix(4))\(cost)\(hash.dropFirst(6))"
+      let value = String(decoding: try JSONSerialization.data(withJSONObject: account), as: UTF8.self)
+      try folder.addChangeSet(
+        changeLines("user", key: user.text, owner: #""\#(user.text)""#, value: value), from: sender,
+        to: receiver)
+    }
+    for cost in [17, 31] {
+      try send(cost: cost)
+      try expectRefusal(.changeSetRefused, saying: "malformed")
+    }
+    try send(cost: 16)
+    #expect(try receiver.sync().received == 1)
+  }
+
   @Test func otherFilesAreLeftAloneAndAFolderInAChangeSetsPlaceIsRefused() throws {
     let file = try send(1)
     let strays = [

@@ -53,6 +53,17 @@ package struct Subprocess: Sendable {
       status: child.status, output: output, errors: String(decoding: child.errorOutput, as: UTF8.self))
   }
 
+  /// Hands the output over piece by piece, for more than should be held in memory.
+  package func stream(
+    _ arguments: [String], input: Bytes, outputLimit: Int, to consume: (UnsafeRawBufferPointer) throws -> Void
+  ) throws -> Outcome<Void> {
+    let child = try input.withUnsafeBytes { input in
+      try runToEnd(arguments, input: input, files: [], outputLimit: outputLimit, consume: consume)
+    }
+    return Outcome(
+      status: child.status, output: (), errors: String(decoding: child.errorOutput, as: UTF8.self))
+  }
+
   /// Keeps input and output in guarded memory. The tool finds `files` at `MemoryFile.path(at:)`.
   package func run(_ arguments: [String], secret: Secret?, files: [MemoryFile] = []) throws -> Outcome<Secret>
   {

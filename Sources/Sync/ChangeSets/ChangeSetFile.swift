@@ -31,13 +31,11 @@ struct ChangeSetFile {
   private let directory: Directory
 
   init(_ name: ChangeSetName, in directory: Directory, from sender: DeviceIdentity, share: String) throws {
-    let incomplete = StoreError(
-      .changeSetIncomplete, "Change set \(name.number) of device \(sender.id) has not fully arrived.",
-      hint: "Sync again later. If it stays so, run `secstore sync --snapshot` on that device.")
+    let incomplete = StoreError.incomplete(name, from: sender)
     guard let status = try directory.status(of: name.text) else { throw incomplete }
     guard status.kind == .file else { throw StoreError.refused(name, from: sender, "is not a regular file") }
     guard status.size >= Cover.length else { throw incomplete }
-    let start = try directory.open(name.text, for: .reading).read(count: Cover.length)
+    let start = try Self.open(name, in: directory, from: sender).read(count: Cover.length)
     guard let cover = Cover(verifying: start, from: sender, in: share) else {
       throw StoreError.refused(name, from: sender, "is forged or altered")
     }
@@ -58,7 +56,7 @@ struct ChangeSetFile {
   /// Lends `body` the lines after the preamble, and returns only if all that it was lent is what the sender
   /// signed. The remote may change a file at any time, so until then `body` must commit nothing.
   func read<Result>(with keys: DeviceKeys, _ body: (Preamble, JSONReader) throws -> Result) throws -> Result {
-    let ciphertext = Ciphertext(try directory.open(name.text, for: .reading))
+    let ciphertext = Ciphertext(try Self.open(name, in: directory, from: sender))
     let result = Swift.Result {
       let age = try AgeReader(from: ciphertext, name: name.text, key: .identities([keys.receiving]))
       let lines = JSONReader(wrappedLines: age, name: name.text)
@@ -76,6 +74,26 @@ struct ChangeSetFile {
       where error is ChangeSetPart.Malformed || error.has(.backupDamaged) || error.has(category: .input)
     {
       throw StoreError.refused(name, from: sender, "is malformed")
+    }
+  }
+
+  /// How much of a file that starts with `cover` is needed to take or refuse it. One byte more than its
+  /// sender signed shows a file that has grown.
+  static func wantedLength(of name: ChangeSetName, cover: Bytes, from sender: DeviceIdentity, share: String)
+    -> Int
+  {
+    guard let cover = Cover(verifying: cover, from: sender, in: share), cover.number == name.number else {
+      return Cover.length
+    }
+    return Cover.length + Int(min(cover.ciphertextLength, 1 << 60)) + 1
+  }
+
+  /// Its sender may replace it by a snapshot at any moment.
+  private static func open(_ name: ChangeSetName, in directory: Directory, from sender: DeviceIdentity) throws
+    -> File
+  {
+    do { return try directory.open(name.text, for: .reading) } catch  where error.isErrno(ENOENT, ESTALE) {
+      throw StoreError.incomplete(name, from: sender)
     }
   }
 

@@ -11,6 +11,16 @@ struct ChangeSetName: Hashable, Sendable {
     Bytes(SHA256.hash(Bytes("secstore/1/sync/stream".utf8), device.keys, Bytes(share.utf8)).prefix(16)).hex
   }
 
+  /// What a folder calls a change set while it is being written.
+  static func partName(of stream: String) -> String { ".\(stream).part" }
+
+  /// Whether a file is an unfinished upload of this stream: a folder's, or rclone's `NAME.RANDOM.partial`.
+  static func isUnfinishedUpload(_ file: String, of stream: String) -> Bool {
+    file == partName(of: stream)
+      || file.hasSuffix(".partial")
+        && ChangeSetName(String(file.prefix { $0 != "." }) + suffix)?.stream == stream
+  }
+
   var text: String {
     let number = String(number)
     return

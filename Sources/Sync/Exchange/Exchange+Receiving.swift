@@ -2,19 +2,57 @@ import Formats
 import Foundation
 
 extension Exchange {
+  private static let maximumRounds: Int = 3
+
+  /// A peer that syncs meanwhile may replace the files that were listed. So where some are absent, the remote
+  /// is listed again, and they count as absent only if it has not changed.
   func receive() throws {
-    let (share, keys) = try engine.replicate { (try $0.roster.share(named: report.share), $0.keys) }
+    for round in 1...Self.maximumRounds {
+      let (share, keys) = try engine.replicate { (try $0.roster.share(named: report.share), $0.keys) }
+      func hasChanged() throws -> Bool {
+        try round < Self.maximumRounds && relist(share.peers.map(\.identity))
+      }
+      let inboxes: [Inbox]
+      do { inboxes = try fetchInboxes(of: share, keys: keys) } catch  where error.has(.remoteUnavailable) {
+        if try hasChanged() { continue }
+        throw error
+      }
+      let absences = try take(inboxes)
+      if try !absences.isEmpty && hasChanged() { continue }
+      for (fault, sender) in absences { try tell(fault, of: sender) }
+      return
+    }
+  }
+
+  private func fetchInboxes(of share: Share, keys: DeviceKeys) throws -> [Inbox] {
     let news = share.peers.map { peer in names(of: peer.identity).filter { $0.number > peer.accepted.number }
     }
-    let directory = try remote.fetch(news.flatMap { $0 }.map(\.text))
-    let inboxes = try zip(share.peers, news).map {
+    let senders = Dictionary(share.peers.map { (stream(of: $0.identity), $0.identity) }) { first, _ in first }
+    let directory = try remote.fetch(news.flatMap { $0 }) { name, cover in
+      senders[name.stream].map {
+        ChangeSetFile.wantedLength(of: name, cover: cover, from: $0, share: share.name)
+      } ?? 0
+    }
+    return try zip(share.peers, news).map {
       try Inbox(from: $0.identity, names: $1, in: directory, share: share.name, keys: keys)
     }
+  }
+
+  /// Reports refusals at once, and returns the faults that a newer listing may clear.
+  private func take(_ inboxes: [Inbox]) throws -> [(fault: StoreError, sender: DeviceIdentity)] {
     let peers = try honour(Inbox.revocations(in: inboxes))
+    var absences: [(fault: StoreError, sender: DeviceIdentity)] = []
     for inbox in inboxes {
       guard let peer = peers.first(where: { $0.identity == inbox.sender }) else { continue }
-      for fault in try take(inbox, after: peer) { try tell(fault, of: peer.identity) }
+      for fault in try take(inbox, after: peer) {
+        if fault.code == .changeSetRefused {
+          try tell(fault, of: peer.identity)
+        } else {
+          absences.append((fault, peer.identity))
+        }
+      }
     }
+    return absences
   }
 
   /// Returns the peers that remain.
@@ -50,9 +88,11 @@ extension Exchange {
       obstacle = inbox.obstacle(to: file, after: peer)
       guard obstacle == nil else { break }
       let next = Peer(identity: peer.identity, accepted: file.link, beforeAccepted: file.cover.previous)
-      do { try engine.replicate { try merge(file, into: $0, reaching: next) } } catch let error as StoreError
-        where error.concernsChangeSet
-      {
+      do {
+        let merged = try engine.replicate { try merge(file, into: $0, reaching: next) }
+        report.received += merged
+        report.receivedChangeSets += 1
+      } catch let error as StoreError where error.concernsChangeSet {
         obstacle = error
         break
       }
@@ -85,6 +125,7 @@ extension Exchange {
       if !report.notices.contains(fault) { report.notices.append(fault) }
       return
     }
+    guard !report.refusals.contains(fault) else { return }
     report.refusals.append(fault)
     try engine.transact { try $0.log(refusal(fault, of: sender)) }
   }
@@ -95,7 +136,8 @@ extension Exchange {
       isFlagged: true)
   }
 
-  private func merge(_ file: ChangeSetFile, into replica: Replica, reaching peer: Peer) throws {
+  /// Returns how many records and accounts changed.
+  private func merge(_ file: ChangeSetFile, into replica: Replica, reaching peer: Peer) throws -> Int {
     try replica.takeNotes()
     let share = try replica.roster.share(named: report.share)
     let (merged, outside) = try file.read(with: replica.keys) { preamble, lines in
@@ -112,14 +154,13 @@ extension Exchange {
       share.coverage.covers($0.rival) && $0.newcomer.catalogKey.lexicographicallyPrecedes($0.rival.catalogKey)
     }
     replica.roster.shares[share.name]?.peers = share.peers.map { $0.identity == peer.identity ? peer : $0 }
-    report.receivedChangeSets += 1
-    report.received += merged
-    guard outside > 0 else { return }
+    guard outside > 0 else { return merged }
     let notice = StoreError(
       .outsideShare, "Device \(file.sender.id) sent changes outside what is shared, which were left out.",
       hint: "Add the share with the same --user and --prefix on both devices.")
     try replica.workspace.log(refusal(notice, of: file.sender))
     try tell(notice, of: file.sender)
+    return merged
   }
 
   private func merge(_ lines: JSONReader, of file: ChangeSetFile, in share: Share, into replica: Replica)

@@ -35,13 +35,13 @@ extension Exchange {
       sending.last = cover.link(from: plan.keys.identity, in: plan.share.name)
     }
     (sending.auditSequence, sending.owesRevocations) = (auditSequence, false)
-    if plan.isSnapshot { try removeWhatIsReplaced(by: plan) }
+    report.sentChangeSet = plan.number
+    report.sentSnapshot = plan.isSnapshot
+    try removeWhatIsReplaced(by: plan)
     try engine.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
       replica.roster.shares[plan.share.name]?.sending = sending
     }
-    report.sentChangeSet = plan.number
-    report.sentSnapshot = plan.isSnapshot
   }
 
   /// Nil if there is nothing to send, or nobody to send it to.
@@ -104,13 +104,26 @@ extension Exchange {
       share: share.name)
   }
 
-  /// The snapshot has all that this device ever sent, and all that it took from devices since revoked.
+  /// Any change set replaces this device's unfinished uploads. A snapshot has all that this device ever sent,
+  /// and all that it took from devices since revoked.
   private func removeWhatIsReplaced(by plan: Plan) throws {
-    let own = names(of: plan.keys.identity).filter { $0.number != plan.number }
-    let replaced = own + plan.share.revocations.flatMap { names(of: $0.identity) }
+    var replaced = unfinishedUploads(of: plan.keys.identity)
+    if plan.isSnapshot {
+      replaced += names(of: plan.keys.identity).filter { $0.number != plan.number }.map(\.text)
+      for device in plan.share.revocations.map(\.identity) {
+        replaced += names(of: device).map(\.text) + unfinishedUploads(of: device)
+      }
+    }
     guard !replaced.isEmpty else { return }
     // A remote that only lets files be added must not have every later sync send a snapshot again.
-    do { try remote.remove(replaced.map(\.text)) } catch let error as StoreError
+    do {
+      guard try !remote.remove(replaced) else { return }
+      report.notices.append(
+        StoreError(
+          .remoteUnavailable,
+          "Older change sets could not be deleted permanently. They may be in the remote's trash, with whatever was erased since.",
+          hint: "Empty the trash there."))
+    } catch let error as StoreError
       where error.code != .cancelled
     {
       report.notices.append(

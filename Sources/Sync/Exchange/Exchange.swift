@@ -9,7 +9,9 @@ final class Exchange {
   let remote: any Remote
   let progress: ProgressHandler?
   /// The change sets on the remote, by stream.
-  let streams: [String: [ChangeSetName]]
+  private var streams: [String: [ChangeSetName]]
+  /// Every file that the remote had when the sync began.
+  private let listing: [String]
   var report: SyncReport
 
   /// The caller excludes other syncs, and has established the identity.
@@ -18,20 +20,58 @@ final class Exchange {
     self.engine = engine
     self.progress = progress
     remote = try RemoteLocation(share.remote).open(for: engine, as: identity)
-    streams = Dictionary(grouping: try remote.names().compactMap(ChangeSetName.init), by: \.stream)
+    listing = try remote.names()
+    streams = Self.streams(in: listing)
     // Streams are named after its bytes, and the caller may have spelled its accents another way.
     report = SyncReport(share: share.name)
   }
 
   func run(sendingSnapshot: Bool) throws -> SyncReport {
     if try isIdentityInUseElsewhere() { try engine.establishIdentity(renewing: true) }
-    try receive()
-    try send(snapshot: sendingSnapshot)
+    do {
+      try receive()
+      try send(snapshot: sendingSnapshot)
+      let held = try HeldView(engine)
+      defer { withExtendedLifetime(held) {} }
+      let coverage = try Roster(in: held.view.catalog, reading: engine.heldDocument).share(
+        named: report.share
+      ).coverage
+      report.conflicts = try held.view.catalog.conflictedAddresses().count(where: coverage.covers)
+    } catch let error as StoreError where error.code != .cancelled { throw withWorkDone(error) }
     return report
   }
 
-  func names(of device: DeviceIdentity) -> [ChangeSetName] {
-    streams[ChangeSetName.stream(of: device, in: report.share)] ?? []
+  func names(of device: DeviceIdentity) -> [ChangeSetName] { streams[stream(of: device)] ?? [] }
+
+  func unfinishedUploads(of device: DeviceIdentity) -> [String] {
+    let stream = stream(of: device)
+    return listing.filter { ChangeSetName.isUnfinishedUpload($0, of: stream) }
+  }
+
+  /// Lists these devices' change sets again. False if they are the same.
+  func relist(_ devices: [DeviceIdentity]) throws -> Bool {
+    let (before, current) = (streams, Self.streams(in: try remote.names()))
+    for stream in devices.map(stream(of:)) { streams[stream] = current[stream] }
+    return streams != before
+  }
+
+  func stream(of device: DeviceIdentity) -> String { ChangeSetName.stream(of: device, in: report.share) }
+
+  private static func streams(in listing: [String]) -> [String: [ChangeSetName]] {
+    Dictionary(grouping: listing.compactMap(ChangeSetName.init), by: \.stream)
+  }
+
+  /// A failure takes the report with it, so it must tell what the report would have. A refusal decides its code.
+  private func withWorkDone(_ failure: StoreError) -> StoreError {
+    let done =
+      [
+        report.received > 0 ? "Changes received and saved: \(report.received)." : nil,
+        report.sentChangeSet.map { "Change set \($0) was sent." },
+      ].compactMap { $0 } + report.refusals.map(\.message)
+    guard !done.isEmpty else { return failure }
+    let error = failure.preceded(by: done.joined(separator: " ") + " Then the sync failed.")
+    guard let refusal = report.refusals.first else { return error }
+    return StoreError(wrapping: refusal, message: error.message)
   }
 
   /// A change set signed by this identity, under a number that this store never gave out, shows a twin or
@@ -41,10 +81,11 @@ final class Exchange {
       ($0.keys.identity, $0.roster.lastNumbers[report.share] ?? 0)
     }
     let unknown = names(of: identity).filter { $0.number > lastNumber }
-    let directory = try remote.fetch(unknown.map(\.text))
+    let directory = try remote.fetch(unknown) { _, _ in Cover.length }
     return try unknown.contains { name in
-      guard try directory.status(of: name.text)?.kind == .file else { return false }
-      let start = try directory.open(name.text, for: .reading).read(count: Cover.length)
+      guard try directory.status(of: name.text)?.kind == .file,
+        let start = try directory.openIfPresent(name.text, for: .reading)?.read(count: Cover.length)
+      else { return false }
       return Cover(verifying: start, from: identity, in: report.share)?.number == name.number
     }
   }

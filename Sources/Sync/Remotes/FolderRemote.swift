@@ -15,11 +15,11 @@ struct FolderRemote: Remote {
 
   func names() throws -> [String] { try folder.names() }
 
-  func fetch(_ names: [String]) -> Directory { folder }
+  func fetch(_ names: [ChangeSetName], wantedLength: (ChangeSetName, Bytes) -> Int) -> Directory { folder }
 
   func add(_ name: ChangeSetName, write: (File) throws -> Void) throws {
     // The same for all of a stream, so that the next upload clears away what a killed one left.
-    let partName = ".\(name.stream).part"
+    let partName = ChangeSetName.partName(of: name.stream)
     try folder.remove(partName)
     do {
       let file = try folder.open(partName, for: .creating)
@@ -33,11 +33,12 @@ struct FolderRemote: Remote {
       try? folder.remove(partName)
       throw error
     }
-    try folder.sync("change set name")
+    try folder.syncIfSupported("change set name")
   }
 
-  func remove(_ names: [String]) throws {
+  func remove(_ names: [String]) throws -> Bool {
     for name in names { try folder.remove(name) }
-    try folder.sync("removed change sets")
+    try folder.syncIfSupported("removed change sets")
+    return true
   }
 }

@@ -2,12 +2,17 @@ import Foundation
 
 /// A flat list of files that anybody may read, change or withhold.
 protocol Remote {
+  /// Lists the files as they are now.
   func names() throws -> [String]
   /// A local directory that holds these files, less any that have gone meanwhile.
-  func fetch(_ names: [String]) throws -> Directory
+  ///
+  /// `wantedLength` is given a file's first `Cover.length` bytes, and says how much of it is worth having.
+  /// What lies beyond may be left out.
+  func fetch(_ names: [ChangeSetName], wantedLength: (ChangeSetName, Bytes) -> Int) throws -> Directory
   /// Adds the file that `write` fills.
   func add(_ name: ChangeSetName, write: (File) throws -> Void) throws
-  func remove(_ names: [String]) throws
+  /// False if the files are gone from the list, but may lie in the provider's trash.
+  func remove(_ names: [String]) throws -> Bool
 }
 
 /// Where a remote is, as its owner named it.
@@ -51,23 +56,55 @@ enum RemoteLocation {
   /// A folder is made only here. One that is missing later is a stick that is not plugged in.
   func prepare(for engine: Engine) throws {
     guard case .folder(let path) = self else { return }
-    let system = engine.layout.store.system
-    var existing = path
-    while existing != "/", (try? system.resolve(existing)) == nil { existing = existing.parentPath }
-    let store = (try? system.resolve(engine.layout.store.path)) ?? engine.layout.store.path
-    guard !((try? system.resolve(existing)) ?? existing).pathParts.starts(with: store.pathParts) else {
-      throw StoreError(
-        .invalidArgument, "The remote cannot be inside the store.", hint: "Give a folder elsewhere.")
-    }
-    do { _ = try Directory.creating(path, on: system) } catch  where error.isErrno(ENOTDIR) {
+    let system = engine.remoteFileSystem
+    do {
+      if !engine.isInMemory {
+        let store = try Self.nearestExisting(engine.layout.store.path, on: system)
+        guard try !Self.nearestExisting(path, on: system).pathParts.starts(with: store.pathParts) else {
+          throw StoreError(
+            .invalidArgument, "The remote cannot be inside the store.", hint: "Give a folder elsewhere.")
+        }
+      }
+      _ = try Directory.creating(path, on: system, requiresSync: false)
+    } catch  where error.isErrno(ENOTDIR) {
       throw StoreError(.invalidArgument, "\(path) is not a folder.", hint: "Give a folder.")
     }
   }
 
   func open(for engine: Engine, as device: DeviceIdentity) throws -> any Remote {
     switch self {
-    case .folder(let path): try FolderRemote(path, on: engine.layout.store.system)
-    case .rclone(let path): try RcloneRemote(path, spool: "\(engine.stateDirectoryPath)/\(device.id).spool")
+    case .folder(let path): try FolderRemote(path, on: engine.remoteFileSystem)
+    case .rclone(let path): try RcloneRemote(path, spool: Self.spool(for: engine, as: device))
     }
   }
+
+  /// The path itself or its nearest parent that exists, with symbolic links followed.
+  private static func nearestExisting(_ path: String, on system: any FileSystem) throws -> String {
+    do { return try system.resolve(path) } catch {
+      guard error.code == ENOENT, path != "/" else { throw StoreError(error, trying: "find \(path)") }
+      return try nearestExisting(path.parentPath, on: system)
+    }
+  }
+
+  /// In the state directory, where the next sync clears what a killed one left. It holds only ciphertext,
+  /// so without a state directory to write to, a temporary one will do.
+  private static func spool(for engine: Engine, as device: DeviceIdentity) throws -> Directory {
+    func directory(_ path: String) throws -> Directory {
+      try Directory.creating(path, on: LinuxFileSystem(), requiresSync: false)
+    }
+    if !engine.isInMemory {
+      do { return try directory("\(engine.stateDirectoryPath)/\(device.id).spool") } catch
+        where error.has(.permissionDenied)
+      {}
+    }
+    let temporary = ThisProcess.variable("TMPDIR").flatMap { $0.hasPrefix("/") ? $0 : nil } ?? "/tmp"
+    return try directory("\(temporary)/secstore-\(Random.bytes(16).hex).spool")
+  }
+}
+
+extension Engine {
+  fileprivate var isInMemory: Bool { layout.store.system is MemoryFileSystem }
+
+  /// No other store can see an in-memory store's files, so its remotes are on the real disk.
+  fileprivate var remoteFileSystem: any FileSystem { isInMemory ? LinuxFileSystem() : layout.store.system }
 }

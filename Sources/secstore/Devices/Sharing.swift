@@ -85,13 +85,14 @@ extension Command {
     examples: ["secstore sync revoke home 5f1c09a2b7e4d368"]
   ) { context in
     let (name, text, replicator) = (context.arguments[0], context.arguments[1], try context.replicator())
-    let known = try replicator.shares().flatMap { $0.trusted + $0.revoked }.map(\.identity)
+    let shares = try replicator.shares()
+    let known = shares.flatMap { $0.trusted + $0.revoked }.map(\.identity)
     let device = try known.first { $0.id == text.lowercased() } ?? DeviceIdentity(text)
     try replicator.revoke(device, in: name)
     try context.report(
       ["share": name, "revoked": device.id], "Revoked device \(device.id).",
       "Run `secstore sync \(name)` to tell the other devices.")
-    for share in try replicator.shares() where share.trusted.contains(where: { $0.identity == device }) {
+    for share in shares where share.name != name && share.trusted.contains(where: { $0.identity == device }) {
       context.messages.note("The share \(share.name) still trusts it.")
     }
   }
@@ -110,7 +111,14 @@ extension Context {
   /// An erasure reaches other people's stores, which whoever confirms it must know.
   func confirmErasure(_ question: String) throws {
     // Only advice depends on it, so damage to the list of shares must not stop an erasure.
-    let shares = ((try? replicator().shares()) ?? []).filter { !$0.trusted.isEmpty }.map(\.name)
+    var shares: [String] = []
+    let replicator = try replicator()
+    do { shares = try replicator.shares().filter { !$0.trusted.isEmpty }.map(\.name) } catch let error
+      as StoreError
+    {
+      messages.warn(
+        error.preceded(by: "The shares could not be read, so this erasure may reach other devices too."))
+    }
     if !shares.isEmpty {
       messages.note(
         """
