@@ -34,22 +34,36 @@ extension JSONValue {
   /// element, and a name goes on in each. An array at the path's end gives its elements.
   package func values(at path: JSONPath) -> [JSONValue] {
     var found: [JSONValue] = []
-    collect(path.steps[...], depth: 0, into: &found)
+    forEachValue(at: path) { found.append($0) }
     return found
   }
 
-  private func collect(_ steps: ArraySlice<JSONPath.Step>, depth: Int, into found: inout [JSONValue]) {
-    guard depth <= JSON.maximumDepth else { return }
-    if kind == .array {
-      if let index = steps.first?.index {
-        elements.dropFirst(index).first?.collect(steps.dropFirst(), depth: depth + 1, into: &found)
-      } else {
-        for element in elements { element.collect(steps, depth: depth + 1, into: &found) }
-      }
-    } else if let step = steps.first {
-      step.name.withUnsafeBytes(member(named:))?.collect(steps.dropFirst(), depth: depth + 1, into: &found)
-    } else {
-      found.append(self)
+  /// Visits the same values one at a time, so that a long array costs no memory.
+  package func forEachValue(at path: JSONPath, _ visit: (JSONValue) throws -> Void) rethrows {
+    _ = try containsValue(at: path) { value in
+      try visit(value)
+      return false
     }
+  }
+
+  /// Whether one of those values meets the test. It stops at the first that does.
+  package func containsValue(at path: JSONPath, where test: (JSONValue) throws -> Bool) rethrows -> Bool {
+    try containsValue(path, step: 0, depth: 0, test)
+  }
+
+  private func containsValue(_ path: JSONPath, step: Int, depth: Int, _ test: (JSONValue) throws -> Bool)
+    rethrows -> Bool
+  {
+    guard depth <= JSON.maximumDepth else { return false }
+    let isAtEnd = step == path.steps.count
+    guard kind == .array else {
+      if isAtEnd { return try test(self) }
+      let member = path.steps[step].name.withUnsafeBytes(member(named:))
+      return try member?.containsValue(path, step: step + 1, depth: depth + 1, test) ?? false
+    }
+    guard !isAtEnd, let index = path.steps[step].index else {
+      return try containsElement { try $0.containsValue(path, step: step, depth: depth + 1, test) }
+    }
+    return try element(at: index)?.containsValue(path, step: step + 1, depth: depth + 1, test) ?? false
   }
 }

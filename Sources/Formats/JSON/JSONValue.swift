@@ -81,17 +81,36 @@ package struct JSONValue: Sendable {
 
   /// An array's elements; none for another kind of value.
   package var elements: [JSONValue] {
-    guard kind == .array else { return [] }
-    return withUnsafeBytes { bytes in
+    var elements: [JSONValue] = []
+    _ = containsElement { element in
+      elements.append(element)
+      return false
+    }
+    return elements
+  }
+
+  /// Whether this is an array with an element that meets the test. It stops at the first that does.
+  package func containsElement(where test: (JSONValue) throws -> Bool) rethrows -> Bool {
+    guard kind == .array else { return false }
+    return try withUnsafeBytes { bytes in
       let text = RawText(bytes)
-      var elements: [JSONValue] = []
       var start = text.skippingSpace(from: 1)
       while case let end = text.endOfValue(at: start), end > start {
-        elements.append(part(start..<end))
+        if try test(part(start..<end)) { return true }
         start = text.skippingSpace(from: text.skippingSpace(from: end) + 1)
       }
-      return elements
+      return false
     }
+  }
+
+  func element(at index: Int) -> JSONValue? {
+    var (position, found): (Int, JSONValue?) = (0, nil)
+    _ = containsElement { element in
+      if position == index { found = element }
+      position += 1
+      return found != nil
+    }
+    return found
   }
 
   func member(named name: UnsafeRawBufferPointer) -> JSONValue? {

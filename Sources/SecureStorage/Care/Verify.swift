@@ -47,7 +47,7 @@ extension SecureStore {
       guard verifier.isCatalogSound else { return verifier.result }
       var result = verifier.result
       result.problems += try verifyAudit().problems.filter { $0.error.code == .auditBroken }
-      result.problems += try IndexVerifier(snapshot: snapshot).problems()
+      result.problems += try IndexVerifier(snapshot: snapshot, reported: result.problems).problems()
       return result
     }
   }

@@ -54,7 +54,7 @@ package final class Workspace {
     let indexChanges = try indexChanges(
       at: address, replacing: old, with: document, allowingClashes: stamp != nil)
     return try changing {
-      for change in indexChanges { draft.changes.set(change) }
+      for change in indexChanges { try apply(change) }
       if let owner = address.owner { try register(owner) }
       if stamp == nil { totals.lastRevision &+= 1 }
       let envelope = Envelope(
@@ -72,7 +72,7 @@ package final class Workspace {
     guard let old = try catalog.entity(at: address) else { return false }
     let indexChanges = try indexChanges(at: address, replacing: old, with: nil)
     try changing {
-      for change in indexChanges { draft.changes.set(change) }
+      for change in indexChanges { try apply(change) }
       try removeIndexEntries(definedAt: address)
       try replace(old, at: address, with: nil, file: nil)
     }

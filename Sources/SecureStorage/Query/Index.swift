@@ -76,12 +76,7 @@ struct StoredIndex: Sendable {
 
   func covers(_ key: String) -> Bool { key.utf8.starts(with: definition.prefix.utf8) }
 
-  func terms(in document: JSONValue) -> Set<Term> {
-    let values = document.values(at: path)
-    var terms = Set(values.lazy.flatMap(Term.terms))
-    if values.count > 1 { terms.insert(Term(tag: .several)) }
-    return terms
-  }
+  func terms(in document: JSONValue) -> IndexTerms { IndexTerms(at: path, in: document) }
 
   func mustBeUnique(_ term: Term) -> Bool {
     definition.isUnique && [.bool, .number, .text].contains(term.tag)
@@ -92,7 +87,7 @@ struct StoredIndex: Sendable {
   func forEachRecord(
     in catalog: Catalog, read: @Sendable (Entity) throws -> ArraySlice<UInt8>,
     readAgain: (Entity) throws -> ArraySlice<UInt8>,
-    _ visit: (Entity, Result<Set<Term>, any Error>) throws -> Void
+    _ visit: (Entity, Result<IndexTerms, any Error>) throws -> Void
   ) throws {
     let records = catalog.entities(of: .record).filter { covers($0.address.key) }
     while case let batch = try Snapshot.nextBatch(from: records), !batch.isEmpty {

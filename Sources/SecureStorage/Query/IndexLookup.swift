@@ -35,7 +35,8 @@ struct IndexLookup {
         try entries.prefix { compareBytes($0.key, end) < 0 }.each { entry in
           let key = Bytes(IndexKeys.recordKey(of: entry))
           let address = Address(.record, owner: owner, key: String(decoding: key, as: UTF8.self))
-          if key.starts(with: prefix.utf8), scope.reaches(address) { found.append((key, address)) }
+          guard key.starts(with: prefix.utf8), scope.reaches(address), key != found.last?.key else { return }
+          found.append((key, address))
         }
         try Cancellation.check()
       }

@@ -6,10 +6,13 @@ struct IndexVerifier {
 
   let snapshot: Snapshot
 
-  /// A damaged record or definition is not reported again here.
+  /// What is known to be wrong with single files, and is not reported again.
+  let reported: [StoreProblem]
+
   func problems() throws -> [StoreProblem] {
     let catalog = try snapshot.catalog()
     let indexes = try IndexSet(in: catalog, read: snapshot.document)
+    for (name, error) in indexes.damaged { try requireReported(StoredIndex.address(of: name), error) }
     let known = indexes.sound.map(\.keys.prefix) + indexes.damaged.map { IndexKeys(name: $0.name).prefix }
     let orphan = try catalog.items(withPrefix: [Space.index.rawValue])
       .filter { entry in !known.contains { entry.key.starts(with: $0) } }.next()
@@ -24,17 +27,23 @@ struct IndexVerifier {
     try index.forEachRecord(in: catalog, read: snapshot.engine.document, readAgain: snapshot.document) {
       record, terms in
       let address = record.address
-      if case .failure(let error) = terms, error.concernsOneFile { return _ = unread.insert(address) }
-      let terms = try terms.get()
-      let entries = terms.map { index.keys.entry(for: $0, of: address) }
-      let present = try entries.count { try catalog.value(for: $0.key) == $0.value }
-      due += present
-      if present < entries.count {
+      if case .failure(let error) = terms {
+        try requireReported(address, error)
+        return _ = unread.insert(address)
+      }
+      var (present, isComplete, rival): (DistinctCount, Bool, Address?) = (DistinctCount(), true, nil)
+      try terms.get().forEach { term in
+        let entry = index.keys.entry(for: term, of: address)
+        if try catalog.value(for: entry.key) == entry.value { present.add(term) } else { isComplete = false }
+        guard rival == nil, index.mustBeUnique(term) else { return }
+        rival = try index.keys.rival(of: address, for: term, in: catalog)
+      }
+      due += present.finish()
+      if !isComplete {
         problems.append(problem(address, .indexDamaged("The index \"\(name)\" lacks the \(address.label).")))
       }
-      for term in terms where index.mustBeUnique(term) {
-        guard let rival = try index.keys.rival(of: address, for: term, in: catalog) else { continue }
-        return problems.append(problem(address, .uniqueViolation(address.key, with: rival.key, in: name)))
+      if let rival {
+        problems.append(problem(address, .uniqueViolation(address.key, with: rival.key, in: name)))
       }
     }
     var surplus = -due
@@ -47,8 +56,32 @@ struct IndexVerifier {
     ]
   }
 
+  /// A file that failed only this time has not been checked, and must not pass for one that has.
+  private func requireReported(_ address: Address, _ error: any Error) throws {
+    let isReported = reported.contains { $0.key == address.key && $0.owner == address.owner }
+    guard error.concernsOneFile, isReported else { throw error }
+  }
+
   private func problem(_ record: Address?, _ error: StoreError) -> StoreProblem {
     StoreProblem(kind: Self.problemKind, key: record?.key, owner: record?.owner, file: nil, error: error)
+  }
+}
+
+/// Counts different terms, in 16 bytes for each however long it is.
+private struct DistinctCount {
+  private var digests: [(Int, Int)] = []
+
+  mutating func add(_ term: Term) {
+    var hasher = Hasher()
+    hasher.combine(term)
+    let first = hasher.finalize()
+    hasher.combine(first)
+    digests.append((first, hasher.finalize()))
+  }
+
+  mutating func finish() -> Int {
+    digests.sort(by: <)
+    return digests.indices.count { $0 == 0 || digests[$0] != digests[$0 - 1] }
   }
 }
 
@@ -62,7 +95,7 @@ extension ChangeSet {
     if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
     for index in indexes.sound {
       try index.forEachRecord(in: catalog, read: read, readAgain: read) { record, terms in
-        for term in try terms.get() { set(index.keys.entry(for: term, of: record.address)) }
+        try terms.get().forEach { set(index.keys.entry(for: $0, of: record.address)) }
       }
     }
   }

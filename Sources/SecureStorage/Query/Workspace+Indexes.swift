@@ -21,7 +21,12 @@ extension Workspace {
     guard address.kind == .record else { return nil }
     for index in try indexes().sound where index.definition.isUnique && index.covers(address.key) {
       let terms = index.terms(in: JSONValue(trusted: document))
-      if let rival = try rival(of: address, for: terms, in: index) { return rival }
+      var rival: Address?
+      try terms.forEach { term in
+        guard rival == nil, index.mustBeUnique(term) else { return }
+        rival = try index.keys.rival(of: address, for: term, in: catalog)
+      }
+      if let rival { return rival }
     }
     return nil
   }
@@ -31,24 +36,43 @@ extension Workspace {
   func indexChanges(
     at address: Address, replacing old: Entity?, with document: UnsafeRawBufferPointer?,
     allowingClashes: Bool = false
-  ) throws -> [Item] {
+  ) throws -> [IndexChange] {
     guard address.kind == .record else { return [] }
     let indexes = try indexes()
     if document != nil, let damage = indexes.damaged.first { throw damage.error }
-    var changes = try indexes.damaged.flatMap { try removals(of: address, in: IndexKeys(name: $0.name)) }
+    var changes = indexes.damaged.map {
+      IndexChange(keys: IndexKeys(name: $0.name), record: address, had: nil)
+    }
     let covering = indexes.sound.filter { $0.covers(address.key) }
     guard !covering.isEmpty else { return changes }
 
     let (before, after) = (try old.flatMap(documentIfSound), document.map { JSONValue(trusted: Bytes($0)) })
     for index in covering {
-      let (had, has) = (before.map(index.terms) ?? [], after.map(index.terms) ?? [])
-      let added = has.subtracting(had)
-      if !allowingClashes { try requireUnique(added, of: address, in: index) }
-      if old != nil && before == nil { changes += try removals(of: address, in: index.keys) }
-      changes += had.subtracting(has).map { index.keys.entry(for: $0, of: address).removal }
-      changes += added.map { index.keys.entry(for: $0, of: address) }
+      let had = old == nil ? IndexTerms() : before.map(index.terms)
+      let has = after.map(index.terms) ?? IndexTerms()
+      if !allowingClashes { try requireUnique(has, of: address, in: index) }
+      changes.append(IndexChange(keys: index.keys, record: address, had: had, has: has))
     }
     return changes
+  }
+
+  func apply(_ change: IndexChange) throws {
+    let (keys, record) = (change.keys, change.record)
+    let kept = change.had?.held.intersection(change.has.held) ?? []
+    if let had = change.had {
+      try had.forEach { term in
+        if !kept.contains(term) { try setCatalogValue(nil, for: keys.entry(for: term, of: record).key) }
+      }
+    } else {
+      try catalog.items(withPrefix: keys.prefix(owner: record.owner))
+        .filter { IndexKeys.recordKey(of: $0).elementsEqual(record.key.utf8) }
+        .each { try setCatalogValue(nil, for: $0.key) }
+    }
+    try change.has.forEach { term in
+      guard !kept.contains(term) else { return }
+      let entry = keys.entry(for: term, of: record)
+      try setCatalogValue(entry.value, for: entry.key)
+    }
   }
 
   /// Stores a definition, and indexes the records that are there already.
@@ -56,9 +80,7 @@ extension Workspace {
     try write(index.document(), to: StoredIndex.address(of: index.definition.name))
     try index.forEachRecord(in: catalog, read: engine.document, readAgain: document) { record, terms in
       try requireUnique(terms.get(), of: record.address, in: index)
-      for entry in try terms.get().map({ index.keys.entry(for: $0, of: record.address) }) {
-        try setCatalogValue(entry.value, for: entry.key)
-      }
+      try apply(IndexChange(keys: index.keys, record: record.address, had: IndexTerms(), has: terms.get()))
     }
   }
 
@@ -74,25 +96,23 @@ extension Workspace {
     do { return JSONValue(try document(of: record)) } catch  where error.concernsOneFile { return nil }
   }
 
-  /// For when the record's terms cannot be known: it searches all of the owner's entries.
-  private func removals(of record: Address, in keys: IndexKeys) throws -> [Item] {
-    try catalog.items(withPrefix: keys.prefix(owner: record.owner))
-      .filter { IndexKeys.recordKey(of: $0).elementsEqual(record.key.utf8) }.take().map(\.removal)
-  }
-
-  private func rival(of record: Address, for terms: Set<Term>, in index: StoredIndex) throws -> Address? {
-    for term in terms where index.mustBeUnique(term) {
-      if let rival = try index.keys.rival(of: record, for: term, in: catalog) { return rival }
+  /// A value that the record has already is not checked again, since a rebuild may have let a clash in.
+  private func requireUnique(_ terms: IndexTerms, of record: Address, in index: StoredIndex) throws {
+    guard index.definition.isUnique else { return }
+    try terms.forEach { term in
+      guard index.mustBeUnique(term), let rival = try index.keys.rival(of: record, for: term, in: catalog),
+        try catalog.value(for: index.keys.entry(for: term, of: record).key) == nil
+      else { return }
+      throw StoreError.uniqueViolation(record.key, with: rival.key, in: index.definition.name)
     }
-    return nil
-  }
-
-  private func requireUnique(_ terms: Set<Term>, of record: Address, in index: StoredIndex) throws {
-    guard let rival = try rival(of: record, for: terms, in: index) else { return }
-    throw StoreError.uniqueViolation(record.key, with: rival.key, in: index.definition.name)
   }
 }
 
-extension Item {
-  fileprivate var removal: Item { Item(key: key, value: []) }
+/// How a write or delete changes one record's entries in one index.
+struct IndexChange {
+  let keys: IndexKeys
+  let record: Address
+  /// Nil where the old terms cannot be known, so that all of the owner's entries must be searched.
+  let had: IndexTerms?
+  var has: IndexTerms = IndexTerms()
 }

@@ -26,14 +26,15 @@ struct Rehearsal {
     let earlier = latest.updateValue(count, forKey: Self.digest(address.catalogKey))
     if let earlier { superseded.insert(earlier) }
     for index in indexes.sound where index.definition.isUnique && index.covers(address.key) {
-      for term in index.terms(in: JSONValue(trusted: document)) where index.mustBeUnique(term) {
+      try index.terms(in: JSONValue(trusted: document)).forEach { term in
+        guard index.mustBeUnique(term) else { return }
         let prefix = index.keys.prefix(owner: address.owner, term: term)
         let claim = claims.updateValue(count, forKey: Self.digest(prefix))
         let holders = try catalog.items(withPrefix: prefix).take().map(index.keys.record(of:))
         // As in a save, a value that the record has already is not checked again.
-        if earlier == nil ? holders.contains(address) : claim == earlier { continue }
+        if claim == count || (earlier == nil ? holders.contains(address) : claim == earlier) { return }
         let rival = holders.first { !hasSeen($0) }
-        guard rival != nil || claim.map(superseded.contains) == false else { continue }
+        guard rival != nil || claim.map(superseded.contains) == false else { return }
         // The rival of a shared record may be out of the scope's reach.
         throw address.owner == snapshot.scope.owner
           ? StoreError.uniqueViolation(address.key, with: rival?.key, in: index.definition.name)
