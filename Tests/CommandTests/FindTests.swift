@@ -37,6 +37,25 @@ import Testing
     #expect(entries.map { $0["keys"] as? [String] } == [["p/2"]])
   }
 
+  @Test func everySearchThatCoveredAKeyIsShownWithoutItsValues() throws {
+    try runner.succeed("find", "p/1", "--where", "city=Quillhaven", "--count")
+    try runner.succeed("find", "p/", "--where", "city=Nowhere", "--where", "age>987654")
+    try runner.succeed("find", "p/2", "--where", "id=0")
+    try runner.succeed("find", "q/", "--where", "id=0")
+    func searches(_ flag: String, _ value: String) throws -> [[String: String]] {
+      try runner.succeed("audit", flag, value, "--json").jsonLines()
+        .filter { $0["keys"] as? [String] == [] }.compactMap { $0["details"] as? [String: String] }
+    }
+    #expect(
+      try searches("--key", "p/1") == [
+        ["prefix": "p/1", "fields": "city", "counted": "1"], ["prefix": "p/", "fields": "age, city"],
+      ])
+    #expect(try searches("--prefix", "p/2").map { $0["prefix"] } == ["p/", "p/2"])
+    #expect(try searches("--prefix", "p").map { $0["prefix"] } == ["p/1", "p/", "p/2"])
+    let log = try runner.succeed("audit", "--json").text
+    #expect(!["Quillhaven", "Nowhere", "987654"].contains { log.contains($0) })
+  }
+
   @Test func indexesAreAddedListedEnforcedAndRemoved() throws {
     #expect(try runner.run("index", "add", "city", "--field", "city", "--unique").status == 6)
     try runner.succeed("index", "add", "id", "--field", "id", "--unique")

@@ -7,9 +7,9 @@ public struct AuditQuery: Sendable {
   public var types: Set<AuditEventType>
   /// Entries that concern this user, or that name the user as the actor.
   public var userID: UUID?
-  /// Entries that name this record.
+  /// Entries that name this record, and searches under a prefix that covers it.
   public var key: String?
-  /// Entries that name a record whose key starts with this.
+  /// Entries that name a record whose key starts with this, and searches that could have met one.
   public var keyPrefix: String?
   /// The earliest time, itself included.
   public var since: Date?
@@ -76,6 +76,7 @@ package struct AuditMatcher {
     }
     if let user, entry["userId"]?.string != user, entry["actor"]?.string != user { return false }
     guard key != nil || keyPrefix != nil else { return true }
+    if let searched = SearchLog.prefix(searchedBy: entry), overlaps(searched) { return true }
     return entry["keys"]?.elements.contains { wants(key: $0.stringBytes ?? []) } ?? false
   }
 
@@ -84,6 +85,12 @@ package struct AuditMatcher {
     var entry = try AuditEntry(stored)
     if query.showsOnlyMatchingKeys { entry.keys.removeAll { !wants(key: Bytes($0.utf8)) } }
     return entry
+  }
+
+  /// Whether a key that the query asks for can start with `prefix`.
+  private func overlaps(_ prefix: Bytes) -> Bool {
+    if let key { return key.starts(with: prefix) && wants(key: key) }
+    return wants(key: prefix) || keyPrefix?.starts(with: prefix) == true
   }
 
   package func wants(key candidate: Bytes) -> Bool {

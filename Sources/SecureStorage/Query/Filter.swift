@@ -56,7 +56,7 @@ public struct Filter: Sendable {
     public init(booleanLiteral truth: Bool) { self.init(truth) }
   }
 
-  fileprivate let field: String
+  let field: String
   fileprivate let comparison: Comparison
   fileprivate let value: Value
 
@@ -144,7 +144,7 @@ struct Condition: Sendable {
   var isUpperBound: Bool { accepts.below }
 
   func holds(in document: JSONValue) -> Bool {
-    document.values(at: path).contains { Term.terms(of: $0).contains(where: isAccepted) }
+    document.containsValue(at: path) { Term.terms(of: $0).contains(where: isAccepted) }
       != (comparison == .notEqual)
   }
 

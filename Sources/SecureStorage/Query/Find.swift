@@ -18,25 +18,29 @@ extension Snapshot {
   }
 
   /// Hands over each record that meets every filter, holding only a batch of documents at a time.
-  /// Where reads are logged, the keys that are handed over are logged first.
+  /// Where reads are logged, the search is logged first, and so are the keys that are handed over.
   public func forEachRecord(
     withPrefix prefix: String = "", where filters: [Filter], limit: Int? = nil,
     _ body: (Record) throws -> Void
   ) throws {
-    try Search(in: self, prefix: prefix, filters: filters).run(limit: limit ?? .max) { records in
+    let search = try Search(in: self, prefix: prefix, filters: filters)
+    try engine.logReads([search.event(.dataSearched)], as: scope.readLogging)
+    try search.run(limit: limit ?? .max) { records in
       try noteReads(of: records.map(\.key))
       try logReads()
       try records.forEach(body)
     }
   }
 
-  /// How many records under `prefix` meet every filter. Where reads are logged, the number is.
+  /// How many records under `prefix` meet every filter. Without a filter it opens no record. Where reads
+  /// are logged, the search and the number are.
   public func count(withPrefix prefix: String = "", where filters: [Filter]) throws -> Int {
-    var count = 0
-    try Search(in: self, prefix: prefix, filters: filters).run(limit: .max) { count += $0.count }
-    let event = scope.event(.dataAccessed, keys: [], details: ["counted": String(count), "prefix": prefix])
+    let search = try Search(in: self, prefix: prefix, filters: filters)
+    let count = Result { try search.count() }
+    var event = search.event(.dataAccessed)
+    if case .success(let count) = count { event.details["counted"] = String(count) }
     try engine.logReads([event], as: scope.readLogging)
-    return count
+    return try count.get()
   }
 
   /// How such a search would be carried out. It reads no record.
@@ -76,6 +80,7 @@ private struct Search {
   private let catalog: Catalog
   private let prefix: String
   private let conditions: [Condition]
+  private let fields: [String]
   let lookup: IndexLookup?
 
   init(in snapshot: Snapshot, prefix: String, filters: [Filter]) throws {
@@ -83,9 +88,27 @@ private struct Search {
     self.prefix = try RecordKey.normalizedPrefix(prefix)
     catalog = try snapshot.catalog()
     conditions = try filters.map(Condition.init)
+    fields = filters.map(\.field)
     let (engine, view) = (snapshot.engine, snapshot.view)
     let indexes = try engine.indexes(at: view.ledger.totals, in: view.catalog, read: engine.heldDocument)
     lookup = IndexLookup.best(of: indexes.sound, prefix: self.prefix, conditions: conditions)
+  }
+
+  func event(_ type: AuditEventType) -> AuditEvent {
+    snapshot.scope.event(type, keys: [], details: SearchLog.details(prefix: prefix, fields: fields))
+  }
+
+  func count() throws -> Int {
+    var count = 0
+    guard conditions.isEmpty else {
+      try run(limit: .max) { count += $0.count }
+      return count
+    }
+    try snapshot.scope.records(in: catalog, prefix: prefix).each { _ in
+      count += 1
+      if count.isMultiple(of: Self.batchCount) { try Cancellation.check() }
+    }
+    return count
   }
 
   /// A damaged record is an error, since nobody can tell whether it matches.

@@ -50,6 +50,41 @@ import Testing
     #expect(try store.explain(where: [Filter("mail", .equal, "m7")]).index == nil)
   }
 
+  @Test func aCountWithoutAFilterOpensNoRecord() throws {
+    let system = RecordingFileSystem()
+    let store = try place.open { $0.fileSystem = system }
+    #expect(try store.indexes() == [Self.byMail])
+    let before = system.openedEntityFiles.count
+    #expect(try store.count(withPrefix: "p/1", where: []) == 11)
+    #expect(system.openedEntityFiles.count == before)
+  }
+
+  @Test func aSearchThatFailsIsLogged() throws {
+    try ScratchStore.flip(place.file(of: "p/1"))
+    let store = try place.open { $0.logsReads = true }
+    #expect(failure { try store.find(where: [Filter("a", .equal, 1)]) }?.code == .recordDamaged)
+    #expect(failure { try store.count(where: [Filter("b", .equal, 1)]) }?.code == .recordDamaged)
+    let entries = try store.auditEntries(matching: AuditQuery(key: "p/2"))
+    #expect(entries.compactMap { $0.details["fields"] } == ["a", "b"])
+  }
+
+  @Test func aLongArrayIsIndexedReplacedAndErased() throws {
+    let store = try ScratchStore().open { $0.fileSystem = MemoryFileSystem() }
+    func keys(_ number: Int) throws -> [String] {
+      try store.find(where: [Filter("a", .equal, Filter.Value(number))]).map(\.key)
+    }
+    try store.save(["a": Array(0..<1500) + [1400, 3]], forKey: "long")
+    try store.addIndex(Index("a", field: "a", isUnique: true))
+    #expect(try entries(in: store).count == 1501)
+    #expect(failure { try store.save(["a": 1499], forKey: "other") }?.code == .uniqueViolation)
+    #expect(try store.verify().problems == [])
+    try store.save(["a": Array((300..<1800).reversed())], forKey: "long")
+    #expect(try [299, 300, 1000, 1799].map(keys) == [[], ["long"], ["long"], ["long"]])
+    #expect(try entries(in: store).count == 1501)
+    try store.erase(keys: ["long"])
+    #expect(try entries(in: store) == [])
+  }
+
   @Test func aTransactionCanCatchAClashAndGoOn() throws {
     try place.use { store in
       try store.transaction { transaction in
