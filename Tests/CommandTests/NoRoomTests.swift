@@ -37,6 +37,15 @@ import Testing
     try runner.succeed("verify")
   }
 
+  @Test func aFailedPutNeverSaysThatItsChangeIsSafe() throws {
+    // The read leaves an audit entry in the journal, so that closing needs a new file too, and warns.
+    try runner.succeed("get", "a")
+    let outcome = try refusingNewFiles(for: "inodes").run("put", "b", "document")
+    #expect(outcome.status == 1 && outcome.errors.contains("warning:"), "\(outcome)")
+    #expect(!outcome.errors.contains("safe"), "\(outcome)")
+    #expect(try runner.succeed("ls").lines == ["a"])
+  }
+
   @Test func aFileSizeLimitIsNotCalledAFullDisk() throws {
     try runner.write("large", "\"" + String(repeating: "x", count: 3 << 20) + "\"")
     let outcome = try runner.script("ulimit -f 2048; secstore put b large --json")
