@@ -3,6 +3,7 @@ import Glibc
 /// Who and where this process is.
 package enum SystemIdentity {
   package static var userID: UInt32 { geteuid() }
+  package static var groupID: UInt32 { getegid() }
 
   /// The Unix login, or the numeric id where it has no name.
   package static let login: String = {
@@ -28,4 +29,9 @@ package enum SystemIdentity {
     guard let count = try? Errno.check({ read(file, &buffer, buffer.count) }), count > 0 else { return nil }
     return String(decoding: buffer[..<count], as: UTF8.self)
   }
+}
+
+extension FileStatus {
+  /// Whether this process may change the file's mode.
+  package var isOursToChange: Bool { SystemIdentity.userID == 0 || owner == SystemIdentity.userID }
 }

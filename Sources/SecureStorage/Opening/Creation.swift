@@ -32,7 +32,7 @@ struct Creation {
     let isResumed = try unfinishedID(in: store) != nil
     var site: Site?
     do {
-      if try store.status().permissions != 0o700 { try store.setPermissions(0o700) }
+      try makePrivate(store)
       let made = try Site(location, store: store, catalog: catalog, masterKeys: keys(in: store))
       site = made
       return try fill(made, populate: populate)
@@ -42,6 +42,19 @@ struct Creation {
         try? undo(site, store: store, catalog: catalog, removingDirectory: wasMissing)
       }
       throw error
+    }
+  }
+
+  /// A volume that belongs to root keeps its mode, which is what lets this user write to it.
+  private func makePrivate(_ store: Directory) throws {
+    let status = try store.status()
+    if status.isOursToChange {
+      if status.permissions != 0o700 { try store.setPermissions(0o700) }
+    } else if status.permissions & 0o002 != 0 {
+      location.options.onWarning(
+        StoreError(
+          .permissionDenied, "Every user can remove files from \(store.path), which belongs to another user.",
+          hint: "Have its owner restrict it, or keep the store in a directory inside it."))
     }
   }
 

@@ -54,26 +54,26 @@ extension Engine {
     }
   }
 
-  /// Copying a store often loosens its modes. The directory goes last, as the sign that the rest is done.
+  /// Copying a store often loosens its modes. The directories go last, as the sign that the rest is done.
+  /// A volume that belongs to root keeps its mode, which is what lets this user write to it.
   private func tightenIfLoosened() throws {
-    let modes = try [
-      layout.store.status(), layout.catalog.status(), layout.store.status(of: Manifest.fileName),
-    ]
-    if modes.contains(where: { ($0?.permissions ?? 0) & 0o077 != 0 }) { try tightenPermissions() }
-  }
-
-  private func tightenPermissions() throws {
-    for directory in [layout.catalog, layout.store] {
-      var names: [String] = []
-      try directory.forEachName { if layout.isOwn($0, in: directory) { names.append($0) } }
-      for name in names {
-        guard let status = try directory.status(of: name), status.kind == .file,
-          status.permissions & 0o077 != 0
-        else { continue }
-        try directory.openIfPresent(name, for: .reading)?.setPermissions(status.permissions & 0o600)
-      }
+    let directories = try [layout.catalog] + (layout.store.status().isOursToChange ? [layout.store] : [])
+    let modes = try directories.map { try $0.status() } + [layout.store.status(of: Manifest.fileName)]
+    guard modes.contains(where: { ($0?.permissions ?? 0) & 0o077 != 0 }) else { return }
+    for directory in [layout.catalog, layout.store] { try tightenFiles(in: directory) }
+    for directory in directories {
       let permissions = try directory.status().permissions
       if permissions & 0o077 != 0 { try directory.setPermissions(permissions & 0o700) }
+    }
+  }
+
+  private func tightenFiles(in directory: Directory) throws {
+    var names: [String] = []
+    try directory.forEachName { if layout.isOwn($0, in: directory) { names.append($0) } }
+    for name in names {
+      guard let status = try directory.status(of: name), status.kind == .file, status.permissions & 0o077 != 0
+      else { continue }
+      try directory.openIfPresent(name, for: .reading)?.setPermissions(status.permissions & 0o600)
     }
   }
 }
