@@ -24,7 +24,7 @@ package final class MasterKeys: Sendable {
   let presence: any PresenceCheck
   private let state: Locked<State> = Locked(State())
   /// Held from reading the file to adopting it. It is not the state's lock, so keys never wait for the disk.
-  private let turn: NSLock = NSLock()
+  private let turn: Lock = Lock()
 
   private init(_ file: OpenKeyFile, context: KeyFileContext, presence: any PresenceCheck) {
     storeID = file.contents.storeID

@@ -15,10 +15,20 @@ public protocol StoreClock: Sendable {
 
 /// An action that a clock will run later, unless this is released first.
 public final class ClockTimer: Sendable {
+  /// False if the system allowed no thread to wait on, so that the action may run late or never.
+  package let isArmed: Bool
   private let cancel: @Sendable () -> Void
 
   /// For a clock of your own: `cancel` withdraws the action.
-  public init(cancel: @escaping @Sendable () -> Void) { self.cancel = cancel }
+  public init(cancel: @escaping @Sendable () -> Void) {
+    isArmed = true
+    self.cancel = cancel
+  }
+
+  package init(isArmed: Bool, cancel: @escaping @Sendable () -> Void) {
+    self.isArmed = isArmed
+    self.cancel = cancel
+  }
 
   deinit { cancel() }
 }
@@ -47,17 +57,8 @@ public struct SystemClock: StoreClock {
 
   /// Runs `action` after `delay`; if the machine sleeps past that, within a second of its waking.
   public func schedule(after delay: Duration, _ action: @escaping @Sendable () -> Void) -> ClockTimer {
-    let pending = Locked<(@Sendable () -> Void)?>(action)
-    run(pending, at: uptime + delay.withinTimerRange, on: DispatchQueue(label: "secstore.timer"))
-    return ClockTimer { pending.withLock { $0 = nil } }
-  }
-
-  /// Dispatch's own clock stops while the machine sleeps, so the wait is made in short steps.
-  private func run(_ pending: Locked<(@Sendable () -> Void)?>, at due: Duration, on queue: DispatchQueue) {
-    queue.asyncAfter(deadline: .now() + min(max((due - uptime) / .seconds(1), 0), 1)) {
-      guard let action = pending.withLock({ $0 }) else { return }
-      if uptime >= due { action() } else { run(pending, at: due, on: queue) }
-    }
+    let (id, isArmed) = Timers.shared.add(after: delay, action)
+    return ClockTimer(isArmed: isArmed) { Timers.shared.cancel(id) }
   }
 }
 

@@ -30,7 +30,7 @@ public final class SecureStore: RecordStore {
   /// The newest schema version that the app has migrated to, which outlasts locking.
   let knownSchema: Locked<Int?> = Locked(nil)
   /// Keeps locking, unlocking and closing in order.
-  private let lifecycle: NSLock = NSLock()
+  private let lifecycle: Lock = Lock()
 
   private init(_ engine: Engine, at location: Location) {
     var location = location

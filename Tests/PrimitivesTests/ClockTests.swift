@@ -34,4 +34,15 @@ import Testing
     withExtendedLifetime(timer) { #expect(time - start >= .milliseconds(20)) }
     #expect(UUID(uuidString: clock.bootID) != nil)
   }
+
+  @Test func systemTimersRunWhenDueUnlessReleased() throws {
+    let (clock, fired, last) = (SystemClock(), Locked<[String]>([]), Completion())
+    let timers = [
+      clock.schedule(after: .seconds(3600)) { fired.withLock { $0.append("far") } },
+      clock.schedule(after: .milliseconds(300)) { last.finish(.success(())) },
+    ]
+    _ = clock.schedule(after: .milliseconds(250)) { fired.withLock { $0.append("released") } }
+    try withExtendedLifetime(timers) { try last.wait() }
+    #expect(fired.withLock { $0 } == [])
+  }
 }

@@ -10,6 +10,12 @@ int clinux_sync_file_system(int descriptor);
 /// shared file systems it can report success without having asked the layer below.
 int clinux_can_sync_file_system(int descriptor);
 
+/// How many processors this thread may run on.
+long clinux_processor_count(void);
+
+/// Opens a directory only to reach the files in it by name, which takes no right to list it.
+int clinux_open_directory_for_lookup(const char *path);
+
 /// As `fstat`, but without the times. Asking for those makes Linux stamp the next write finely, and then
 /// each `fdatasync` of the file has to write its inode too.
 int clinux_status_without_times(int descriptor, struct stat *status);

@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 
 /// Lets a process tidy up between Ctrl-Z and being stopped.
 package enum Suspension {
@@ -7,9 +7,11 @@ package enum Suspension {
 
   /// From now on SIGTSTP runs `handler`, on a thread of its own, whatever the others are doing. It must
   /// call `stop`. Call this once.
-  package static func handle(with handler: @escaping @Sendable () -> Void) {
+  package static func handle(with handler: @escaping @Sendable () -> Void) throws {
     sem_init(requests, 0, 0)
-    Thread.detachNewThread { while (try? Errno.check { sem_wait(requests) }) != nil { handler() } }
+    do { try startThread { while (try? Errno.check { sem_wait(requests) }) != nil { handler() } } } catch {
+      throw StoreError(error, trying: "start the thread that wipes the keys on Ctrl-Z")
+    }
     signal(SIGTSTP) { _ in sem_post(Suspension.requests) }
   }
 

@@ -12,7 +12,7 @@ final class GuardedMemory: @unchecked Sendable {
   private static let cellSize: Int = 64
   private static let blockSize: Int = 8192
 
-  private let lock: NSLock = NSLock()
+  private let lock: Lock = Lock()
   private var freeCells: [UnsafeMutableRawPointer] = []
 
   /// Zero-filled.

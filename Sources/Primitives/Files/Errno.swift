@@ -34,6 +34,7 @@ extension StoreError {
       case EACCES, EPERM: (.permissionDenied, "Check its owner and permissions.")
       case EROFS: (.permissionDenied, "The file system is read-only.")
       case ENOENT, ENOTDIR, EISDIR, ENAMETOOLONG, ELOOP: (.systemFailure, "Check the path.")
+      case EAGAIN: (.systemFailure, "Raise the limit on threads and processes (TasksMax, ulimit -u).")
       case EMFILE, ENFILE: (.systemFailure, "Close some files, or raise the limit with ulimit -n.")
       default: (.systemFailure, "Check the disk and the system log, then try again.")
       }

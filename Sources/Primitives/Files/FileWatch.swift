@@ -1,4 +1,3 @@
-import Dispatch
 import Glibc
 
 /// Reports writes to a file for as long as it lives.
@@ -11,23 +10,21 @@ package final class FileWatch: Sendable {
 }
 
 extension LinuxFileSystem {
-  private static let watchQueue: DispatchQueue = DispatchQueue(label: "secstore.watch")
-
   package func watch(_ path: String, onWrite: @escaping @Sendable () -> Void) throws(Errno) -> FileWatch {
-    let events = try Errno.check { inotify_init1(O_CLOEXEC | O_NONBLOCK) }
-    do { try Errno.check { inotify_add_watch(events, path, UInt32(IN_MODIFY | IN_DONT_FOLLOW)) } } catch {
-      close(events)
-      throw error
-    }
-    let source = DispatchSource.makeReadSource(fileDescriptor: events, queue: Self.watchQueue)
-    source.setEventHandler {
+    let original = try Errno.check { inotify_init1(O_CLOEXEC | O_NONBLOCK) }
+    defer { close(original) }
+    try Errno.check { inotify_add_watch(original, path, UInt32(IN_MODIFY | IN_DONT_FOLLOW)) }
+    let (events, stop) = (try Descriptor(copying: original), try Descriptor.pipe())
+    try startThread {
       var discarded = Bytes(repeating: 0, count: 4096)
-      while Glibc.read(events, &discarded, 4096) == 4096 {}
-      onWrite()
+      var watched = [events, stop.reading].map { pollfd(fd: $0.number, events: Int16(POLLIN), revents: 0) }
+      while watched[1].revents == 0 {
+        // It can fail only for want of memory, which passes.
+        guard poll(&watched, 2, -1) > 0, watched[0].revents != 0 else { continue }
+        while Glibc.read(events.number, &discarded, 4096) == 4096 {}
+        onWrite()
+      }
     }
-    source.setCancelHandler { close(events) }
-    source.activate()
-    let running = Locked(source)
-    return FileWatch { running.withLock { $0.cancel() } }
+    return FileWatch { _ = Glibc.write(stop.writing.number, "\n", 1) }
   }
 }

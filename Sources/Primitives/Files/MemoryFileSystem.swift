@@ -13,7 +13,7 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
 
   private static let maximumFileSize: Int = 1 << 40
 
-  private let lock: NSLock = NSLock()
+  private let lock: Lock = Lock()
   private let onChange: (@Sendable (FileTree.Change, NodeID) -> Void)?
   private var files: FileTree
   private var openFiles: [Int32: OpenFile] = [:]
@@ -180,9 +180,7 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
   }
 
   private func locked<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure) -> Result {
-    lock.lock()
-    defer { lock.unlock() }
-    return try body()
+    try lock.withLock(body)
   }
 
   private func update(_ file: Int32, _ change: FileTree.Change) throws(Errno) {

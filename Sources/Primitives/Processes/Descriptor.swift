@@ -1,7 +1,7 @@
 import CLinux
 import Glibc
 
-/// A descriptor that is meant for a child process, closed when the last reference goes.
+/// A descriptor that can be given to a child process, closed when the last reference goes.
 final class Descriptor: Sendable {
   /// Above the numbers that the child will know its descriptors by, so that none is overwritten on the way.
   private static let lowestNumber: Int32 = 16

@@ -1,5 +1,3 @@
-import Foundation
-
 /// Work that was started on another thread.
 package protocol BackgroundWork: Sendable {
   /// Returns when the work has ended, and throws what it threw.
@@ -8,7 +6,7 @@ package protocol BackgroundWork: Sendable {
 
 /// The outcome of work on another thread, for a thread that blocks until it is known.
 package final class Completion: BackgroundWork, @unchecked Sendable {
-  private let condition: NSCondition = NSCondition()
+  private let condition: ConditionLock = ConditionLock()
   private var outcome: Result<Void, any Error>?
 
   package init() {}

@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 
 /// A moment to stop waiting at, which setting the calendar clock does not move.
 package struct Deadline: Sendable {
@@ -21,11 +21,11 @@ package struct Deadline: Sendable {
   }
 
   /// Waits on a locked condition until `isReady`. False if time runs out first.
-  package func wait(on condition: NSCondition, until isReady: () -> Bool) throws -> Bool {
+  package func wait(on condition: ConditionLock, until isReady: () -> Bool) throws -> Bool {
     while !isReady() {
       if hasPassed { return false }
       try Cancellation.check()
-      _ = condition.wait(until: Date(timeIntervalSinceNow: 0.05))
+      condition.wait(atMost: .milliseconds(50))
     }
     return true
   }

@@ -1,67 +1,70 @@
-import Foundation
-
 /// Runs blocking work on threads of our own, so that syncs, lock waits and password hashing never
-/// hold up Swift's cooperative pool.
+/// hold up Swift's cooperative pool. If the system allows no more threads, the caller does the work.
 package func offload<Result: Sendable>(_ work: @escaping @Sendable () throws -> Result) async throws -> Result
 {
   try await Cancellation.suspend { cancellation, continuation in
-    Workers.shared.run(isWaitedFor: false) {
+    let job: Workers.Job = {
       continuation.resume(with: Swift.Result { try Cancellation.following(cancellation, work) })
     }
+    if !Workers.shared.accept(job, whenFull: .queue) { job() }
   }
 }
 
 /// Starts blocking work on one of those threads at once. It never queues, since all the others may be
-/// waiting for it.
+/// waiting for it. If the system allows no more threads, the work is done before this returns.
 package func inBackground(_ work: @escaping @Sendable () -> Void) {
-  Workers.shared.run(isWaitedFor: true, work)
-}
-
-/// Runs `work` on each element, on all cores, and returns the results in order or the first failure.
-package func parallelMap<Element: Sendable, Output: Sendable>(
-  _ elements: [Element], _ work: @Sendable (Element) throws -> Output
-) throws -> [Output] {
-  let sliceLength = 32
-  guard elements.count > sliceLength else { return try elements.map(work) }
-  let starts = Array(stride(from: 0, to: elements.count, by: sliceLength))
-  let slices = Locked([Result<[Output], any Error>](repeating: .success([]), count: starts.count))
-  DispatchQueue.concurrentPerform(iterations: starts.count) { index in
-    let result = Result { try elements[starts[index]...].prefix(sliceLength).map(work) }
-    slices.withLock { $0[index] = result }
-  }
-  return try slices.withLock { $0 }.flatMap { try $0.get() }
+  if !Workers.shared.accept(work, whenFull: .grow) { Cancellation.ignoringTask(work) }
 }
 
 /// A pool that grows while work waits and shrinks when idle.
-private final class Workers: @unchecked Sendable {
+final class Workers: @unchecked Sendable {
+  typealias Job = @Sendable () -> Void
+
+  /// What becomes of a job when the pool is at its limit and every thread is busy.
+  enum Overflow {
+    case queue
+    case grow
+    case refuse
+  }
+
   static let shared: Workers = Workers()
 
   private static let maximumThreads: Int = 128
-  private static let idleSeconds: TimeInterval = 10
+  private static let idleTime: Duration = .seconds(10)
 
-  private let condition: NSCondition = NSCondition()
-  private var queue: [@Sendable () -> Void] = []
+  private let condition: ConditionLock = ConditionLock()
+  private var queue: [Job] = []
   private var threads: Int = 0
   private var idleThreads: Int = 0
 
-  func run(isWaitedFor: Bool, _ job: @escaping @Sendable () -> Void) {
-    let needsThread: Bool = condition.withLock {
-      queue.insert(job, at: isWaitedFor ? 0 : queue.count)
-      guard queue.count > idleThreads, isWaitedFor || threads < Self.maximumThreads else { return false }
-      threads += 1
+  /// False if no thread will run the job.
+  func accept(_ job: @escaping Job, whenFull overflow: Overflow) -> Bool {
+    condition.withLock {
+      if queue.count < idleThreads {
+        condition.signal()
+      } else if threads < Self.maximumThreads || overflow == .grow {
+        do { try startThread { self.serve() } } catch { return false }
+        threads += 1
+        idleThreads += 1
+      } else if overflow == .refuse {
+        return false
+      }
+      queue.insert(job, at: overflow == .grow ? 0 : queue.count)
       return true
     }
-    guard needsThread else { return condition.signal() }
-    let thread = Thread { while let job = self.nextJob() { job() } }
-    // Decoding a deeply nested document recurses.
-    thread.stackSize = 8 << 20
-    thread.start()
   }
 
-  private func nextJob() -> (@Sendable () -> Void)? {
+  /// A thread counts as idle from its start, so that no second one is started for the same job.
+  private func serve() {
+    while let job = nextJob() {
+      job()
+      condition.withLock { idleThreads += 1 }
+    }
+  }
+
+  private func nextJob() -> Job? {
     condition.withLock {
-      idleThreads += 1
-      while queue.isEmpty && condition.wait(until: Date(timeIntervalSinceNow: Self.idleSeconds)) {}
+      while queue.isEmpty && condition.wait(atMost: Self.idleTime) {}
       idleThreads -= 1
       if !queue.isEmpty { return queue.removeFirst() }
       threads -= 1

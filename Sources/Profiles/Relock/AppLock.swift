@@ -38,7 +38,7 @@ public final class AppLock: Sendable {
   private let isLogoutDue: Locked<Bool> = Locked(false)
   private let unlogged: Locked<[AuditEvent]> = Locked([])
   /// Keeps locking and unlocking in order. Reading the state never waits for it.
-  private let transition: NSRecursiveLock = NSRecursiveLock()
+  private let transition: Lock = Lock(isRecursive: true)
 
   /// Starts logged out. With `relockAfter` nil the background never locks, and only `lock()` does.
   public init(_ accounts: Accounts, relockAfter: Duration? = .seconds(30)) {

@@ -78,7 +78,7 @@ public final class ChangeFeed: AsyncSequence, Sendable {
 
   /// For code that is not `async`: blocks until the next commit. Nil if there is none in time, or at the end.
   public func next(waitingAtMost wait: Duration) throws -> [RecordChange]? {
-    let (deadline, condition, isAwake) = (Deadline(after: wait), NSCondition(), Locked(false))
+    let (deadline, condition, isAwake) = (Deadline(after: wait), ConditionLock(), Locked(false))
     let listener = try listen {
       isAwake.withLock { $0 = true }
       condition.withLock(condition.signal)

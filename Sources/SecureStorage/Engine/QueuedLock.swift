@@ -10,7 +10,7 @@ final class QueuedLock: @unchecked Sendable {
   private let mode: LockMode
   private let holder: String
 
-  private let condition: NSCondition = NSCondition()
+  private let condition: ConditionLock = ConditionLock()
   /// The first one has the lock, or is taking it.
   private var threads: [pthread_t] = []
 

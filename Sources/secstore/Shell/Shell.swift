@@ -43,7 +43,7 @@ private final class Shell: Sendable {
 
   func run() throws {
     context.namedStore.appLock.withLock { $0 = appLock }
-    Suspension.handle { [self] in suspend() }
+    try Suspension.handle { [self] in suspend() }
     // A damaged session must not keep the operator from the store.
     do { try appLock.resume() } catch let error as StoreError where error.code == .recordDamaged {
       context.messages.warn(error)
