@@ -85,4 +85,28 @@ struct AgeTests {
     let lowOrder = Bytes(repeating: 0, count: 32)
     #expect(failure { try encrypt([], for: .recipients([lowOrder])) }?.code == .invalidArgument)
   }
+
+  @Test(arguments: [
+    ("-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaA==\n-----END OPENSSH PRIVATE KEY-----", "an SSH key"),
+    ("AGE-SECRET-KEY-PQ-1QQQQ", "a post-quantum key"), ("AGE-PLUGIN-YUBIKEY-1QQQQ", "a plugin's key"),
+    ("-----BEGIN AGE ENCRYPTED FILE-----\nYWdl\n-----END AGE ENCRYPTED FILE-----", "an encrypted identity"),
+  ])
+  func anIdentityOfAnotherKindIsNamedOrPassedOver(other: String, name: String) throws {
+    #expect(failure { try Age.identities(in: Secret(other)) }?.message.contains(name) == true)
+    let age = try AgeTool()
+    let mixed = try Secret(joining: [Secret(other + "\n"), age.identity, Secret(other)])
+    #expect(try Age.identities(in: mixed).map(\.publicHalf) == [Age.recipient(age.recipient)])
+    let mistyped = try Secret(joining: [age.identity, Secret("AGE-SECRET-KEY-1QQQQ")])
+    #expect(failure { try Age.identities(in: mistyped) }?.message.contains("mistyped") == true)
+  }
+
+  @Test func anEncryptedIdentityAndOtherRecipientsAreNamed() throws {
+    let file = try encrypt([1], for: .passphrase(Secret("p"), workFactor: 10))
+    #expect(failure { try Age.identities(in: Secret(bytes: file)) }?.hint.contains("age -d") == true)
+    for (text, name) in [
+      ("ssh-ed25519 AAAA", "SSH"), ("age1pq1qqqq", "post-quantum"), ("AGE-SECRET-KEY-1QQ", "secret"),
+    ] {
+      #expect(failure { try Age.recipient(text) }?.message.contains(name) == true)
+    }
+  }
 }

@@ -22,32 +22,6 @@ package enum Age {
   static let saltLength: Int = 16
   static let chunkLength: Int = 64 << 10
 
-  /// The public key in `age1…`.
-  package static func recipient(_ text: String) throws -> Bytes {
-    let bytes = Bytes(text.trimmingCharacters(in: .whitespacesAndNewlines).utf8)
-    // The text is not repeated: it may be a secret key, given by mistake.
-    guard let key = try bytes.withUnsafeBytes({ try Bech32.key($0, prefix: "age") }) else {
-      throw badRecipient
-    }
-    return key.withUnsafeBytes(\.copied)
-  }
-
-  /// The keys in a file as `age-keygen` writes it, which may also have been saved as UTF-16.
-  package static func identities(in file: Secret) throws -> [BoxKeyPair] {
-    let text = try file.compactMap { $0 == 0x0D ? 0x0A : $0 == 0x0A || (0x21...0x7E).contains($0) ? $0 : nil }
-    let keys: [Secret?] = try text.withUnsafeBytes { bytes in
-      try bytes.split(separator: 0x0A).filter { $0.first != UInt8(ascii: "#") }.map {
-        try Bech32.key(UnsafeRawBufferPointer(rebasing: $0), prefix: "age-secret-key-")
-      }
-    }
-    guard !keys.isEmpty, keys.allSatisfy({ $0 != nil }) else {
-      throw StoreError(
-        .invalidArgument, "That is not an age identity file, or a key in it is mistyped.",
-        hint: "Give the file that age-keygen wrote, with its AGE-SECRET-KEY-1… line.")
-    }
-    return try keys.compactMap { try $0.map(BoxKeyPair.init(privateHalf:)) }
-  }
-
   static func payloadKey(_ fileKey: Secret, salt: Bytes) throws -> ChaChaPolyKey {
     try ChaChaPolyKey(HKDF.derive(from: fileKey, salt: salt, info: Bytes("payload".utf8)))
   }
