@@ -38,12 +38,12 @@ int clinux_open_directory_for_lookup(const char *path) { return open(path, O_PAT
 
 int clinux_status_without_times(int descriptor, struct stat *status) {
   struct statx found;
-  unsigned int wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_SIZE | STATX_INO;
+  unsigned int wanted = STATX_TYPE | STATX_MODE | STATX_NLINK | STATX_UID | STATX_GID | STATX_SIZE | STATX_INO;
   // Some sandboxes refuse the newer call.
   if (statx(descriptor, "", AT_EMPTY_PATH, wanted, &found) == -1) return fstat(descriptor, status);
   *status = (struct stat){
       .st_mode = found.stx_mode, .st_nlink = found.stx_nlink, .st_uid = found.stx_uid, .st_size = found.stx_size,
-      .st_ino = found.stx_ino};
+      .st_gid = found.stx_gid, .st_ino = found.stx_ino};
   return 0;
 }
 

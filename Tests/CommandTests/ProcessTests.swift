@@ -126,4 +126,26 @@ import Testing
     #expect(try command.wait().status == status)
     #expect(try runner.succeed("ls").lines == (status == 0 ? [] : ["k"]))
   }
+
+  @Test(arguments: [
+    ["put", "k", "pipe"], ["import", "pipe"], ["init", "--store", "new", "--import-key", "pipe"],
+  ])
+  func ctrlCEndsAWaitForANamedPipeThatNobodyWrites(words: [String]) throws {
+    try runner.script("mkfifo pipe").requireSuccess()
+    let command = try runner.launch(
+      ["strace", "-D", "-o", "calls", "-P", "pipe", "secstore"] + words, input: .pipe)
+    try command.waitUntil("it opens the pipe") { try runner.script("cat calls").text.contains("open") }
+    command.signal(SIGINT)
+    let outcome = try command.wait()
+    #expect(outcome.status == 128 + SIGINT && outcome.errors.contains("interrupted"), "\(outcome)")
+    #expect(try runner.succeed("get", "k").text == "[1]")
+  }
+
+  @Test func aChildsStatusIsKnownEvenIfTheCallerIgnoresSIGCHLD() throws {
+    var ignoring = runner
+    ignoring.wrapper = ["env", "--ignore-signal=CHLD"]
+    ignoring.environment["EDITOR"] = "sed -i s/1/2/"
+    try ignoring.succeed("edit", "k")
+    #expect(try runner.succeed("get", "k").text == "[2]")
+  }
 }

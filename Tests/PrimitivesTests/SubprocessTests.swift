@@ -47,4 +47,19 @@ import Testing
   @Test func aComplaintCannotDriveTheTerminal() throws {
     #expect(try shell.run(["-c", #"printf 'a\033[2Jb\nmore' >&2"#]).complaint == "a [2Jb")
   }
+
+  @Test func toolsRunInAProgramThatIgnoresSIGCHLD() async {
+    await #expect(processExitsWith: .success) {
+      signal(SIGCHLD, SIG_IGN)
+      let tests = SubprocessTests()
+      try tests.passesMoreThanAPipeHoldsInBothDirections()
+      try tests.aSignalIsNeverSuccess()
+      try tests.aSlowToolIsStopped()
+      try tests.theToolGetsItsFilesAndNoOtherDescriptor()
+    }
+  }
+
+  @Test func aResultLongerThanExpectedIsNotCutShort() throws {
+    #expect(failure { try MemoryFile(holding: [1, 2, 3]).read(upTo: 2) }?.code == .systemFailure)
+  }
 }

@@ -1,5 +1,6 @@
 // The few Linux calls that Swift's Glibc module hides. Each returns as its system call does.
 #pragma once
+#include <stdbool.h>
 #include <sys/stat.h>
 
 #include "CProcess.h"
@@ -39,10 +40,13 @@ void clinux_clear_vector_registers(void);
 /// A pipe whose ends are closed on exec.
 int clinux_pipe(int ends[2]);
 
+/// False if SIGCHLD is ignored or handled, so that a child may be gone before its status is asked for.
+bool clinux_keeps_exit_statuses(void);
+
 /// Starts `path` with `descriptors[n]` as its descriptor n, no other descriptor, and default signal handling.
 /// None of `descriptors` may be below `count`. Returns the process id.
 int clinux_spawn(const char *path, char *const *arguments, char *const *environment, const int *descriptors,
-                 int count);
+                 int count, bool in_own_group);
 
 /// A file that has no name and lies on no disk, closed on exec.
 int clinux_memory_file(void);

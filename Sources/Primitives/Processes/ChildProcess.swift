@@ -2,6 +2,9 @@ import CLinux
 import Glibc
 
 /// A running program with a pipe on each standard stream. Dropping it kills the program.
+///
+/// An embedder that ignores SIGCHLD, or reaps every child in its handler, loses us the exit status. The
+/// program then runs under a shell, which reports the status through a pipe.
 final class ChildProcess {
   private static let pollMilliseconds: Int32 = 50
   private static let maximumErrorLength: Int = 16 << 10
@@ -12,6 +15,8 @@ final class ChildProcess {
   private var input: Descriptor?
   private var output: Descriptor?
   private var errors: Descriptor?
+  /// Where that shell reports; nil without one.
+  private let statusReport: Descriptor?
   private var isReaped: Bool = false
   /// The exit status, or 128 plus the signal that ended it.
   private(set) var status: Int32 = -1
@@ -20,16 +25,24 @@ final class ChildProcess {
   init(path: String, arguments: [String], environment: [String], files: [MemoryFile]) throws(Errno) {
     let pipes = (input: try Descriptor.pipe(), output: try Descriptor.pipe(), errors: try Descriptor.pipe())
     try Errno.check { fcntl(pipes.input.writing.number, F_SETFL, O_NONBLOCK) }
-    let given = [pipes.input.reading, pipes.output.writing, pipes.errors.writing] + files.map(\.descriptor)
-    let argumentList = ([path] + arguments).map { strdup($0) } + [nil]
+    var given = [pipes.input.reading, pipes.output.writing, pipes.errors.writing] + files.map(\.descriptor)
+    var words = [path] + arguments
+    let report = clinux_keeps_exit_statuses() ? nil : try Descriptor.pipe()
+    if let report {
+      words = ["/bin/sh", "-c", #""$@" \#(given.count)>&-; echo $? >&\#(given.count)"#, "sh"] + words
+      given.append(report.writing)
+    }
+    let argumentList = words.map { strdup($0) } + [nil]
     let environmentList = environment.map { strdup($0) } + [nil]
     defer {
       for string in argumentList + environmentList { free(string) }
       withExtendedLifetime(given) {}
     }
     id = try Errno.check {
-      clinux_spawn(path, argumentList, environmentList, given.map(\.number), Int32(given.count))
+      clinux_spawn(
+        words[0], argumentList, environmentList, given.map(\.number), Int32(given.count), report != nil)
     }
+    statusReport = report?.reading
     inputReadingEnd = pipes.input.reading
     input = pipes.input.writing
     output = pipes.output.reading
@@ -38,7 +51,7 @@ final class ChildProcess {
 
   deinit {
     guard !isReaped else { return }
-    kill(id, SIGKILL)
+    kill(statusReport == nil ? id : -id, SIGKILL)
     _ = try? Errno.check { waitpid(id, nil, 0) }
   }
 
@@ -88,11 +101,25 @@ final class ChildProcess {
 
   private func reap() throws -> Bool {
     if isReaped { return true }
+    if let statusReport { return try reap(reportingTo: statusReport) }
     var result: Int32 = 0
     // If waiting fails, someone else has reaped the child, and its id must not be signalled any more.
     isReaped = true
     isReaped = try Errno.check { waitpid(id, &result, WNOHANG) } == id
     if isReaped { status = result & 0x7F == 0 ? (result >> 8) & 0xFF : 128 + (result & 0x7F) }
     return isReaped
+  }
+
+  private func reap(reportingTo report: Descriptor) throws -> Bool {
+    var request = pollfd(fd: report.number, events: Int16(POLLIN), revents: 0)
+    guard try Errno.check({ poll(&request, 1, 0) }) == 1 else { return false }
+    var line = Bytes(repeating: 0, count: 8)
+    let count = try Errno.check { Glibc.read(report.number, &line, 8) }
+    // Without a report the shell was killed.
+    status = Int32(String(decoding: line[..<count].dropLast(), as: UTF8.self)) ?? 128 + SIGKILL
+    isReaped = true
+    // This fails if the embedder has reaped the shell already.
+    _ = try? Errno.check { waitpid(id, nil, 0) }
+    return true
   }
 }

@@ -44,12 +44,13 @@ package struct MemoryFile: Sendable {
   package static func path(at index: Int) -> String { "/dev/fd/\(3 + index)" }
 
   package func read(upTo limit: Int) throws -> Bytes {
-    var bytes = Bytes(repeating: 0, count: limit)
-    do {
-      let count = try Errno.check { pread(descriptor.number, &bytes, limit, 0) }
-      return Bytes(bytes[..<count])
-    } catch {
+    var bytes = Bytes(repeating: 0, count: limit + 1)
+    let count: Int
+    // A file in memory gives a short count only at its end.
+    do { count = try Errno.check { pread(descriptor.number, &bytes, limit + 1, 0) } } catch {
       throw StoreError(error, trying: "read a file in memory")
     }
+    guard count <= limit else { throw StoreError(Errno(EOVERFLOW), trying: "read a tool's result") }
+    return Bytes(bytes[..<count])
   }
 }

@@ -121,7 +121,9 @@ package struct Subprocess: Sendable {
 extension StringProtocol {
   /// What a tool said, shortened, and without anything that a terminal would act on.
   package var printable: String {
-    let scalars = unicodeScalars.prefix(300).map { CharacterSet.controlCharacters.contains($0) ? " " : $0 }
+    let scalars = unicodeScalars.prefix(300).map {
+      [.control, .format].contains($0.properties.generalCategory) ? " " : $0
+    }
     return String(String.UnicodeScalarView(scalars))
   }
 }
