@@ -46,6 +46,12 @@ extension Age.Key {
           if let fileKey = try stanza.open(with: identity, name: name) { return fileKey }
         }
       }
+      let kinds = stanzas.compactMap(\.arguments.first)
+      if !kinds.contains("X25519"), kinds.contains(where: { $0.hasPrefix("ssh-") || $0.hasPrefix("mlkem") }) {
+        throw refusal(
+          "\(name) is encrypted only to SSH or post-quantum keys, which secstore cannot use.",
+          hint: "Decrypt it with age, and encrypt it again to a key from age-keygen.")
+      }
       throw refusal(
         "That identity does not open \(name).", hint: "Give the identity of one of its recipients.")
     case (.passphrase, nil):
@@ -99,7 +105,7 @@ extension Secret {
   /// As given, composed and decomposed, since age does not normalise a passphrase.
   fileprivate func spellings() throws -> [Secret] {
     guard let text = nonASCIIText else { return [self] }
-    let others = [text.nfc, text.decomposedStringWithCanonicalMapping]
+    let others = [text.nfc, text.nfd]
     return try [self] + others.map { try Secret($0) }.filter { !$0.matches(self) }
   }
 }

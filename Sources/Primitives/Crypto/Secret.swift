@@ -55,6 +55,11 @@ public final class Secret: @unchecked Sendable, CustomStringConvertible, CustomR
     return try nonASCIIText.map { try Secret($0.nfkc) } ?? self
   }
 
+  /// What to try against a stored secret: `normalized()`, then what other Unicode tables made of it.
+  package func normalizedSpellings() throws -> [Secret] {
+    try [normalized()] + (nonASCIIText?.nfkcSpellings.dropFirst().map { try Secret($0) } ?? [])
+  }
+
   /// Nil for ASCII and for what is not UTF-8: those have one spelling, and stay in guarded memory.
   package var nonASCIIText: String? {
     withUnsafeBytes { bytes in

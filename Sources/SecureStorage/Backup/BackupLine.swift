@@ -138,7 +138,7 @@ extension JSONValue {
 
   fileprivate func address(kind name: String?) -> Address? {
     guard let kind = BackupLine.kinds.first(where: { $0.name == name }), let spelling = self["key"]?.string,
-      let key = try? RecordKey.normalized(spelling), let owner = self["owner"],
+      let key = try? RecordKey.stored(spelling), let owner = self["owner"],
       owner.kind == .null || owner.uuid != nil
     else { return nil }
     return Address(kind, owner: owner.uuid, key: key)

@@ -30,7 +30,7 @@ extension RecordStore {
   /// Examines a record's file. Damage is reported in the result, not thrown.
   public func inspect(key: String) throws -> Inspection {
     try snapshot { snapshot in
-      let address = try snapshot.scope.address(of: key)
+      let address = try snapshot.scope.address(of: key, in: snapshot.catalog())
       guard let entity = try snapshot.catalog().entity(at: address) else {
         throw StoreError.recordNotFound(address.key)
       }

@@ -9,6 +9,21 @@ package enum RecordKey {
     return try normalizedPrefix(key)
   }
 
+  /// A key that another store wrote, in a backup or a change set. Its spelling stays if it is NFC by any
+  /// version of Unicode, so that two records never become one.
+  package static func stored(_ key: String) throws -> String {
+    let normal = try normalized(key)
+    return key.hasRecentCharacters && key.nfcSpellings.contains(where: key.hasSameBytes) ? key : normal
+  }
+
+  /// What older Unicode tables made of the key, where that differs from `normalized`. The spelling given
+  /// comes first, if it is one of them.
+  static func earlierSpellings(of key: String) -> [String] {
+    guard key.hasRecentCharacters else { return [] }
+    let earlier = key.nfcSpellings.dropFirst()
+    return earlier.filter(key.hasSameBytes) + earlier.filter { !key.hasSameBytes(as: $0) }
+  }
+
   package static func normalizedPrefix(_ prefix: String) throws -> String {
     // Composing shrinks text to no less than a third, so this refuses a huge key without reading it.
     guard prefix.utf8.count <= 4 * Limits.keyBytes else { throw tooLong }

@@ -100,16 +100,15 @@ extension RecordStore {
   public func record(forKey key: String) throws -> Record? {
     let access = access
     return try access.perform { engine in
-      let address = try access.scope.address(of: key)
       let record = try engine.read { view in
         try engine.requireKnownSchema(of: view)
-        return try view.catalog.entity(at: address).map {
+        return try view.catalog.entity(at: access.scope.address(of: key, in: view.catalog)).map {
           Record($0, document: try engine.document(of: $0), coding: engine.options.coding)
         }
       }
-      if record != nil, access.scope.readLogging != .never {
+      if let record, access.scope.readLogging != .never {
         try engine.logReads(
-          [access.scope.event(.dataAccessed, keys: [address.key])], as: access.scope.readLogging)
+          [access.scope.event(.dataAccessed, keys: [record.key])], as: access.scope.readLogging)
       }
       return record
     }

@@ -37,6 +37,16 @@ package struct Scope: Sendable {
     return Address(.record, owner: isShared(key) ? nil : owner, key: key)
   }
 
+  /// As `address(of:)`, but a record that was stored by older Unicode tables is found under its spelling.
+  package func address(of key: String, in catalog: @autoclosure () throws -> Catalog) throws -> Address {
+    let usual = try address(of: key)
+    for spelling in RecordKey.earlierSpellings(of: key) {
+      let earlier = Address(.record, owner: usual.owner, key: spelling)
+      if try catalog().entity(at: earlier) != nil { return earlier }
+    }
+    return usual
+  }
+
   package func reaches(_ address: Address) -> Bool {
     address.kind == .record && address.owner == (isShared(address.key) ? nil : owner)
   }

@@ -21,7 +21,7 @@ public class Snapshot: RecordReader {
 
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) throws -> Record? {
-    guard let entity = try catalog().entity(at: scope.address(of: key)) else { return nil }
+    guard let entity = try catalog().entity(at: scope.address(of: key, in: catalog())) else { return nil }
     let record = Record(
       entity, document: try noteDamage { try document(of: entity) }, coding: engine.options.coding)
     try noteReads(of: [record.key])
@@ -30,7 +30,7 @@ public class Snapshot: RecordReader {
 
   /// What the catalog knows of a record, or nil if there is none.
   public func info(forKey key: String) throws -> RecordInfo? {
-    try catalog().entity(at: scope.address(of: key)).map(RecordInfo.init)
+    try catalog().entity(at: scope.address(of: key, in: catalog())).map(RecordInfo.init)
   }
 
   /// The records whose keys start with `prefix`, in byte order. For the next page, pass the last key as `after`.

@@ -47,7 +47,7 @@ public final class Transaction: Snapshot, RecordWriter {
   /// Deletes a record; false if there was none. `ifRevision` is as for saving.
   @discardableResult
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
-    let address = try scope.address(of: key)
+    let address = try scope.address(of: key, in: catalog())
     guard try entity(at: address, expecting: revision) != nil else { return false }
     try workspace.delete(address)
     try note(.dataDeleted, address.key)
@@ -82,7 +82,7 @@ public final class Transaction: Snapshot, RecordWriter {
   package func save(
     validated document: UnsafeRawBufferPointer, forKey key: String, ifRevision revision: UInt64?
   ) throws -> UInt64 {
-    let address = try scope.address(of: key)
+    let address = try scope.address(of: key, in: catalog())
     let saved: UInt64
     do {
       saved = try workspace.write(document, to: address, replacing: entity(at: address, expecting: revision))

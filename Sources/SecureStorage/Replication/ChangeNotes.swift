@@ -93,7 +93,7 @@ extension Snapshot {
   /// Whether `erase` would find something: the record, a version that lost to its deletion, or copies that
   /// an earlier erasure could not remove.
   package func isErasable(key: String) throws -> Bool {
-    let (catalog, address) = (try catalog(), try scope.address(of: key))
+    let (catalog, address) = (try catalog(), try scope.address(of: key, in: self.catalog()))
     return try exists(forKey: key) || !catalog.keptVersions(of: address).isEmpty
       || catalog.awaitsCleanUp(address)
   }

@@ -65,7 +65,7 @@ final class Importer {
   }
 
   private func rehearse(_ document: Bytes, forKey key: String) throws {
-    let address = try target.scope.address(of: key)
+    let address = try target.scope.address(of: key, in: target.catalog())
     let earlier: Earlier? =
       rehearsal.hasSeen(address) ? .inInput : try target.catalog().entity(at: address) != nil ? .inStore : nil
     if let earlier {

@@ -67,7 +67,7 @@ enum ChangeSetPart {
   }
 
   private static func address(in line: JSONValue) -> Address? {
-    guard let spelling = line["key"]?.string, let key = try? RecordKey.normalized(spelling),
+    guard let spelling = line["key"]?.string, let key = try? RecordKey.stored(spelling),
       let field = line["owner"]
     else { return nil }
     let owner = field.string.flatMap(UUID.init(uuidString:))

@@ -22,7 +22,7 @@ extension Command {
     let input = try context.openDocument(context.arguments.operand(1) ?? "-")
     var note: String?
     let document = try context.arguments.has(.binary) ? readAsBase64(input) : readJSON(input) { note = $0 }
-    let revision = try records.saveJSON(document, forKey: key, ifRevision: expected)
+    let revision = try records.saveJSON(document, forKey: context.arguments[0], ifRevision: expected)
     var fields: JSONFields = ["key": key, "revision": revision]
     if let note {
       context.messages.note(note)
