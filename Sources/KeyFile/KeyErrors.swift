@@ -19,6 +19,8 @@ extension StoreError.Code {
   public static let keyInsideStore: Self = Self("key_inside_store", .input)
   /// The passphrase opens no slot.
   public static let wrongPassphrase: Self = Self("wrong_passphrase", .key)
+  /// A warning: a new passphrase is short enough to be guessed.
+  public static let weakPassphrase: Self = Self("weak_passphrase", .input)
   /// A passphrase is needed, and none was given.
   public static let passphraseRequired: Self = Self("passphrase_required", .key)
   /// The keys were wiped from memory.

@@ -71,8 +71,10 @@ extension MasterKeys {
 
   /// Makes durable a change whose writer was killed between its rename and its sync.
   package func syncDirectory() throws {
-    // A read-only secret's file system may know no sync, and then holds no change of ours.
-    do { try KeyFileOnDisk(context).directory.sync("key file recovery") } catch
+    let directory = try KeyFileOnDisk(context).directory
+    // A read-only secret's directory may allow no sync, and then holds no change of ours.
+    guard directory.isReadable else { return }
+    do { try directory.sync("key file recovery") } catch
       where error.isErrno(EINVAL, EROFS)
     {}
   }

@@ -138,7 +138,13 @@ package final class MasterKeys: Sendable {
       var holding = current
       holding.pairs.merge(next.pairs) { $1 }
       adopt(holding)
-      try place.sync()
+      do { try place.sync() } catch let error as StoreError {
+        throw StoreError(
+          error.code, "The key file was changed, but a power cut may still undo that. \(error.message)",
+          hint:
+            "Check the disk. Keep the old and the new secret until you have seen which one opens the store.",
+          systemCode: error.systemCode, underlyingError: error)
+      }
       adopt(next)
       return result
     }

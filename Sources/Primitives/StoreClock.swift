@@ -6,7 +6,7 @@ public protocol StoreClock: Sendable {
   var now: Date { get }
   /// The time since the machine started, sleep included. Nobody can set it.
   var uptime: Duration { get }
-  /// Differs after each start of the machine. Two uptimes compare only under the same id.
+  /// Differs after each start of the machine. Empty where the system hides it.
   var bootID: String { get }
 
   /// Runs `action` once, when ``uptime`` has grown by `delay`, on a thread that may block.
@@ -35,9 +35,8 @@ public final class ClockTimer: Sendable {
 
 /// The system's clocks.
 public struct SystemClock: StoreClock {
-  /// Without /proc each process counts as a boot of its own, which can only end a session early.
   private static let bootID: String =
-    SystemIdentity.smallFile("/proc/sys/kernel/random/boot_id")?.filter { !$0.isNewline } ?? UUID().text
+    SystemIdentity.smallFile("/proc/sys/kernel/random/boot_id")?.filter { !$0.isNewline } ?? ""
 
   /// Makes the clock.
   public init() {}
@@ -52,7 +51,7 @@ public struct SystemClock: StoreClock {
     return .seconds(time.tv_sec) + .nanoseconds(time.tv_nsec)
   }
 
-  /// The kernel's boot id.
+  /// The kernel's boot id; empty where `/proc/sys` is hidden.
   public var bootID: String { Self.bootID }
 
   /// Runs `action` after `delay`; if the machine sleeps past that, within a second of its waking.

@@ -160,6 +160,18 @@ extension AppLock {
     try await offload { try self.unlock(with: proof, credentials: credentials) }
   }
 
+  /// Issues a reset code, also while the store is locked.
+  public func issueResetCode(email: String, credentials: Credentials = Credentials()) async throws -> Secret {
+    try await offload { try self.issueResetCode(email: email, credentials: credentials) }
+  }
+
+  /// Sets a new password with a reset code, also while the store is locked.
+  public func resetPassword(
+    email: String, code: Secret, to new: Secret, credentials: Credentials = Credentials()
+  ) async throws {
+    try await offload { try self.resetPassword(email: email, code: code, to: new, credentials: credentials) }
+  }
+
   /// Wipes the keys now.
   public func lock() async throws {
     try await offloadUrgently { try self.lock() }

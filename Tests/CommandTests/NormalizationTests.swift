@@ -1,4 +1,5 @@
 import Foundation
+import SecureStorage
 import TestSupport
 import Testing
 
@@ -30,5 +31,41 @@ import Testing
     try runner.succeed("ls", "--passphrase-file", "-", input: "\u{AC00}\u{11A8}\u{AE4C}\u{FB01}")
     let other = Data("\u{AC01}\u{1100}\u{1176}fi".utf8)
     #expect(try runner.run(["ls", "--passphrase-file", "-"], input: other).status == 4)
+  }
+
+  /// Unicode 16 composes these two; older tables leave them apart.
+  private let recent = "k\u{105D2}\u{307}"
+
+  @Test func aKeyStoredByOlderTablesStaysOneReachableRecord() throws {
+    let runner = try CommandRunner.withStore()
+    let store = try SecureStore.open(at: runner.store, keyFile: runner.keyFile)
+    _ = try store.engine().transact { try $0.write(Bytes("1".utf8), to: Address(.record, key: recent)) }
+    try store.close()
+    #expect(try runner.succeed("get", recent).text == "1")
+    try runner.succeed("put", recent, input: "2")
+    #expect(try runner.succeed("ls").output == Data("\(recent)\n".utf8))
+
+    let copy = ["--store", "copy", "--key-file", "keys/copy.key"]
+    try runner.script(
+      #"set -e; age-keygen -o id; secstore backup b.age --recipient "$(age-keygen -y id)"; secstore restore b.age --identity id \#(copy.joined(separator: " "))"#
+    ).requireSuccess()
+    #expect(try runner.run(["ls"] + copy).output == Data("\(recent)\n".utf8))
+    try runner.succeed("rm", recent)
+    #expect(try runner.succeed("ls").lines == [])
+  }
+
+  /// Tables from Unicode 16 on stored the outlined letter as a plain one.
+  @Test func secretsStoredByOtherTablesStillOpen() throws {
+    let runner = try CommandRunner()
+    let (stored, typed) = ("Analytical-Engine-1843", "\u{1CCD6}nalytical-Engine-1843")
+    try SecureStore.create(
+      at: runner.store, keyFile: runner.keyFile, slot: .passphrase(Secret(stored), cost: .cheapest)
+    ).close()
+    let opening = try runner.write("passphrase", typed)
+    try runner.succeed(
+      "user", "add", "a@example.org", "--name", "A", "--password-file", "-", "--passphrase-file", opening,
+      input: stored)
+    try runner.succeed(
+      "login", "a@example.org", "--password-file", "-", "--passphrase-file", opening, input: typed)
   }
 }

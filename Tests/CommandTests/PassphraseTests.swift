@@ -63,6 +63,10 @@ import Testing
     try command.expect("Passphrase: ")
     #expect(!command.isEchoing)
     try command.send(typed)
+    for _ in 0..<(typed == "open sesame \n" ? 2 : 0) {
+      try command.expect("Wrong passphrase. Try again.\r\nPassphrase: ")
+      try command.send(typed)
+    }
     let outcome = try command.wait()
     #expect(outcome.status == status)
     #expect(!outcome.text.contains("sesame"))
@@ -82,17 +86,60 @@ import Testing
     try runner.succeed("get", "status", "--passphrase-file", "-", input: "open sesame")
   }
 
-  @Test(arguments: [true, false]) func initAsksTwice(matching: Bool) throws {
+  @Test(arguments: [true, false]) func initAsksTwiceWithThreeTries(matching: Bool) throws {
     let runner = try CommandRunner()
     let command = try runner.startOnTerminal("init", "--passphrase")
-    try command.expect("passphrase: ")
-    try command.send("open sesame\n")
-    try command.expect("again: ")
-    try command.send(matching ? "open sesame\n" : "open sesami\n")
+    for again in ["open sesami", "open sesamo", matching ? "open sesame" : "open sesamu"] {
+      try command.expect("passphrase: ")
+      try command.send("open sesame\n")
+      try command.expect("again: ")
+      try command.send(again + "\n")
+    }
     #expect(try command.wait().status == (matching ? 0 : 2))
     guard matching else { return #expect(try runner.scratch.contents().isEmpty) }
     let slots = try runner.succeed("key", "ls", "--json", "--passphrase-file", "-", input: "open sesame")
       .jsonLines()
     #expect(slots.map { $0["kind"] as? String } == ["passphrase"])
+  }
+
+  @Test func theThirdTryOpensTheStore() throws {
+    let command = try store(passphrase: "open sesame").startOnTerminal("ls")
+    for typed in ["open sesami", "", "open sesame"] {
+      try command.expect("Passphrase: ")
+      try command.send(typed + "\n")
+    }
+    try command.wait().requireSuccess()
+  }
+
+  @Test(arguments: [("abc", true), ("ééééééééééé", true), ("twelve chars", false)])
+  func aShortPassphraseIsTakenWithAWarning(passphrase: String, warns: Bool) throws {
+    let outcome = try CommandRunner().succeed(
+      "init", "--passphrase", "--passphrase-file", "-", "--json", input: passphrase)
+    #expect(outcome.errors.contains("weak_passphrase") == warns)
+  }
+
+  @Test func changingTheSparePassphraseIsAskedAboutAndNamesTheOther() throws {
+    let runner = try CommandRunner()
+    let store = try SecureStore.create(
+      at: runner.store, keyFile: runner.keyFile, slot: .passphrase(Secret("forgotten"), cost: .cheapest))
+    let forgotten = try store.slots()[0].id
+    let spare = try store.addSlot(.passphrase(Secret("spare"), cost: .cheapest)).id
+    try store.close()
+    let flags = [
+      "--passphrase-file", try runner.write("spare", "spare"), "--new-passphrase-file",
+      try runner.write("new", "new"),
+    ]
+
+    let command = try runner.launch(["secstore", "key", "passwd"] + flags, input: .terminal)
+    try command.expect("secstore key passwd \(forgotten)")
+    try command.expect("Replace the passphrase of slot \(spare)")
+    try command.send("n\n")
+    #expect(try command.wait().status == 2)
+
+    try runner.run(["key", "passwd", forgotten] + flags).requireSuccess()
+    #expect(try ["forgotten", "spare", "new"].map { try status(runner, given: $0) } == [4, 0, 0])
+    #expect(
+      try runner.run(["key", "passwd"] + flags).requireSuccess().errors.contains(
+        "passphrase of slot \(spare)"))
   }
 }

@@ -75,4 +75,12 @@ struct KeyringTests {
     #expect(try place.open().serial == 1)
     #expect(place.warnings.withLock { $0.map(\.code) } == [.keyringItemLeft])
   }
+
+  /// This is how KeePassXC answers while it is locked.
+  @Test func aLockedKeyringThatListsNothingIsCalledLocked() throws {
+    try place.create(.keyring)
+    try keyring.clear()
+    try keyring.lock()
+    #expect(try place.refusal { try place.open() }?.code == .keyringLocked)
+  }
 }

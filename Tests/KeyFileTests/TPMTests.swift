@@ -60,4 +60,14 @@ import Testing
   @Test func anEmptyPINMakesNoSlot() throws {
     #expect(try place.refusal { try place.create(.tpm(pin: Secret(""))) }?.code == .invalidArgument)
   }
+
+  @Test func aLockoutAfterPowerCutsNamesThem() throws {
+    try place.create(.tpm(pin: Secret("2468")))
+    for _ in 1...3 {
+      _ = try open(pin: "2468")
+      try tpm.cutPower()
+    }
+    let error = failure { try open(pin: "2468") }
+    #expect(error?.code == .tpmLockout && error?.message.contains("power cut") == true)
+  }
 }

@@ -27,7 +27,8 @@ import Testing
     let types = (object["audit"] as? [[String: Any]])?.compactMap { $0["eventType"] as? String }
     #expect(
       types == [
-        "account_created", "login_success", "session_created", "data_modified", "account_exported",
+        "account_created", "login_attempt", "login_success", "session_created", "data_modified",
+        "account_exported",
         "data_accessed",
       ])
     #expect(

@@ -212,4 +212,26 @@ import Testing
       matching: AuditQuery(types: [.appLocked, .logoutSuccess]))
     #expect(log.map(\.type) == [.appLocked, .logoutSuccess])
   }
+
+  @Test(arguments: [0, 301]) func aForgottenPasswordIsResetWhileLocked(secondsLater: Int) throws {
+    try app.lock()
+    home.clock.advance(by: .seconds(secondsLater))
+    let new = try Secret("Difference-Engine-1822")
+    #expect(failure { try app.issueResetCode(email: "nobody@example.org") }?.code == .userNotFound)
+    let code = try app.issueResetCode(email: Household.email)
+    #expect(
+      failure { try app.resetPassword(email: Household.email, code: Secret("0"), to: new) }?.code
+        == .invalidResetCode)
+    try app.resetPassword(email: Household.email, code: code, to: new)
+    #expect(home.store.isLocked && app.session == nil && failure { try app.reopen() }?.code == .locked)
+    #expect(
+      try app.login(email: Household.email, with: .password(new)).load(String.self, forKey: "note")
+        == "private")
+  }
+
+  @Test func aUsersLookAtTheirOwnAccountIsLogged() throws {
+    _ = try session.user()
+    try home.store.engine().flushReadLog()
+    #expect(try home.entries(.accountAccessed).map(\.userID) == [home.ada])
+  }
 }

@@ -57,4 +57,25 @@ import Testing
     clock.advance(by: .seconds(1))
     #expect(Throttle(after: throttle, at: Moment(clock)).attempts == 1)
   }
+
+  private func moment(calendar: TimeInterval, uptime: Int, bootID: String = "") throws -> Moment {
+    let json =
+      #"{"milliseconds":\#(Int(calendar * 1000)),"uptimeMilliseconds":\#(uptime * 1000),"bootID":"\#(bootID)"}"#
+    return try JSONDecoder().decode(Moment.self, from: Data(json.utf8))
+  }
+
+  @Test func withoutABootIDTheClocksTellOfARestart() throws {
+    let start = try moment(calendar: 5000, uptime: 1000)
+    #expect(try moment(calendar: 5010, uptime: 1010).longestTime(since: start) == .seconds(10))
+    for (calendar, uptime) in [(5060.0, 20), (6100, 1010), (4000, 1010)] {
+      #expect(try moment(calendar: calendar, uptime: uptime).longestTime(since: start) == nil)
+    }
+    #expect(try moment(calendar: 99000, uptime: 1010).timeWaited(since: start) == .seconds(10))
+    #expect(try moment(calendar: 5060, uptime: 20).timeWaited(since: start) == .seconds(60))
+  }
+
+  @Test func aContainersNewBootIDDoesNotEndTheDelay() throws {
+    let start = try moment(calendar: 5000, uptime: 1000, bootID: "a")
+    #expect(try moment(calendar: 5010, uptime: 1010, bootID: "b").timeWaited(since: start) == .seconds(10))
+  }
 }

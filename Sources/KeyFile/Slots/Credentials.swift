@@ -17,6 +17,9 @@ public struct Credentials: Sendable {
   public var presence: any PresenceCheck
   /// The kinds whose question troubles no one, since the answer was given beforehand.
   package var answered: Set<Slot.Kind> = []
+  /// For a person at a prompt: asked after a wrong passphrase, until `passphraseTries` have been made.
+  package var askPassphraseAgain: Question?
+  package var passphraseTries: Int = 1
 
   /// Credentials that ask when there is need. With no arguments: for slots that need no secret.
   public init(

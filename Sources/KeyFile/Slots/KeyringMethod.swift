@@ -41,9 +41,28 @@ struct KeyringMethod: WrappingKeyMethod {
     let search = try tool(access).run(["search"] + attributes(slot, access), secret: nil)
     if search.output.count > 0 { throw Self.locked }
     guard search.status == 0 else { throw Self.failure(of: search) }
+    // KeePassXC hides even the list of its items while it is locked.
+    let isLocked = try isDefaultKeyringLocked(access)
+    if isLocked == true { throw Self.locked }
     throw StoreError(
-      .keyringItemMissing, "The keyring has no item for this store's key: it is missing.",
-      hint: "Use the account and machine that made the slot, restore the keyring, or open another slot.")
+      .keyringItemMissing,
+      "The keyring shows no item for this store's key: it is missing\(isLocked == nil ? ", or the keyring is locked" : "").",
+      hint: (isLocked == nil ? "Unlock the keyring if it is locked. " : "")
+        + "Use the account and machine that made the slot, restore the keyring, or open another slot.")
+  }
+
+  /// Nil if that cannot be found out, as without `dbus-send`.
+  private func isDefaultKeyringLocked(_ access: SlotAccess) throws -> Bool? {
+    let bus = Subprocess(
+      "dbus-send", providedBy: "dbus-bin", timeLimit: .seconds(10), environment: access.environment)
+    let reply = try? bus.run([
+      "--session", "--print-reply=literal", "--dest=org.freedesktop.secrets",
+      "/org/freedesktop/secrets/aliases/default",
+      "org.freedesktop.DBus.Properties.Get", "string:org.freedesktop.Secret.Collection", "string:Locked",
+    ])
+    try Cancellation.check()
+    guard let reply, reply.status == 0 else { return nil }
+    return String(decoding: reply.output, as: UTF8.self).contains("boolean true")
   }
 
   /// Removes the item only for the key file that made it. A copy of that file shares the item, and

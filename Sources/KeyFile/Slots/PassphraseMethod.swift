@@ -25,6 +25,7 @@ struct PassphraseMethod: WrappingKeyMethod {
     guard try access.passphrase().count > 0 else {
       throw StoreError(.invalidArgument, "The passphrase is empty.", hint: "Choose one of several words.")
     }
+    try access.passphrase().shortPassphraseWarning.map(access.context.warn)
     var parameters = Bytes()
     parameters.append(integer: cost.passes)
     parameters.append(integer: cost.memoryKiB)
@@ -35,5 +36,18 @@ struct PassphraseMethod: WrappingKeyMethod {
   func recoverKey(from parameters: Bytes, for slot: Slot, access: SlotAccess) throws -> Secret {
     let (cost, salt) = try Self.decode(parameters)
     return try cost.deriveKey(from: access.passphrase(), salt: salt)
+  }
+}
+
+extension Secret {
+  private static let advisedPassphraseLength: Int = 12
+
+  /// For a new passphrase, which a thief can guess at without limit.
+  package var shortPassphraseWarning: StoreError? {
+    guard (1..<Self.advisedPassphraseLength).contains(nonASCIIText?.count ?? count) else { return nil }
+    return StoreError(
+      .weakPassphrase,
+      "The passphrase has fewer than \(Self.advisedPassphraseLength) characters, so whoever gets the file may guess it.",
+      hint: "A safer one has five or more random words.")
   }
 }

@@ -1,15 +1,18 @@
 import Foundation
 import Primitives
 
-/// One attempt to get at slots. It remembers the answers, so that nothing is asked twice.
+/// One attempt to get at slots. It remembers the answers, so that no slot asks again.
 final class SlotAccess {
+  /// The spellings of a secret; none if there was no answer.
+  private typealias Answer = Result<[Secret], any Error>
+
   let storeID: UUID
   let context: KeyFileContext
   private let credentials: Credentials
-  private lazy var passphraseAnswer: Result<Secret?, any Error> = Result {
-    try credentials.askPassphrase?()?.normalized()
-  }
-  private lazy var pinAnswer: Result<Secret?, any Error> = Result { try credentials.askPIN?()?.normalized() }
+  private lazy var passphraseAnswer: Answer = SlotAccess.ask(credentials.askPassphrase)
+  private lazy var pinAnswer: Answer = SlotAccess.ask(credentials.askPIN)
+  /// Which of an answer's spellings is being tried.
+  private var spelling: Int = 0
   private lazy var presenceAnswer: Result<Bool, any Error> = Result {
     try credentials.presence.verify(reason: "unlock the store's key")
   }
@@ -23,12 +26,12 @@ final class SlotAccess {
   var environment: [String: String] { context.environment ?? ProcessInfo.processInfo.environment }
 
   func passphrase() throws -> Secret {
-    if let passphrase = try passphraseAnswer.get() { return passphrase }
+    if let passphrase = try passphraseAnswer.get().dropFirst(spelling).first { return passphrase }
     throw StoreError.noPassphrase
   }
 
   func pin() throws -> Secret {
-    if let pin = try pinAnswer.get(), pin.count > 0 { return pin }
+    if let pin = try pinAnswer.get().dropFirst(spelling).first, pin.count > 0 { return pin }
     throw StoreError.noPIN
   }
 
@@ -49,13 +52,24 @@ final class SlotAccess {
   /// Tries each slot, those that trouble the user least first.
   func openAnySlot(of file: SealedKeyFile) throws -> (entry: SealedKeyFile.Entry, pair: BoxKeyPair) {
     var failures: [StoreError] = []
-    for entry in file.entries.sorted(by: { trouble($0.stored.slot) < trouble($1.stored.slot) }) {
-      do { return (entry, try BoxKeyPair(privateHalf: unwrap(entry.stored))) } catch let error as StoreError {
-        if error.code == .cancelled { throw error }
-        if !failures.contains(error) { failures.append(error) }
+    var entries = file.entries.sorted { trouble($0.stored.slot) < trouble($1.stored.slot) }
+    var triesLeft = credentials.passphraseTries
+    while true {
+      for entry in entries {
+        do { return (entry, try BoxKeyPair(privateHalf: unwrap(entry.stored))) } catch let error as StoreError
+        {
+          if error.code == .cancelled { throw error }
+          if !failures.contains(error) { failures.append(error) }
+        }
       }
+      triesLeft -= 1
+      guard triesLeft > 0, failures.contains(where: { $0.code == .wrongPassphrase }),
+        case .success = passphraseAnswer
+      else { throw Self.summary(of: failures) }
+      // Never a PIN, since each wrong one counts towards the TPM's lockout.
+      entries.removeAll { $0.stored.slot.kind != .passphrase }
+      passphraseAnswer = Self.ask(credentials.askPassphraseAgain)
     }
-    throw Self.summary(of: failures)
   }
 
   /// Throws if each of these slots is known not to open. It asks nothing, so only a keyring or a TPM can
@@ -78,6 +92,22 @@ final class SlotAccess {
       hint: "Make that slot work again, or add another first with secstore key add.")
   }
 
+  private static func ask(_ question: Credentials.Question?) -> Answer {
+    Result { try question?()?.normalizedSpellings() ?? [] }
+  }
+
+  private func tryingSpellings(_ unwrap: () throws -> Secret) throws -> Secret {
+    defer { spelling = 0 }
+    while true {
+      do { return try unwrap() } catch  where error.has(.wrongPassphrase) || error.has(.wrongPIN) {
+        spelling += 1
+        guard spelling < (try (error.has(.wrongPIN) ? pinAnswer : passphraseAnswer).get().count) else {
+          throw error
+        }
+      }
+    }
+  }
+
   private func trouble(_ slot: Slot) -> (Int, Int) {
     let asks = slot.asksForSecret && !credentials.answered.contains(slot.kind)
     let cost = slot.kind == .file ? 0 : slot.kind == .passphrase ? 3 : slot.asksForSecret ? 2 : 1
@@ -87,7 +117,8 @@ final class SlotAccess {
   private func unwrap(_ stored: StoredSlot) throws -> Secret {
     let method = try method(for: stored.slot.kind)
     if stored.slot.requiresPresence { try requirePresence() }
-    do { return try method.unwrap(stored, access: self) } catch let error as StoreError
+    do { return try tryingSpellings { try method.unwrap(stored, access: self) } } catch let error
+      as StoreError
       where error.code == .toolMissing || error.code == .toolTimedOut
     {
       // To whoever opens the store, this is one more way for the key to be out of reach.

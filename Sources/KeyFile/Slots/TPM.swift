@@ -10,7 +10,7 @@ extension StoreError.Code {
   public static let wrongPIN: Self = Self("wrong_pin", .key)
   /// A PIN is needed, and none was given.
   public static let pinRequired: Self = Self("pin_required", .key)
-  /// The TPM refuses every PIN for now, after too many wrong ones.
+  /// The TPM refuses every PIN for now, after too many wrong ones or power cuts.
   public static let tpmLockout: Self = Self("tpm_lockout", .key)
 }
 
@@ -112,7 +112,9 @@ struct TPM {
   private func failure(of outcome: Subprocess.Outcome<Secret>, in command: String) -> StoreError {
     if outcome.errors.contains("(0x921)") {
       return StoreError(
-        .tpmLockout, "The TPM is in lockout after too many wrong PINs, and refuses even the right one.",
+        .tpmLockout,
+        "The TPM is in lockout, and refuses even the right PIN. Besides wrong PINs, it counts each power cut or "
+          + "crash that follows the use of a PIN.",
         hint:
           "Wait for the lockout to end, have its owner run tpm2_dictionarylockout -c, or use another slot.")
     }

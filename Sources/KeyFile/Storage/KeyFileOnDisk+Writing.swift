@@ -34,6 +34,11 @@ extension KeyFileOnDisk {
     guard try directory.status().permissions & 0o222 != 0 else {
       throw unwritable("its directory is write-protected", hint: "Run: chmod u+w \(directory.path.shellWord)")
     }
+    guard directory.isReadable else {
+      throw unwritable(
+        "its directory cannot be synced, since this user may not list it",
+        hint: "Use a copy of the key file in a directory of your own.")
+    }
     do { return try directory.open(name, for: .updating) } catch  where error.isErrno(EROFS) {
       throw unwritable(
         "its file system is read-only", hint: "Use a copy of the key file in a writable place.")

@@ -20,7 +20,9 @@ struct KeyFileOnDisk {
         ? Self.notRegular(context.path) : .keyMissing(path: context.path)
     }
     self.context = context
-    directory = try Self.reading(context.path) { try Directory(resolved.parentPath, on: context.fileSystem) }
+    directory = try Self.reading(context.path) {
+      try Directory(forLookup: resolved.parentPath, on: context.fileSystem)
+    }
     name = resolved.lastPathPart
   }
 
@@ -44,25 +46,6 @@ struct KeyFileOnDisk {
       guard try file.read(into: memory) == memory.count else { throw KeyFileDefect.altered }
     }
     return (try SealedKeyFile(parsing: image), status)
-  }
-
-  /// Whoever can write the file could put in a key of their own, for the next rotation to use.
-  func refuseIfOthersCanWrite(_ status: FileStatus) throws {
-    let user = SystemIdentity.userID
-    let ownerIsAnother = user != 0 && status.owner != 0 && status.owner != user
-    guard status.permissions & (ownerIsAnother ? 0o222 : 0o022) != 0 else { return }
-    let takeOver = ownerIsAnother ? "chown \(user) \(context.path.shellWord) && " : ""
-    throw StoreError(
-      .keyExposed, "Other users can write the key file \(context.path).",
-      hint: "Run: \(takeOver)chmod 600 \(context.path.shellWord)")
-  }
-
-  func warnIfOthersCanRead(_ status: FileStatus) {
-    guard status.permissions & 0o044 != 0 else { return }
-    context.warn(
-      StoreError(
-        .keyExposed, "Other users can read the key file \(context.path).",
-        hint: "Run: chmod 600 \(context.path.shellWord)"))
   }
 
   /// Words a failure to read as a key error, so that unreadable is never taken for absent.

@@ -15,6 +15,8 @@ package final class Terminal: Sendable {
 
   deinit { close(descriptor) }
 
+  package func say(_ line: String) { writeMessage(line + "\n", to: descriptor) }
+
   /// The answer without its line end; nil after Ctrl-D.
   package func ask(_ prompt: String) throws -> String? {
     var line = Bytes(repeating: 0, count: Self.lineCapacity)

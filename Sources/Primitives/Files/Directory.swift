@@ -4,12 +4,29 @@ import Foundation
 package final class Directory: Sendable {
   package let path: String
   package let system: any FileSystem
+  /// False if its files can be opened by name, but it can be neither listed nor synced.
+  package let isReadable: Bool
   private let descriptor: Int32
 
   package init(_ path: String, on system: any FileSystem) throws {
     do { descriptor = try system.openDirectory(path) } catch {
       throw StoreError(error, trying: "open \(path)")
     }
+    self.path = path
+    self.system = system
+    isReadable = true
+  }
+
+  /// Also opens a directory that this user may pass through but not list, such as root's with mode 0711.
+  package init(forLookup path: String, on system: any FileSystem) throws {
+    do throws(Errno) {
+      var opened: (descriptor: Int32, isReadable: Bool)
+      do throws(Errno) { opened = (try system.openDirectory(path), true) } catch {
+        guard error.code == EACCES else { throw error }
+        opened = (try system.openDirectoryForLookup(path), false)
+      }
+      (descriptor, isReadable) = opened
+    } catch { throw StoreError(error, trying: "open \(path)") }
     self.path = path
     self.system = system
   }

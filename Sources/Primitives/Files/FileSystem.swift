@@ -5,6 +5,8 @@
 package protocol FileSystem: Sendable {
   /// Follows symbolic links.
   func openDirectory(_ path: String) throws(Errno) -> Int32
+  /// Only for reaching files by name, which takes no right to list the directory.
+  func openDirectoryForLookup(_ path: String) throws(Errno) -> Int32
   /// Mode 0700, whatever the umask.
   func makeDirectory(_ path: String) throws(Errno)
   func removeDirectory(_ path: String) throws(Errno)
@@ -58,6 +60,10 @@ extension FileSystem {
   }
 }
 
+extension FileSystem {
+  package func openDirectoryForLookup(_ path: String) throws(Errno) -> Int32 { try openDirectory(path) }
+}
+
 package enum FileAccess: Sendable {
   case reading
   case updating
@@ -91,15 +97,20 @@ package struct FileStatus: Sendable {
   package let size: Int
   package let permissions: UInt32
   package let owner: UInt32
+  package let group: UInt32
   package let linkCount: Int
   /// Tells the files of one file system apart.
   package let inode: UInt64
 
-  package init(kind: Kind, size: Int, permissions: UInt32, owner: UInt32, linkCount: Int, inode: UInt64) {
+  package init(
+    kind: Kind, size: Int, permissions: UInt32, owner: UInt32, group: UInt32 = SystemIdentity.groupID,
+    linkCount: Int, inode: UInt64
+  ) {
     self.kind = kind
     self.size = size
     self.permissions = permissions
     self.owner = owner
+    self.group = group
     self.linkCount = linkCount
     self.inode = inode
   }

@@ -9,6 +9,10 @@ package struct LinuxFileSystem: FileSystem {
     try Errno.check { Glibc.open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
   }
 
+  package func openDirectoryForLookup(_ path: String) throws(Errno) -> Int32 {
+    try Errno.check { clinux_open_directory_for_lookup(path) }
+  }
+
   package func makeDirectory(_ path: String) throws(Errno) {
     try Errno.check { mkdir(path, 0o700) }
     if Self.umaskHidesOwnerBits { try Errno.check { chmod(path, 0o700) } }
@@ -157,7 +161,8 @@ extension FileStatus {
     let type = status.st_mode & S_IFMT
     self.init(
       kind: type == S_IFREG ? .file : type == S_IFDIR ? .directory : .other, size: Int(status.st_size),
-      permissions: status.st_mode & 0o777, owner: status.st_uid, linkCount: Int(status.st_nlink),
+      permissions: status.st_mode & 0o777, owner: status.st_uid, group: status.st_gid,
+      linkCount: Int(status.st_nlink),
       inode: UInt64(status.st_ino))
   }
 }

@@ -1,9 +1,3 @@
-/// Runs `action` once after `delay`, on a thread that may block. False if the system allows no thread to
-/// wait on: the action then stays due until a later timer gets one.
-package func runLater(after delay: Duration, _ action: @escaping @Sendable () -> Void) -> Bool {
-  Timers.shared.add(after: delay, action).isArmed
-}
-
 /// The actions that wait for their time. One thread serves them, for as long as there are any.
 final class Timers: @unchecked Sendable {
   private struct Alarm {
@@ -22,6 +16,7 @@ final class Timers: @unchecked Sendable {
   private var lastID: UInt64 = 0
   private var hasThread: Bool = false
 
+  /// Unarmed if the system allows no thread: the action then waits until a later call gets one.
   func add(after delay: Duration, _ action: @escaping Workers.Job) -> (id: UInt64, isArmed: Bool) {
     condition.withLock {
       lastID += 1

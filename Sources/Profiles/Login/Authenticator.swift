@@ -2,7 +2,7 @@ import Foundation
 
 /// Checks secrets against accounts. Three rules hold for every kind of secret:
 ///
-/// - An attempt is committed before it is checked, so neither a kill nor a race gains a guess.
+/// - An attempt is counted and logged before it is checked, so neither a kill nor a race gains a guess.
 /// - An unknown email takes the same steps, and gets the same answer, as a wrong secret.
 /// - No lock of the store is held while a hash is computed or a person is waited for.
 struct Authenticator {
@@ -37,9 +37,9 @@ struct Authenticator {
     let challenge: Challenge
     switch proof.kind {
     case .password(let password, _):
-      let password = try password.normalized()
-      challenge = Challenge(method: "password", refusal: Self.wrongPassword) {
-        try Bcrypt.verify(password, against: $0?.passwordHash ?? decoy)
+      let spellings = try password.normalizedSpellings()
+      challenge = Challenge(method: "password", refusal: Self.wrongPassword) { account in
+        try spellings.contains { try Bcrypt.verify($0, against: account?.passwordHash ?? decoy) }
       }
     case .passcode(let passcode):
       challenge = Challenge(method: "passcode", refusal: Self.wrongPasscode) {
@@ -60,7 +60,7 @@ struct Authenticator {
   }
 
   func check(_ challenge: Challenge, email: String, purpose: String) throws -> Account {
-    let (emailHash, user, wait) = try countAttempt(email: email, isPassword: challenge.method == "password")
+    let (emailHash, user, wait) = try countAttempt(email: email, method: challenge.method, purpose: purpose)
     func refuse(_ reason: String, with error: StoreError) throws -> StoreError {
       let details = [
         "method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash,
@@ -120,7 +120,7 @@ struct Authenticator {
   }
 
   /// With a wait, the attempt is not counted and must not be checked.
-  private func countAttempt(email: String, isPassword: Bool) throws -> (
+  private func countAttempt(email: String, method: String, purpose: String) throws -> (
     emailHash: String, user: UUID?, wait: Duration?
   ) {
     try engine.watchingForDamage(to: nil) {
@@ -128,11 +128,15 @@ struct Authenticator {
         let hash = try workspace.emailHasher().hash(email)
         let throttle = try workspace.load(Throttle.self, at: .throttle(hash))
         let wait = throttle?.wait(at: workspace.now)
+        let user = try workspace.userID(emailHash: hash)
         if wait == nil {
+          let details = ["method": method, "purpose": purpose, "emailHash": hash]
+          try workspace.log(AuditEvent(.loginAttempt, userID: user, details: details))
           try workspace.save(
-            Throttle(after: throttle, at: workspace.now, isPassword: isPassword), at: .throttle(hash))
+            Throttle(after: throttle, at: workspace.now, isPassword: method == "password"),
+            at: .throttle(hash))
         }
-        return (hash, try workspace.userID(emailHash: hash), wait)
+        return (hash, user, wait)
       }
     }
   }

@@ -19,8 +19,11 @@ extension Accounts {
     }
   }
 
-  /// `engine` may be one that the locked store has not taken into use yet.
-  func login(email: String, with proof: Proof, in engine: Engine) throws -> Session {
+  /// `engine` may be one that the locked store has not taken into use yet. The session at `previous` ends
+  /// in the same commit.
+  func login(email: String, with proof: Proof, in engine: Engine, ending previous: Address? = nil) throws
+    -> Session
+  {
     let authenticator = Authenticator(engine, options)
     let account = try authenticator.check(proof, email: email, purpose: "login")
     do {
@@ -36,6 +39,7 @@ extension Accounts {
         details["presence"] = step.outcome
         try workspace.log(AuditEvent(.loginSuccess, by: account.id, details: details))
         let stored = try workspace.startSession(token, timeout: options.sessionTimeout)
+        if let previous { try workspace.endSession(at: previous, reason: "new_login") }
         // Last, and inside the transaction: without its token there must be no session.
         try tokenFile?.write(token.text)
         return (stored, step.notice ?? notice)

@@ -44,8 +44,13 @@ extension Accounts {
   /// Issues a code with which the user can set a new password, once, within 15 minutes and before the
   /// machine restarts. It replaces any earlier code, and ends the login delay.
   public func issueResetCode(for user: UUID) throws -> Secret {
+    try issueResetCode(for: user, in: store.engine())
+  }
+
+  /// `engine` may be one that the locked store does not take into use.
+  func issueResetCode(for user: UUID, in engine: Engine) throws -> Secret {
     let code = try Secret.random(count: 10).hexEncoded()
-    try change(user) { workspace in
+    try engine.change(user) { workspace in
       try workspace.delete(.throttle(workspace.emailHasher().hash(workspace.activeAccount(user).email)))
       try workspace.save(
         ResetCode(hash: ResetCode.hash(of: code), issued: workspace.now), at: .resetCode(user))
@@ -57,8 +62,11 @@ extension Accounts {
   /// Sets a new password with a reset code. Every session ends, and the passcode and the presence check
   /// are turned off, since whoever knew the old password may have set them.
   public func resetPassword(email: String, code: Secret, to new: Secret) throws {
+    try resetPassword(email: email, code: code, to: new, in: store.engine())
+  }
+
+  func resetPassword(email: String, code: Secret, to new: Secret, in engine: Engine) throws {
     try Validator.require(Validator.problems(password: new))
-    let engine = try store.engine()
     let authenticator = Authenticator(engine, options)
     let (codeHash, passwordHash) = (try ResetCode.hash(of: code), try authenticator.hash(new))
     let refusal = StoreError(.invalidResetCode, hint: "Ask the operator for a new one.")

@@ -5,7 +5,7 @@ extension AuditEventType {
   public static let registrationFailure: Self = "registration_failure"
   /// An account arrived from another device, or changed there.
   public static let accountUpdated: Self = "account_updated"
-  /// An operator looked at one account, or listed them all.
+  /// An operator or its user looked at an account, or an operator listed them all.
   public static let accountAccessed: Self = "account_accessed"
   /// All that is held on a user was exported.
   public static let accountExported: Self = "account_exported"
@@ -15,6 +15,8 @@ extension AuditEventType {
   public static let accountErased: Self = "account_erased"
   /// An operator lifted an account's security lock and login delay.
   public static let accountUnlocked: Self = "account_unlocked"
+  /// A password, passcode or reset code is about to be checked. Its outcome follows, unless the process dies.
+  public static let loginAttempt: Self = "login_attempt"
   /// A user logged in.
   public static let loginSuccess: Self = "login_success"
   /// A password, passcode or reset code was refused.

@@ -81,11 +81,11 @@ public final class AppLock: Sendable {
   {
     try transition.withLock {
       let session: Session = try openStore(credentials) { engine in
-        let session = try accounts.login(email: email, with: proof, in: engine)
-        if let previous = current.withLock({ $0 })?.life {
+        let previous = current.withLock { $0 }?.life
+        let session = try accounts.login(email: email, with: proof, in: engine, ending: previous?.address)
+        if let previous {
           previous.observeEnd { _ in }
           previous.end(with: .loginRequired, in: engine)
-          _ = try engine.transact { try $0.endSession(at: previous.address, reason: "new_login") }
         }
         return session
       }
@@ -104,6 +104,45 @@ public final class AppLock: Sendable {
       try openStore(credentials) { try Authenticator($0, accounts.options).unlock(session, with: proof) }
       noteProof()
       published.update { $0 == .locked(session.userID) ? .unlocked(session.userID) : $0 }
+    }
+  }
+
+  /// Issues a reset code, also while the store is locked, as it then stays.
+  ///
+  /// The code lets its holder into the account. Send it by a way that only the user can read, and never
+  /// show it on the screen that asked for it.
+  ///
+  /// ```swift
+  /// try send(await appLock.issueResetCode(email: email), to: email)
+  /// try await appLock.resetPassword(email: email, code: typedCode, to: newPassword)
+  /// try await appLock.login(email: email, with: .password(newPassword))
+  /// ```
+  ///
+  /// - Throws: `userNotFound`, `accountDeleted` or `accountLocked`, or why the key file did not open.
+  public func issueResetCode(email: String, credentials: Credentials = Credentials()) throws -> Secret {
+    try transition.withLock {
+      try openStore(credentials, locksAgain: true) { engine in
+        guard let user = try engine.look({ try $0.userID(email: email) }) else {
+          throw StoreError.userNotFound
+        }
+        return try accounts.issueResetCode(for: user, in: engine)
+      }
+    }
+  }
+
+  /// Sets a new password with a reset code, and ends the user's sessions. A locked store stays locked
+  /// until the next login.
+  ///
+  /// - Throws: `invalidResetCode`, `validationFailed` or `tooManyAttempts`, or why the key file did not open.
+  public func resetPassword(
+    email: String, code: Secret, to new: Secret, credentials: Credentials = Credentials()
+  ) throws {
+    try transition.withLock {
+      try openStore(credentials, locksAgain: true) { engine in
+        try accounts.resetPassword(email: email, code: code, to: new, in: engine)
+        // If the session at the screen was this user's, the check fails, which shows the login screen.
+        try? session?.life.check(isActivity: false, in: engine)
+      }
     }
   }
 
@@ -132,8 +171,10 @@ public final class AppLock: Sendable {
   public func didEnterBackground() {
     transition.withLock {
       guard absence.withLock({ $0 == nil }) else { return }
-      startAbsence()
       log(.appBackgrounded)
+      startAbsence()
+      // Without a thread for the timer, nothing would wipe the keys in time.
+      if absence.withLock({ $0?.timer?.isArmed == false }) { try? lock(reason: "no_timer") }
     }
   }
 
@@ -165,7 +206,8 @@ public final class AppLock: Sendable {
   public func reopen(credentials: Credentials = Credentials()) throws {
     try transition.withLock {
       guard !isProofDue.withLock({ $0 }) else {
-        throw StoreError(.locked, StoreError.storeLocked.message, hint: "Unlock it, or log in.")
+        throw StoreError(
+          .locked, StoreError.storeLocked.message, hint: "Unlock it, log in, or reset a forgotten password.")
       }
       try openStore(credentials) { _ in }
     }

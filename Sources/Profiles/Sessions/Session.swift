@@ -37,7 +37,9 @@ public final class Session: RecordStore {
   public func user() throws -> User {
     try touch()
     let engine = try store.engine()
-    return try engine.watchingForDamage(to: userID) { try engine.look { try $0.user(userID) } }
+    let user = try engine.watchingForDamage(to: userID) { try engine.look { try $0.user(userID) } }
+    try engine.logReads([AuditEvent(.accountAccessed, by: userID)], as: readLogging)
+    return user
   }
 
   /// Ends the session, deletes its token and wipes the user's key from memory. Once the session is over
@@ -59,8 +61,10 @@ public final class Session: RecordStore {
     }
   }
 
+  private var readLogging: Scope.ReadLogging { store.options.logsReads ? .immediate : .deferred }
+
   fileprivate func access(sharing prefixes: [String]) -> StoreAccess {
-    var scope = Scope(owner: userID, readLogging: store.options.logsReads ? .immediate : .deferred)
+    var scope = Scope(owner: userID, readLogging: readLogging)
     scope.actor = userID.text
     scope.sharedPrefixes = prefixes
     scope.admit = { [life] in try life.check(isActivity: true) }

@@ -38,29 +38,43 @@ struct TokenFile: Sendable {
 
   /// Nil only if there is no such file.
   func read() throws -> Secret? {
-    guard
-      let file = try Directory.ifPresent(path.parentPath, on: system)?.openIfPresent(
-        path.lastPathPart, for: .reading)
-    else { return nil }
+    let directory: Directory
+    do { directory = try Directory(forLookup: path.parentPath, on: system) } catch
+      where error.isErrno(ENOENT)
+    {
+      return nil
+    }
+    guard let file = try directory.openIfPresent(path.lastPathPart, for: .reading) else { return nil }
     var count = 0
     return try Secret(count: Self.largestSize + 1) { count = try file.read(into: $0) }.slice(0..<count)
   }
 
   func write(_ token: Secret) throws {
-    do {
-      let directory = try Directory.creating(path.parentPath, on: system)
-      if !isOurs, let old = try directory.status(of: path.lastPathPart),
-        try old.kind != .file || (old.size > 0 && read().flatMap(SessionToken.init) == nil)
-      {
-        throw StoreError(
-          .alreadyExists, "\(path) exists, and is not a login token.",
-          hint: "Name another file, or remove it.")
+    do { try replace(with: token) } catch let cause as StoreError where cause.code != .alreadyExists {
+      guard isOurs, cause.isErrno(EACCES, EPERM, EROFS, ENOTDIR) else {
+        throw StoreError(.secretNotStored, causedBy: cause)
       }
-      let temporaryName = ".\(Random.bytes(8).hex).session"
-      defer { try? directory.remove(temporaryName) }
-      try token.withUnsafeBytes { try directory.open(temporaryName, for: .creating).write($0) }
-      try directory.rename(temporaryName, to: path.lastPathPart, replacing: true)
-    } catch  where !error.has(.alreadyExists) { throw StoreError(.secretNotStored, causedBy: error) }
+      // By default the state directory is the key file's, which a service can often only read.
+      throw StoreError(
+        .secretNotStored,
+        causedBy: StoreError(
+          cause.code, cause.message, hint: "Choose a state directory that this user can write to.",
+          remedies: [.nameStateDirectory], systemCode: cause.systemCode))
+    }
+  }
+
+  private func replace(with token: Secret) throws {
+    let directory = try Directory.creating(path.parentPath, on: system)
+    if !isOurs, let old = try directory.status(of: path.lastPathPart),
+      try old.kind != .file || (old.size > 0 && read().flatMap(SessionToken.init) == nil)
+    {
+      throw StoreError(
+        .alreadyExists, "\(path) exists, and is not a login token.", hint: "Name another file, or remove it.")
+    }
+    let temporaryName = ".\(Random.bytes(8).hex).session"
+    defer { try? directory.remove(temporaryName) }
+    try token.withUnsafeBytes { try directory.open(temporaryName, for: .creating).write($0) }
+    try directory.rename(temporaryName, to: path.lastPathPart, replacing: true)
   }
 
   /// A later login's token stays. So may one that cannot be removed: without its session it opens nothing.

@@ -48,14 +48,18 @@ final class ReadLog: Sendable {
   }
 
   func writeSoon(to engine: Engine) {
-    state.withLock { state in
-      guard state.timer == nil else { return }
+    let isArmed: Bool = state.withLock { state in
+      guard state.timer == nil else { return true }
       state.timer = SystemClock().schedule(after: Self.delay) { [weak engine] in
         self.state.withLock { $0.timer = nil }
         guard let engine else { return }
         engine.warnIfFails("Reads are not in the audit log yet.") { try self.write(to: engine) }
       }
+      if state.timer?.isArmed == false { state.timer = nil }
+      return state.timer != nil
     }
+    // Without a thread for the timer, nothing else would write them in time.
+    if !isArmed { engine.warnIfFails("Reads are not in the audit log yet.") { try write(to: engine) } }
   }
 
   /// Writes what is noted, and then `events`. On a failure the notes are kept for the next attempt, and

@@ -178,8 +178,8 @@ final class Anchor: Sendable {
   }
 
   private func directory() throws -> Directory? {
-    do { return try Directory.ifPresent(directoryPath, on: layout.store.system) } catch
-      where error.isErrno(ENOTDIR)
+    do { return try Directory(forLookup: directoryPath, on: layout.store.system) } catch
+      where error.isErrno(ENOENT, ENOTDIR)
     {
       return nil
     }

@@ -10,7 +10,7 @@ extension AuditEventType {
     .biometricDeclined, .biometricEnrolled, .biometricUnavailable, .conflictResolved, .dataAccessed,
     .dataDeleted, .dataErased, .dataModified, .dataSearched, .deviceRevoked, .deviceTrusted,
     .encryptionFailure,
-    .identityCreated, .indexAdded, .indexRemoved, .keysForgotten, .loginFailure, .loginSuccess,
+    .identityCreated, .indexAdded, .indexRemoved, .keysForgotten, .loginAttempt, .loginFailure, .loginSuccess,
     .logoutSuccess, .passcodeChanged, .passphraseChanged, .passwordChanged, .passwordResetRequested,
     .registrationFailure, .rotationCompleted, .rotationStarted, .securityAlertTampering, .sessionCreated,
     .sessionInvalidated, .sessionResumed, .sessionTimeout, .shareChanged, .slotAdded, .slotRemoved,

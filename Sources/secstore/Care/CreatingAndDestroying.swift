@@ -22,12 +22,14 @@ extension Command {
       at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
       options: context.storeOptions())
     context.namedStore.adopt(store)
-    let keyFile = try store.status().keyFile
+    let (keyFile, slots) = try StoreError.after("The store and its key were made") {
+      (try store.status().keyFile, try store.slots())
+    }
     try context.report(
       ["id": store.id, "store": directory, "keyFile": keyFile, "slot": slot.kind.name],
       "Made the store \(directory.absolutePath)")
     context.explainNewKey(at: keyFile, kind: slot.kind)
-    context.advise(on: try store.slots())
+    context.advise(on: slots)
   }
 
   static let destroy: Command = Command(

@@ -48,7 +48,7 @@ extension Command {
     let store = try context.store()
     let slot = try store.addSlot(context.newSlot(kind, passphraseFrom: .newPassphraseFile))
     try context.report(slot.fields, "Added the \(slot.kind) slot \(slot.id).")
-    context.advise(on: try store.slots())
+    context.advise(on: try StoreError.after("The slot was added") { try store.slots() })
   }
 
   static let keyRemove: Command = Command(
@@ -62,19 +62,26 @@ extension Command {
     try context.confirm("Remove the \(slot.kind) slot \(slot.id), so that it no longer opens the store?")
     try store.removeSlot(slot.id)
     try context.report(slot.fields, "Removed the \(slot.kind) slot \(slot.id).", adviceToRotate)
-    context.advise(on: try store.slots())
+    context.advise(on: try StoreError.after("The slot was removed") { try store.slots() })
   }
 
   static let keyPassword: Command = Command(
     name: "key passwd", operands: "[SLOT]", summary: "Change a slot's passphrase",
-    details: "Without SLOT it is the one that opened the store, or the only one with a passphrase.",
+    details: """
+      Without SLOT it is the one that opened the store, or the only one with a passphrase. To replace a forgotten \
+      passphrase, open the store with another and name the forgotten one's slot.
+      """,
     flags: [.newPassphraseFile], examples: ["secstore key passwd"]
   ) { context in
     let store = try context.store()
     let old = try store.passphraseSlot(named: context.arguments.operand(0))
+    let others = try store.slots().filter { $0.kind == .passphrase && $0.id != old.id }
+    let isImplied = context.arguments.operand(0) == nil && !others.isEmpty
+    if isImplied { try context.confirmChange(of: old, leaving: others) }
     let slot = try store.changePassphrase(
       to: context.newSecret("new passphrase", from: .newPassphraseFile), slot: old.id)
-    try context.report(slot.fields, "Changed the passphrase. The slot is now \(slot.id).", adviceToRotate)
+    try context.report(
+      slot.fields, "Changed the passphrase of slot \(old.id). The slot is now \(slot.id).", adviceToRotate)
   }
 
   static let keyForget: Command = Command(
@@ -100,6 +107,24 @@ extension Command {
 
   private static let adviceToRotate: String =
     "Older copies of the key file still open the store as before, until you run secstore rotate."
+}
+
+extension Context {
+  /// Whoever opens the store with a spare passphrase probably means to replace the forgotten one.
+  fileprivate func confirmChange(of slot: Slot, leaving others: [Slot]) throws {
+    messages.note(
+      "This changes slot \(slot.id), added \(slot.createdAt.timestamp), whose passphrase opened the store.")
+    for other in others {
+      messages.note(
+        "Slot \(other.id), added \(other.createdAt.timestamp), keeps its passphrase. To change that one: "
+          + "secstore key passwd \(other.id)")
+    }
+    // A script that gives the new passphrase in a file is not asked, even if it was started on a terminal.
+    guard isTyped(.newPassphraseFile) || StandardStream.input.isTerminal, try terminal() != nil else {
+      return
+    }
+    try confirm("Replace the passphrase of slot \(slot.id), which opened the store?")
+  }
 }
 
 extension Slot {

@@ -22,6 +22,13 @@ extension Context {
       askPassphrase: { try self.secret("passphrase", from: .passphraseFile, missing: .passphraseRequired) },
       askPIN: { try self.secret("TPM PIN", from: .pinFile, missing: .pinRequired) },
       presence: fingerprintReader)
+    if isTyped(.passphraseFile) {
+      credentials.passphraseTries = Self.triesAtAPrompt
+      credentials.askPassphraseAgain = { [ask = credentials.askPassphrase] in
+        try self.terminal()?.say("Wrong passphrase. Try again.")
+        return try ask?()
+      }
+    }
     if isGiven(.passphraseFile) { credentials.answered.insert(.passphrase) }
     if isGiven(.pinFile) { credentials.answered.insert(.tpm) }
     return credentials

@@ -12,8 +12,8 @@ extension Command {
     examples: ["secstore login ada@example.org", "secstore login ada@example.org --passcode"]
   ) { context in
     try context.arguments.requireAtMostOne(of: .passwordFile, .passcode, .passcodeFile)
-    let session = try context.login(accounts: context.accounts())
-    let user = try session.user()
+    let session = try context.loginAllowingSlips(accounts: context.accounts())
+    let user = try StoreError.after("You are logged in") { try session.user() }
     if let notice = session.notice { context.messages.note(notice.text) }
     var fields = user.fields
     fields.add("sessionId", session.id)
@@ -36,7 +36,8 @@ extension Command {
     let accounts = try context.accounts()
     // The others go first, so that a failure leaves a session to try again with.
     let others = isAll ? try accounts.endSessions(of: session.userID, keeping: session) : 0
-    try context.appLock?.logout() ?? session.logout()
+    func logout() throws { try context.appLock?.logout() ?? session.logout() }
+    try others == 0 ? logout() : StoreError.after("The other sessions were ended", logout)
     try context.report(
       ["ended": others + 1], isAll ? "Logged out of \((others + 1).counting("session"))." : "Logged out.")
   }
@@ -62,7 +63,22 @@ extension Command {
 }
 
 extension Context {
-  fileprivate func login(accounts: Accounts) throws -> Session {
+  fileprivate func loginAllowingSlips(accounts: Accounts) throws -> Session {
+    let isAsked = isTyped(
+      arguments.has(.passcode) || arguments.has(.passcodeFile) ? .passcodeFile : .passwordFile)
+    // A shell's own prompt is the next try.
+    for _ in 1..<(isAsked && shell == nil ? Self.triesAtAPrompt : 1) {
+      do { return try login(accounts: accounts) } catch let error as StoreError
+        where error.code == .invalidCredentials || error.code == .incorrectPasscode
+      {
+        guard try accounts.loginDelay(email: arguments[0]) == nil else { throw error }
+        try terminal()?.say(error.message)
+      }
+    }
+    return try login(accounts: accounts)
+  }
+
+  private func login(accounts: Accounts) throws -> Session {
     func login(with proof: Proof) throws -> Session {
       try appLock?.login(email: arguments[0], with: proof, credentials: credentials)
         ?? accounts.login(email: arguments[0], with: proof)

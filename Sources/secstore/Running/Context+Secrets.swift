@@ -1,9 +1,12 @@
 import Foundation
+import KeyFile
 import Primitives
 
 // A secret goes from its file, pipe or prompt straight into guarded memory, and is never an argument.
 // The library normalises it.
 extension Context {
+  static let triesAtAPrompt: Int = 3
+
   /// An existing secret, from the file that `flag` names or else from the terminal. `name` is a noun
   /// such as "passphrase". With neither file nor terminal it fails with the code `missing`.
   func secret(_ name: String, from flag: Flag, missing: StoreError.Code = .invalidArgument) throws -> Secret {
@@ -13,11 +16,27 @@ extension Context {
   /// A secret that is being set. On the terminal it is asked for twice.
   func newSecret(_ name: String, from flag: Flag) throws -> Secret {
     if let secret = try secretFromFile(name, flag) { return secret }
-    let secret = try ask(for: name, insteadOf: flag, missing: .invalidArgument)
-    guard try secret.matches(ask(for: "\(name) again", insteadOf: flag, missing: .invalidArgument)) else {
-      throw StoreError.usage("The two entries differ.", hint: "Nothing was changed. Try again.")
+    for triesLeft in (0..<Self.triesAtAPrompt).reversed() {
+      let secret = try ask(for: name, insteadOf: flag, missing: .invalidArgument)
+      if try secret.matches(ask(for: "\(name) again", insteadOf: flag, missing: .invalidArgument)) {
+        return secret
+      }
+      if triesLeft > 0 { try terminal()?.say("The two entries differ. Try again.") }
     }
-    return secret
+    throw StoreError.usage("The two entries differ.", hint: "Nothing was changed. Try again.")
+  }
+
+  func newBackupPassphrase(from flag: Flag) throws -> Secret {
+    let passphrase = try newSecret("backup passphrase", from: flag)
+    passphrase.shortPassphraseWarning.map(messages.warn)
+    return passphrase
+  }
+
+  /// Whether the secret of `flag` comes from a prompt, where a slip deserves another try.
+  func isTyped(_ flag: Flag) -> Bool {
+    guard let path = arguments.value(flag) ?? shell?.arguments.value(flag) else { return true }
+    // Typed into plain stdin, it would be shown.
+    return path == "-" && StandardStream.input.isTerminal
   }
 
   /// The exact bytes of a file that holds a key; `name` says what it should hold.
@@ -35,9 +54,7 @@ extension Context {
   }
 
   private func secretFromFile(_ name: String, _ flag: Flag) throws -> Secret? {
-    guard let path = arguments.value(flag) ?? shell?.arguments.value(flag) else { return nil }
-    // Typed into plain stdin, it would be shown.
-    if path == "-" && StandardStream.input.isTerminal { return nil }
+    guard !isTyped(flag), let path = arguments.value(flag) ?? shell?.arguments.value(flag) else { return nil }
     let raw: Secret
     // Room for the longest secret as UTF-16, with its mark and line end.
     do { raw = try secretFile(path, holding: name, limit: 2 * Secret.maximumLength + 6) } catch

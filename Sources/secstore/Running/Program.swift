@@ -38,7 +38,10 @@ enum Program {
       let context = Context(arguments: arguments, isJSON: isJSON, messages: messages, shell: shell)
       // Each step runs even if an earlier one failed, and the first failure is the one to report.
       let steps = [
-        Result { try command.run(context) }, Result { if shell == nil { try context.namedStore.close() } },
+        Result { try command.run(context) },
+        Result {
+          if shell == nil { try StoreError.after("The command did its work", context.namedStore.close) }
+        },
         Result { try context.output.flush() },
       ]
       for step in steps { try step.get() }

@@ -72,7 +72,7 @@ extension Context {
     try arguments.requireAtMostOne(of: .backupPassphraseFile, .recipient)
     return arguments.has(.recipient)
       ? try .recipients(arguments.values(.recipient))
-      : .passphrase(try newSecret("backup passphrase", from: .backupPassphraseFile))
+      : .passphrase(try newBackupPassphrase(from: .backupPassphraseFile))
   }
 
   func backupDestination(_ path: String) throws -> OutputDestination {

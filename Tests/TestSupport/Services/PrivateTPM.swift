@@ -23,6 +23,12 @@ public final class PrivateTPM {
     daemon = nil
   }
 
+  /// Ends it without a shutdown, and starts it again.
+  public func cutPower() throws {
+    daemon = nil
+    try restart()
+  }
+
   /// As a reboot would.
   public func restart() throws {
     try stop()
