@@ -17,7 +17,8 @@ let package: Package = Package(
     .target(name: "Primitives", dependencies: ["CSodium", "CCrypt", "CLinux"]),
     .target(name: "Formats", dependencies: ["Primitives"]),
     .target(name: "KeyFile", dependencies: ["Primitives"]),
-    .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile"]),
+    .target(name: "StorageEngine", dependencies: ["Primitives", "Formats", "KeyFile"]),
+    .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile", "StorageEngine"]),
     .target(name: "Profiles", dependencies: ["Formats", "SecureStorage"]),
     .target(name: "Sync", dependencies: ["Formats", "SecureStorage", "Profiles"]),
     .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles", "Sync"]),
@@ -35,8 +36,13 @@ let package: Package = Package(
     .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
+    .target(name: "EngineTestSupport", dependencies: ["StorageEngine"], path: "Tests/EngineTestSupport"),
+    .testTarget(
+      name: "StorageEngineTests",
+      dependencies: ["StorageEngine", "EngineTestSupport", "DiskSimulator", "TestSupport"]),
     .target(
-      name: "StoreTestSupport", dependencies: ["SecureStorage", "TestSupport"], path: "Tests/StoreTestSupport"
+      name: "StoreTestSupport", dependencies: ["SecureStorage", "EngineTestSupport", "TestSupport"],
+      path: "Tests/StoreTestSupport"
     ),
     .testTarget(
       name: "SecureStorageTests", dependencies: ["SecureStorage", "DiskSimulator", "StoreTestSupport"]),

@@ -87,6 +87,13 @@ public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, L
       key: key ?? cause.key, systemCode: cause.systemCode, underlyingError: cause)
   }
 
+  /// Any error as ours, for a warning or a report.
+  package init(_ error: any Error) {
+    self =
+      error as? StoreError
+      ?? StoreError(.systemFailure, "An unexpected failure occurred.", hint: "Try again.")
+  }
+
   /// Compares code, message, hint, key and system code.
   public static func == (left: StoreError, right: StoreError) -> Bool {
     (left.code, left.message, left.hint, left.key, left.systemCode)

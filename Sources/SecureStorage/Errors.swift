@@ -1,6 +1,8 @@
 extension StoreError.Code {
   /// A warning after an erasure: files that a repair set aside may hold what was erased.
   public static let droppedFilesRemain: Self = Self("dropped_files_remain", .conflict)
+  /// A notice, and no failure: the store has moved to format 2, which release 1 does not open.
+  public static let formatUpgraded: Self = Self("format_upgraded", .conflict)
   /// There is no store at that path.
   public static let storeNotFound: Self = Self("store_not_found", .notFound)
   /// There is no such record.
@@ -28,46 +30,10 @@ extension StoreError.Code {
 }
 
 extension StoreError {
-  /// `fault` completes "its file …".
-  static func damaged(_ entity: Entity, _ fault: String) -> StoreError {
-    StoreError(
-      .recordDamaged,
-      "The \(entity.address.label) is damaged: its file \(entity.entry.file.entityName) \(fault).",
-      hint: "Put that file back from a copy of the store, or see what `secstore repair` offers.",
-      key: entity.address.key)
-  }
-
-  static func catalogDamaged(_ message: String) -> StoreError {
-    StoreError(
-      .catalogDamaged, message,
-      hint:
-        "Restore a backup, or recover the records from their files with `secstore repair --rebuild-catalog`.")
-  }
-
   package static func recordNotFound(_ key: String) -> StoreError {
     StoreError(
       .recordNotFound, "There is no record \"\(key)\".", hint: "List the keys with `secstore ls`.", key: key)
   }
 
-  static func busy(_ activity: String) -> StoreError {
-    StoreError(
-      .busy, "The store is busy: \(activity) did not finish in time.",
-      hint: "Try again, or wait longer with --wait SECONDS.")
-  }
-
-  package static let storeLocked: StoreError = StoreError(
-    .locked, "The store is locked.", hint: "Unlock it first.")
-
   static let storeClosed: StoreError = StoreError(.closed, "The store is closed.", hint: "Open it again.")
-
-  static let storeReadOnly: StoreError = StoreError(
-    .readOnly, "The store was opened read-only, and this would write to it.",
-    hint: "Open it without --read-only.")
-
-  /// Any error as ours, for a warning or a report.
-  package init(_ error: any Error) {
-    self =
-      error as? StoreError
-      ?? StoreError(.systemFailure, "An unexpected failure occurred.", hint: "Try again.")
-  }
 }

@@ -2,3 +2,4 @@
 @_exported import Formats
 @_exported import KeyFile
 @_exported import Primitives
+@_exported import StorageEngine

@@ -14,7 +14,7 @@ import Foundation
 /// Failures are ``StoreError``s.
 public final class SecureStore: RecordStore {
   private enum Phase {
-    case open(Engine)
+    case open(OpenStore)
     case locked
     case closed
   }
@@ -32,12 +32,12 @@ public final class SecureStore: RecordStore {
   /// Keeps locking, unlocking and closing in order.
   private let lifecycle: Lock = Lock()
 
-  private init(_ engine: Engine, at location: Location) {
+  private init(_ opened: OpenStore, at location: Location) {
     var location = location
-    location.options = engine.options
+    location.options = opened.options
     self.location = location
-    id = engine.layout.id
-    phase = Locked(.open(engine))
+    id = opened.database.id
+    phase = Locked(.open(opened))
   }
 
   deinit { try? shut(to: .closed, wait: Self.lockingGrace) }
@@ -58,14 +58,14 @@ public final class SecureStore: RecordStore {
     options: StoreOptions = StoreOptions()
   ) throws -> SecureStore {
     let location = Location(directory, keyFile: keyFile, options: options)
-    do { return SecureStore(try Engine.open(location), at: location) } catch
+    do { return SecureStore(try OpenStore.open(location), at: location) } catch
       where error.has(.storeNotFound) && createIfMissing
     {
       let slot = try NewSlot(openedBy: options.credentials)
       do { return try create(at: directory, keyFile: keyFile, slot: slot, options: options) } catch
-        where error.has(.alreadyExists) && (try? location.existingStore()) != nil
+        where error.has(.alreadyExists) && location.configuration().holdsStore
       {
-        return SecureStore(try Engine.open(location), at: location)
+        return SecureStore(try OpenStore.open(location), at: location)
       }
     }
   }
@@ -82,12 +82,17 @@ public final class SecureStore: RecordStore {
   /// The store comes to exist only if `populate`, its first transaction, succeeds.
   package static func create(
     at directory: URL, keyFile: URL?, slot: NewSlot, masterKey: Secret?, options: StoreOptions,
-    history: History = History(), populate: (Workspace) throws -> Void
+    position: StorePosition = StorePosition(), populate: (WriteTransaction) throws -> Void
   ) throws -> SecureStore {
     let location = Location(directory, keyFile: keyFile, options: options)
-    let engine = try Creation(location: location, slot: slot, masterKey: masterKey, history: history).run(
-      populate: populate)
-    return SecureStore(engine, at: location)
+    let opened = try OpenStore(at: location) { configuration in
+      try Database.create(configuration, slot: slot, masterKey: masterKey, from: position) { transaction in
+        try populate(transaction)
+        let details = ["slot": slot.kind.name, "keyImported": "\(masterKey != nil)"]
+        try transaction.log(AuditEvent(.storeCreated, details: details))
+      }
+    }
+    return SecureStore(opened, at: location)
   }
 
   /// Wipes the keys. If this is the last handle, the store is left holding only its live files.
@@ -106,26 +111,26 @@ public final class SecureStore: RecordStore {
   /// Only `check` can use the keys until it returns. A store that was locked stays so if that throws,
   /// or with `locksAgain`.
   package func unlock<Result>(
-    credentials: Credentials, locksAgain: Bool = false, after check: (Engine) throws -> Result
+    credentials: Credentials, locksAgain: Bool = false, after check: (OpenStore) throws -> Result
   ) throws -> Result {
     try lifecycle.withLock {
       switch phase.withLock({ $0 }) {
-      case .open(let engine): return try check(engine)
+      case .open(let opened): return try check(opened)
       case .closed: throw StoreError.storeClosed
       case .locked: break
       }
       var location = location
       location.options.credentials = credentials
       location.options.schemaVersion = knownSchema.withLock { $0 } ?? location.options.schemaVersion
-      let engine = try Engine.open(location)
-      defer { if isLocked { try? engine.close(wait: engine.layout.id == id ? Self.lockingGrace : .zero) } }
-      guard engine.layout.id == id else {
+      let opened = try OpenStore.open(location)
+      defer { if isLocked { try? opened.close(wait: opened.database.id == id ? Self.lockingGrace : .zero) } }
+      guard opened.database.id == id else {
         throw StoreError(
           .wrongKey, "Another store has taken the place of the one that was locked.",
           hint: "Open it as a new store.")
       }
-      let result = try check(engine)
-      if !locksAgain { phase.withLock { $0 = .open(engine) } }
+      let result = try check(opened)
+      if !locksAgain { phase.withLock { $0 = .open(opened) } }
       return result
     }
   }
@@ -140,13 +145,13 @@ public final class SecureStore: RecordStore {
   public func records(ownedBy owner: UUID) -> some RecordStore { access(owner: owner) }
 
   /// Writes an entry to the audit log, durably. It does not wait for a transaction.
-  public func log(_ event: AuditEvent) throws { try engine().log([event]) }
+  public func log(_ event: AuditEvent) throws { try opened().database.log([event]) }
 
   package var options: StoreOptions { location.options }
 
-  package func engine() throws -> Engine {
+  package func opened() throws -> OpenStore {
     switch phase.withLock({ $0 }) {
-    case .open(let engine): return engine
+    case .open(let opened): return opened
     case .locked: throw StoreError.storeLocked
     case .closed: throw StoreError.storeClosed
     }
@@ -154,15 +159,15 @@ public final class SecureStore: RecordStore {
 
   private func access(owner: UUID?) -> StoreAccess {
     StoreAccess(
-      store: self, scope: Scope(owner: owner, readLogging: location.options.logsReads ? .immediate : .never))
+      store: self, scope: Scope(owner: owner, options: location.options))
   }
 
   private func shut(to next: Phase, wait: Duration) throws {
     try lifecycle.withLock {
-      let engine = try? engine()
-      if case .closed = next { try engine?.locks.transaction.refuseNesting() }
+      let opened = try? opened()
+      if case .closed = next { try opened?.database.requireNoOpenWrite() }
       phase.withLock { if case .closed = $0 {} else { $0 = next } }
-      try engine?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
+      try opened?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
     }
   }
 }

@@ -20,13 +20,14 @@ public struct Replicator: Sendable {
   /// This device's identity, which is made when it is first needed. A store that was copied, moved, rolled
   /// back or rebuilt takes a new one, and says so through `StoreOptions.onWarning`.
   public func identity() throws -> DeviceIdentity {
-    try reading { catalog, engine in try Replica.currentKeys(in: catalog, of: engine)?.identity }
+    let syncStore = SyncStore(opened: try store.opened())
+    return try syncStore.currentKeys(in: syncStore.database.beginRead())?.identity
       ?? writing { try $0.establishIdentity() }
   }
 
   /// Gives up this device's identity for a new one, as a revoked device must before it can be trusted again.
   public func renewIdentity() throws -> DeviceIdentity {
-    try writing { engine in try engine.replicate(renewing: true) { $0.keys.identity } }
+    try writing { syncStore in try syncStore.replicate(renewing: true) { $0.keys.identity } }
   }
 
   /// Takes what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
@@ -40,27 +41,26 @@ public struct Replicator: Sendable {
   {
     // Looked up first, so that a wrong name does not make an identity.
     _ = try self.share(named: share)
-    return try writing { engine in
-      try Exchange(share: share, engine: engine, progress: progress).run(sendingSnapshot: sendingSnapshot)
+    return try writing { syncStore in
+      try Exchange(share: share, syncStore: syncStore, progress: progress).run(
+        sendingSnapshot: sendingSnapshot)
     }
   }
 
   func share(named name: String) throws -> Share {
-    try reading { catalog, engine in try Roster(in: catalog, reading: engine.heldDocument).share(named: name)
+    try reading { tables in try Roster(in: tables).share(named: name)
     }
   }
 
-  func reading<Result>(_ body: (Catalog, Engine) throws -> Result) throws -> Result {
-    let held = try HeldView(store.engine())
-    defer { withExtendedLifetime(held) {} }
-    return try body(held.view.catalog, held.engine)
+  func reading<Result>(_ body: (SyncTables) throws -> Result) throws -> Result {
+    try body(SyncStore(opened: store.opened()).beginRead())
   }
 
-  func writing<Result>(_ body: (Engine) throws -> Result) throws -> Result {
-    let engine = try store.engine()
-    return try engine.excludingOtherSyncs {
-      try engine.establishIdentity()
-      return try body(engine)
+  func writing<Result>(_ body: (SyncStore) throws -> Result) throws -> Result {
+    let syncStore = try SyncStore(opened: store.opened())
+    return try syncStore.database.exclusively(.other(name: "another sync")) {
+      try syncStore.establishIdentity()
+      return try body(syncStore)
     }
   }
 }

@@ -39,7 +39,7 @@ import Testing
   @Test func aKeyStoredByOlderTablesStaysOneReachableRecord() throws {
     let runner = try CommandRunner.withStore()
     let store = try SecureStore.open(at: runner.store, keyFile: runner.keyFile)
-    _ = try store.engine().transact { try $0.write(Bytes("1".utf8), to: Address(.record, key: recent)) }
+    _ = try store.opened().database.write { try $0.write(Bytes("1".utf8), to: Address(.record, key: recent)) }
     try store.close()
     #expect(try runner.succeed("get", recent).text == "1")
     try runner.succeed("put", recent, input: "2")

@@ -70,7 +70,9 @@ struct ReleaseOneTests {
     #expect(try maker.run("put", "p/3", "--if-revision", "\(revision)", input: "1").status == 6)
     #expect(try maker.succeed("find", "p/", "--where", "city=c3", "--count").lines == ["18"])
     #expect(try maker.succeed("find", "p/", "--where", "city=moved", "--count").lines == ["1"])
-    for listing in [["export"], ["ls", "--json"], ["audit", "--json", "--key", "p/13"]] {
+    for listing in [
+      ["export"], ["ls", "--json"], ["audit", "--json", "--type", "data_deleted", "--key", "p/13"],
+    ] {
       let (made, read) = try (maker.run(listing + ["--read-only"]), other.run(listing + ["--read-only"]))
       #expect(made.status == 0 && !made.lines.isEmpty && made.lines.count == read.lines.count, "\(listing)")
       // A later release may add fields, but changes none.

@@ -57,8 +57,8 @@ package struct FuzzTarget: Sendable {
     frame.append(counted: Bytes("a sealed file".utf8))
     return [frame]
   } accepts: { input in
-    guard let frame = try? Frame(decoding: input) else { return false }
-    guard input.starts(with: frame.encoded) else { throw Violation() }
+    guard let encoded = Parsers.frame(input) else { return false }
+    guard input.starts(with: encoded) else { throw Violation() }
     return true
   }
 
@@ -73,8 +73,8 @@ package struct FuzzTarget: Sendable {
       return page
     }
   } accepts: { input in
-    guard let page = try? Page(decoding: input) else { return false }
-    let withoutPadding = page.encoded.reversed().drop { $0 == 0 }.reversed()
+    guard let encoded = Parsers.page(input) else { return false }
+    let withoutPadding = encoded.reversed().drop { $0 == 0 }.reversed()
     guard input.starts(with: withoutPadding) else { throw Violation() }
     return true
   }

@@ -58,17 +58,17 @@ struct Household {
 
   func reasons(_ type: AuditEventType) throws -> [String?] { try entries(type).map { $0.details["reason"] } }
 
-  func entities(_ kind: Space) throws -> [Entity] {
-    try store.engine().read { try $0.catalog.entities(of: kind).take() }
+  func entities(_ kind: Keyspace) throws -> [Entity] {
+    try store.opened().database.read { try $0.catalog.entities(of: kind).take() }
   }
 
   func document(_ entity: Entity) throws -> String {
-    String(decoding: try store.engine().document(of: entity), as: UTF8.self)
+    String(decoding: try store.opened().database.beginRead().document(of: entity), as: UTF8.self)
   }
 
   /// Inverts a bit of the first file of that kind and owner; doing so again mends it.
   @discardableResult
-  func flip(_ kind: Space, of owner: UUID?, key: String? = nil) throws -> String {
+  func flip(_ kind: Keyspace, of owner: UUID?, key: String? = nil) throws -> String {
     let entity = try #require(
       try entities(kind).first { $0.address.owner == owner && key.map($0.address.key.contains) != false })
     try ScratchStore.flip(place.directory.appending(path: RecordInfo(entity).file))

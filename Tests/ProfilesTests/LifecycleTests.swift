@@ -98,7 +98,7 @@ import Testing
 
   @Test(arguments: [false, true])
   func eraseLeavesNoFileAndNoJournalCopy(isDamaged: Bool) throws {
-    let entities = try Space.entityKinds.flatMap(home.entities).filter { $0.address.owner == home.ada }
+    let entities = try Keyspaces.kinds.all.flatMap(home.entities).filter { $0.address.owner == home.ada }
     let sealed = try entities.map {
       try Data(contentsOf: home.place.directory.appending(path: RecordInfo($0).file)).prefix(40)
     }
@@ -108,10 +108,10 @@ import Testing
       }.count
     }
     #expect(try copies() == entities.count)
-    if isDamaged { try home.flip(.user, of: home.ada) }
+    if isDamaged { try home.flip(Keyspaces.user, of: home.ada) }
     #expect(try home.accounts.erase(home.ada) == 1)
     #expect(try copies() == 0)
-    let left = try Space.entityKinds.flatMap(home.entities).map(\.address)
+    let left = try Keyspaces.kinds.all.flatMap(home.entities).map(\.address)
     #expect(!left.contains { $0.owner == home.ada || $0.key.contains(home.ada.text) })
     #expect(failure { try home.accounts.erase(home.ada) }?.code == .userNotFound)
     #expect(try home.login("bob@example.org").keys() == ["note"] && home.store.verify().isSound)
@@ -119,26 +119,32 @@ import Testing
   }
 
   @Test func aReceivedAccountLogsInAndAClashIsReported() throws {
-    let entity = try #require(try home.entities(.user).first { $0.address.owner == home.ada })
+    let entity = try #require(try home.entities(Keyspaces.user).first { $0.address.owner == home.ada })
     let (document, address) = (Bytes(try home.document(entity).utf8), entity.address)
     let other = try Household()
-    let engine = try other.store.engine()
-    #expect(try engine.transact { try $0.rival(ofAccount: document, at: address) }?.owner == other.ada)
+    let opened = try other.store.opened()
     #expect(
-      failure { try engine.transact { try $0.storeAccount(document, at: address) } }?.code == .emailTaken)
-    let misplaced = Address(.user, owner: other.ada, key: other.ada.text)
+      try opened.database.write { try AccountTables($0).rival(ofAccount: document, at: address) }?.owner
+        == other.ada)
     #expect(
-      failure { try engine.transact { try $0.storeAccount(document, at: misplaced) } }?.code
+      failure { try opened.database.write { try AccountTables($0).storeAccount(document, at: address) } }?
+        .code
+        == .emailTaken)
+    let misplaced = Address(Keyspaces.user, owner: other.ada, key: other.ada.text)
+    #expect(
+      failure { try opened.database.write { try AccountTables($0).storeAccount(document, at: misplaced) } }?
+        .code
         == .invalidArgument)
-    try engine.transact { workspace in
-      try workspace.removeAccount(at: misplaced)
-      try workspace.storeAccount(document, at: address)
+    try opened.database.write { transaction in
+      try AccountTables(transaction).removeAccount(at: misplaced)
+      try AccountTables(transaction).storeAccount(document, at: address)
     }
     let session = try other.login()
     #expect(session.userID == home.ada)
     try home.accounts.changePassword(of: home.ada, from: home.password, to: Secret("Difference-Engine-2"))
-    let changed = try home.document(#require(try home.entities(.user).first { $0.address == address }))
-    try engine.transact { try $0.storeAccount(Bytes(changed.utf8), at: address) }
+    let changed = try home.document(
+      #require(try home.entities(Keyspaces.user).first { $0.address == address }))
+    try opened.database.write { try AccountTables($0).storeAccount(Bytes(changed.utf8), at: address) }
     #expect(failure { try session.touch() }?.code == .loginRequired)
   }
 }

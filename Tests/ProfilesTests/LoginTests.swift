@@ -10,7 +10,7 @@ import Testing
   init() throws { home = try Household() }
 
   @Test func successfulLoginWithoutBiometric() throws {
-    let revision = try home.entities(.user).first?.entry.revision
+    let revision = try home.entities(Keyspaces.user).first?.entry.revision
     let session = try home.login("ADA@example.org")
     #expect(try session.user().lastLoginAt?.milliseconds == home.clock.now.milliseconds)
     #expect(
@@ -18,7 +18,8 @@ import Testing
         [home.ada.text, "password"]
       ])
     #expect(
-      try home.entities(.user).first?.entry.revision == revision, "Or logins on two devices would conflict")
+      try home.entities(Keyspaces.user).first?.entry.revision == revision,
+      "Or logins on two devices would conflict")
     #expect(home.reader.questions == 0)
   }
 
@@ -142,7 +143,7 @@ import Testing
       return true
     }
     #expect(failure { try home.login() }?.code == .invalidCredentials)
-    #expect(try home.entities(.session).isEmpty)
+    #expect(try home.entities(Keyspaces.session).isEmpty)
   }
 
   @Test func aResetCodeWorksOnceAndEndsEverySession() throws {

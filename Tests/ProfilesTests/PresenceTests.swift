@@ -45,7 +45,7 @@ import Testing
     try home.accounts.enableBiometric(for: home.ada)
     home.reader.answer { if isError { throw CancellationError() } else { false } }
     #expect(failure { try home.login() }?.message == "Biometric authentication failed")
-    #expect(try home.entities(.session).isEmpty && home.entries(.biometricAuthFailure).count == 1)
+    #expect(try home.entities(Keyspaces.session).isEmpty && home.entries(.biometricAuthFailure).count == 1)
     try home.accounts.login(email: Household.email, with: .passwordOnly(home.password)).touch()
     #expect(try home.entries(.loginSuccess).map { $0.details["presence"] } == ["skipped"])
   }

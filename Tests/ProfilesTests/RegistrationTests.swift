@@ -14,7 +14,7 @@ import Testing
     #expect(try home.accounts.user(home.accounts.id(of: "LI@example.org")) == user)
     #expect(try home.accounts.id(of: user.id.uuidString) == user.id)
     #expect(try home.accounts.list().users.map(\.email) == [Household.email, "li@example.org"])
-    #expect(try Set(home.entities(.user).map(\.address.owner)) == [home.ada, user.id])
+    #expect(try Set(home.entities(Keyspaces.user).map(\.address.owner)) == [home.ada, user.id])
     #expect(failure { try home.accounts.id(of: "nobody@example.org") }?.code == .userNotFound)
   }
 
@@ -32,9 +32,11 @@ import Testing
     let accounts = Accounts(try place.open())
     let password = try Secret(Household.passwordText)
     try await accounts.register(email: Household.email, password: password, fullName: "Ada")
-    let engine = try accounts.store.engine()
-    let entity = try #require(try engine.read { try $0.catalog.entities(of: .user).next() })
-    let fields = try JSONSerialization.jsonObject(with: Data(engine.document(of: entity))) as? [String: Any]
+    let opened = try accounts.store.opened()
+    let entity = try #require(try opened.database.read { try $0.catalog.entities(of: Keyspaces.user).next() })
+    let fields =
+      try JSONSerialization.jsonObject(with: Data(opened.database.beginRead().document(of: entity)))
+      as? [String: Any]
     let hash = try #require(fields?["passwordHash"] as? String)
     #expect(hash.hasPrefix("$2b$12$") && hash.count == 60)
     let session = try await accounts.login(email: Household.email, with: .password(password))
@@ -48,7 +50,7 @@ import Testing
     let error = failure { try home.register("ADA@example.org") }
     #expect(
       error?.message == "An account with this email already exists" && error?.code.category == .conflict)
-    #expect(try home.entities(.user).count == 1)
+    #expect(try home.entities(Keyspaces.user).count == 1)
     #expect(try home.reasons(.registrationFailure) == ["email_taken"])
   }
 
@@ -63,7 +65,7 @@ import Testing
       }
     }
     #expect(errors.compactMap { $0?.code } == [.emailTaken, .emailTaken, .emailTaken])
-    #expect(try home.entities(.user).count == 2)
+    #expect(try home.entities(Keyspaces.user).count == 2)
   }
 
   @Test func weakPasswordRejection() throws {
@@ -87,7 +89,7 @@ import Testing
     #expect(error?.message == "Unable to create account. Please try again." && error?.systemCode == ENOSPC)
     disk.limitSpace(toBlocks: nil)
     #expect(try home.reasons(.registrationFailure) == ["disk_full"])
-    #expect(try home.entries(.accountCreated).count == 1 && home.entities(.user).count == 1)
+    #expect(try home.entries(.accountCreated).count == 1 && home.entities(Keyspaces.user).count == 1)
     try home.register("new@example.org")
   }
 
@@ -98,7 +100,7 @@ import Testing
       try broken.register(email: "new@example.org", password: home.password, fullName: "N")
     }
     #expect(error?.message == "Security setup failed. Please try again.")
-    #expect(try home.entries(.encryptionFailure).count == 1 && home.entities(.user).count == 1)
+    #expect(try home.entries(.encryptionFailure).count == 1 && home.entities(Keyspaces.user).count == 1)
   }
 
   @Test func sensitiveDataNotLoggedOrStoredInClear() throws {
@@ -110,7 +112,7 @@ import Testing
     ]
     let token = session.token.withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
     let log = try home.store.auditEntries().map { "\($0)" }.joined()
-    let others = try [Space.session, .login, .setting].flatMap(home.entities).map {
+    let others = try [Keyspaces.session, Keyspaces.login, .setting].flatMap(home.entities).map {
       try $0.address.key + home.document($0)
     }
     #expect(

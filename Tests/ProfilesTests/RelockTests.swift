@@ -231,7 +231,7 @@ import Testing
 
   @Test func aUsersLookAtTheirOwnAccountIsLogged() throws {
     _ = try session.user()
-    try home.store.engine().flushReadLog()
+    try home.store.opened().writeNotedReads()
     #expect(try home.entries(.accountAccessed).map(\.userID) == [home.ada])
   }
 }

@@ -16,7 +16,7 @@ import Testing
     #expect(
       try FileManager.default.attributesOfItem(atPath: home.tokenFile.path)[.posixPermissions] as? Int
         == 0o600)
-    #expect(try home.entities(.session).map(\.address.owner) == [home.ada])
+    #expect(try home.entities(Keyspaces.session).map(\.address.owner) == [home.ada])
     #expect(
       try home.accounts.sessions(of: home.ada).map(\.expiresAt.milliseconds) == [
         (home.clock.now + 300).milliseconds
@@ -54,7 +54,8 @@ import Testing
   @Test func sessionTimeoutAfterInactivity() throws {
     let session = try home.login()
     home.clock.advance(by: .seconds(301))
-    #expect(try home.entities(.session).isEmpty && !home.hasTokenFile, "The timer acts without a call")
+    #expect(
+      try home.entities(Keyspaces.session).isEmpty && !home.hasTokenFile, "The timer acts without a call")
     #expect(try home.entries(.sessionTimeout).map { $0.details["inactiveSeconds"] } == ["300"])
     for call: () throws -> Any in [
       { try session.keys() }, { try session.save(1, forKey: "k") }, { try session.user() },
@@ -79,7 +80,8 @@ import Testing
     }
     #expect(failure { try home.another().resume() }?.message == "Please log in to continue")
     #expect(
-      try home.entities(.session).isEmpty && home.entries(.sessionTimeout).count == 1 && !home.hasTokenFile)
+      try home.entities(Keyspaces.session).isEmpty && home.entries(.sessionTimeout).count == 1
+        && !home.hasTokenFile)
   }
 
   @Test func explicitLogout() throws {
@@ -88,7 +90,8 @@ import Testing
     try session.logout()
     try session.logout()
     #expect(
-      try home.entities(.session).isEmpty && !home.hasTokenFile && home.entries(.logoutSuccess).count == 1)
+      try home.entities(Keyspaces.session).isEmpty && !home.hasTokenFile
+        && home.entries(.logoutSuccess).count == 1)
     #expect(failure { try session.keys() }?.code == .loginRequired)
     #expect(failure { try elsewhere.keys() }?.code == .loginRequired)
     #expect(failure { try home.accounts.resume(token: session.token) }?.code == .loginRequired)
@@ -97,7 +100,8 @@ import Testing
   @Test(arguments: [false, true])
   func logoutAndExpiryWipeTheCachedKey(expires: Bool) throws {
     func cachedKeys() throws -> Int? {
-      let cache = Mirror(reflecting: try home.store.engine().keys).descendant("derived", "value", "some")
+      let cache = Mirror(reflecting: try home.store.opened().database).descendant(
+        "handle", "keys", "derived", "value", "some")
       return cache.map { Mirror(reflecting: $0).children.count }
     }
     let session = try home.login()
@@ -150,7 +154,7 @@ import Testing
     let accounts = try home.another { $0.tokenPlace = .file(home.place.keyFile.appending(path: "token")) }
     let error = failure { try accounts.login(email: Household.email, with: .password(home.password)) }
     #expect(error?.message == "Security setup failed. Please ensure device is unlocked and try again.")
-    #expect(try home.entities(.session).isEmpty && home.entries(.loginSuccess).isEmpty)
+    #expect(try home.entities(Keyspaces.session).isEmpty && home.entries(.loginSuccess).isEmpty)
     #expect(try home.reasons(.loginFailure) == ["secret_not_stored"])
   }
 
@@ -205,9 +209,9 @@ import Testing
     try home.login()
     _ = failure { try home.login("nobody@example.org") }
     home.clock.advance(by: .seconds(86_401))
-    #expect(try home.entities(.session).count == 1 && home.entities(.login).count == 1)
+    #expect(try home.entities(Keyspaces.session).count == 1 && home.entities(Keyspaces.login).count == 1)
     try home.login()
-    #expect(try home.entities(.session).count == 1 && home.entities(.login).isEmpty)
+    #expect(try home.entities(Keyspaces.session).count == 1 && home.entities(Keyspaces.login).isEmpty)
     home.clock.reboot()
     #expect(try home.accounts.sweepSessions() == 1 && home.entries(.sessionTimeout).count == 2)
   }
@@ -230,8 +234,7 @@ import Testing
   @Test func aWriteThatWaitedForTheLockFailsIfItsUserWasErasedMeanwhile() throws {
     var scope = try home.login().access.scope
     try home.another().erase(home.ada)
-    // As for a call that was admitted just before.
-    scope.admit = nil
+    scope.policy = AdmittedJustBefore(policy: try #require(scope.policy))
     let late = StoreAccess(store: home.store, scope: scope)
     #expect(failure { try late.save(1, forKey: "k") }?.code == .loginRequired)
     #expect(failure { try late.transaction { try $0.save(1, forKey: "k") } }?.code == .loginRequired)
@@ -266,4 +269,13 @@ import Testing
         == .alreadyExists)
     #expect(try Data(contentsOf: file) == text)
   }
+}
+
+private struct AdmittedJustBefore: AccessPolicy {
+  let policy: any AccessPolicy
+
+  var knownRefusal: StoreError? { nil }
+  func admit(isActivity: Bool) {}
+  func confirmWrite(in catalog: Catalog) throws { try policy.confirmWrite(in: catalog) }
+  func report(_ damage: StoreError, at address: Address) -> StoreError { damage }
 }

@@ -30,7 +30,7 @@ import Testing
 
   @Test func aDamagedAccountIsLockedAndTheOthersGoOn() throws {
     let bob = try home.register("bob@example.org")
-    try home.flip(.user, of: home.ada)
+    try home.flip(Keyspaces.user, of: home.ada)
     #expect(failure { try home.login() }?.code == .recordDamaged)
     #expect(try home.login("bob@example.org").userID == bob)
     try home.register("eve@example.org")
@@ -41,7 +41,7 @@ import Testing
 
   @Test(arguments: ["user", "record", "setting"])
   func unlockLiftsTheLockOnceTheDamageIsRepaired(kindName: String) throws {
-    let kind = try #require(Space.entityKinds.first { $0.name == kindName })
+    let kind = try #require(Keyspaces.kinds.keyspace(named: kindName))
     try home.login().save("x", forKey: "note")
     try home.flip(kind, of: home.ada)
     #expect(
@@ -58,7 +58,7 @@ import Testing
   @Test func aDamagedSessionLocksItsAccountAlone() throws {
     try home.register("bob@example.org")
     let token = try home.login().token
-    try home.flip(.session, of: home.ada)
+    try home.flip(Keyspaces.session, of: home.ada)
     home.clock.suspend(for: .seconds(400))
     try home.login("bob@example.org")
     #expect(failure { try home.accounts.resume(token: token) }?.code == .recordDamaged)
@@ -76,7 +76,7 @@ import Testing
 
   @Test func aDamagedCountOfAttemptsIsNoFreshStart() throws {
     _ = failure { try home.login(password: "wrong") }
-    try home.flip(.login, of: nil)
+    try home.flip(Keyspaces.login, of: nil)
     #expect(failure { try home.login() }?.code == .recordDamaged)
     try home.accounts.unlock(home.ada)
     try home.login()
@@ -120,7 +120,7 @@ import Testing
     try home.accounts.enableBiometric(for: home.ada)
     home.reader.answer { false }
     #expect(failure { try home.login() }?.code == .biometricFailed)
-    try home.flip(.user, of: home.ada)
+    try home.flip(Keyspaces.user, of: home.ada)
     #expect(failure { try home.login() }?.code == .recordDamaged)
     #expect(try home.reasons(.loginFailure) == ["biometric_failed", "record_damaged"])
   }
@@ -137,7 +137,7 @@ import Testing
       at: home.place.directory, keyFile: home.place.keyFile, plan: RepairPlan(drops: [file]))
     try records.erase(keys: ["c"])
     try home.accounts.delete(home.ada, retainingForDays: 0)
-    try home.flip(.user, of: home.ada)
+    try home.flip(Keyspaces.user, of: home.ada)
     #expect(try home.accounts.purge().isEmpty)
     try home.accounts.erase(home.ada)
     #expect(warnings.withLock { $0 } == [.droppedFilesRemain, .recordDamaged, .droppedFilesRemain])

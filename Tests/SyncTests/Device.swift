@@ -54,15 +54,15 @@ final class Device {
 
   /// Whether any entity, of whatever kind, holds the text.
   func holds(_ text: String) throws -> Bool {
-    try replicator.reading { catalog, engine in
-      try catalog.allEntities().take().contains {
-        String(decoding: try engine.heldDocument(of: $0), as: UTF8.self).contains(text)
+    try replicator.reading { tables in
+      try tables.catalog.allEntities().take().contains {
+        String(decoding: try tables.reader.document(of: $0), as: UTF8.self).contains(text)
       }
     }
   }
 
   func keys() throws -> DeviceKeys {
-    try #require(try replicator.reading { try Replica.currentKeys(in: $0, of: $1) })
+    try #require(try replicator.reading { try SyncStore(opened: store.opened()).currentKeys(in: $0.reader) })
   }
 }
 

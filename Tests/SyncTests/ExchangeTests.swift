@@ -77,9 +77,9 @@ import Testing
     try device.store.erase(keys: ["a"])
     #expect(try device.replicator.shares().isEmpty && device.conflicts().isEmpty)
     #expect(failure { try device.sync() }?.code == .shareNotFound)
-    let catalog = try device.store.engine().currentView().catalog
-    #expect(try catalog.items(withPrefix: [Space.syncState.rawValue]).take().isEmpty)
-    #expect(try catalog.entities(of: .sync).take().isEmpty)
+    let catalog = try device.store.opened().database.beginRead().catalog
+    #expect(try catalog.items(withPrefix: [Keyspaces.syncState.number]).take().isEmpty)
+    #expect(try catalog.entities(of: Keyspaces.sync).take().isEmpty)
   }
 
   @Test func aHandleThatWasOpenBeforeTheShareHasItsWritesNoticed() throws {

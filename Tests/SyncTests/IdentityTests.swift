@@ -69,7 +69,10 @@ import Testing
     _ = try first.store.forgetRetiredKeys()
     try first.whileClosed {}
     #expect(try first.identity == identity && first.sync().sent == 1 && first.warnings.withLock { $0 } == [])
-    let seed = try #require(try first.replicator.reading { try $1.deviceSeed(in: $0) })
+    let seed = try #require(
+      try first.replicator.reading {
+        try ChangeNotes.deviceSeed.read(from: $0.reader, in: first.store.opened().database)
+      })
     #expect(try !first.holds(seed.withUnsafeBytes(\.hex)))
   }
 
@@ -109,7 +112,8 @@ import Testing
     .store.close()
     let restored = try Device(at: place)
     #expect(
-      try restored.replicator.shares().isEmpty && !restored.store.engine().transact { try $0.notesChanges() })
+      try restored.replicator.shares().isEmpty
+        && !restored.store.opened().database.write { try restored.store.opened().changeNotes.areOn(in: $0) })
     try folder.join(restored, with: [])
     try expectNewIdentityAndConvergence(of: restored, on: ["k"])
     #expect(try restored.conflicts() == ["k": ["1", "0"], "deleted": ["deleted", "0"]])

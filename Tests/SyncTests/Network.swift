@@ -24,7 +24,7 @@ final class Network {
       try replicator(index).addShare("home", remote: "/remote\(index)")
       // Ids break ties, so they too must follow from the seed.
       let seed = try Secret(bytes: (0..<32).map { _ in UInt8.random(in: 0...255, using: &random) })
-      try stores[index].engine().transact { try $0.setDeviceSeed(seed) }
+      try stores[index].opened().database.write { try ChangeNotes.deviceSeed.write(seed, in: $0) }
     }
     for index in 0..<count {
       for other in 0..<count where other != index && (!isChain || abs(other - index) == 1) {

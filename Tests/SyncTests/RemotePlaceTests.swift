@@ -26,7 +26,8 @@ import Testing
   @Test func anInMemoryStoreSpoolsInATemporaryDirectoryAndRemovesIt() throws {
     let store = try SecureStore.inMemory()
     let spool = try RemoteLocation("rclone::local:\(folder.url.path)")
-      .open(for: store.engine(), as: Replicator(store).identity()).fetch([]) { _, _ in 0 }.path
+      .open(for: SyncStore(opened: store.opened()), as: Replicator(store).identity()).fetch([]) { _, _ in 0 }
+      .path
     #expect(!spool.hasPrefix("/memory") && !FileManager.default.fileExists(atPath: spool))
   }
 

@@ -130,8 +130,8 @@ import Testing
   func anAccountWhoseHashWouldTakeDaysToCheckIsRefused(field: String) throws {
     let elsewhere = try Device()
     let user = try elsewhere.register("ada@example.org")
-    let stored = try elsewhere.replicator.reading { catalog, engine in
-      Data(try engine.heldDocument(of: #require(try catalog.entities(of: .user).next())))
+    let stored = try elsewhere.replicator.reading { tables in
+      Data(try tables.reader.document(of: #require(try tables.catalog.entities(of: Keyspaces.user).next())))
     }
     var account = try #require(JSONSerialization.jsonObject(with: stored) as? [String: Any])
     let hash = try #require(account["passwordHash"] as? String)

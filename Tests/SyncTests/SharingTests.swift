@@ -121,7 +121,8 @@ import Testing
       email: "ada@example.org", with: .password(Secret("Correct-horse-1")))
     try session.save(1, forKey: "note")
     try syncAll([first, second])
-    #expect(try second.store.engine().currentView().catalog.entities(of: .session).take().isEmpty)
+    #expect(
+      try second.store.opened().database.beginRead().catalog.entities(of: Keyspaces.session).take().isEmpty)
     let there = try second.accounts.login(
       email: "ada@example.org", with: .password(Secret("Correct-horse-1")))
     #expect(try there.text("note") == "1")

@@ -73,3 +73,16 @@ extension UUID {
     return String(decoding: digits, as: UTF8.self)
   }
 }
+
+/// Negative, zero or positive as `left` sorts before, with or after `right`.
+@inlinable package func compareBytes(_ left: UnsafeRawBufferPointer, _ right: UnsafeRawBufferPointer) -> Int {
+  guard let leftStart = left.baseAddress, let rightStart = right.baseAddress else {
+    return left.count - right.count
+  }
+  let order = memcmp(leftStart, rightStart, min(left.count, right.count))
+  return order == 0 ? left.count - right.count : Int(order)
+}
+
+@inlinable package func compareBytes(_ left: [UInt8], _ right: [UInt8]) -> Int {
+  left.withUnsafeBytes { left in right.withUnsafeBytes { compareBytes(left, $0) } }
+}

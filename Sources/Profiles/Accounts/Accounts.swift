@@ -32,24 +32,24 @@ public struct Accounts: Sendable {
     try Validator.require(
       Validator.problems(email: email) + Validator.problems(fullName: fullName)
         + Validator.problems(password: password))
-    let engine = try store.engine()
+    let accountStore = try store.accountStore()
     let account = Account(
       id: UUID(), email: EmailAddress(email)?.text ?? email, fullName: Validator.trimmed(fullName),
-      createdAt: engine.now.date, passwordHash: try Authenticator(engine, options).hash(password))
+      createdAt: accountStore.now.date, passwordHash: try Authenticator(accountStore, options).hash(password))
     do {
-      return try engine.transact { workspace in
+      return try accountStore.write { tables in
         let details = [
-          "emailHash": try workspace.index(account), "method": User.AuthMethod.password.rawValue,
+          "emailHash": try tables.index(account), "method": User.AuthMethod.password.rawValue,
         ]
-        try workspace.save(account, at: .account(account.id))
-        try workspace.log(AuditEvent(.accountCreated, userID: account.id, details: details))
-        return try workspace.user(account.id)
+        try tables.save(account, at: .account(account.id))
+        try tables.log(AuditEvent(.accountCreated, userID: account.id, details: details))
+        return try tables.user(account.id)
       }
     } catch let error as StoreError {
       var details = ["reason": error.code.name]
-      details["emailHash"] = try? engine.look { try $0.existingEmailHasher()?.hash(email) }
+      details["emailHash"] = try? accountStore.look { try $0.existingEmailHasher()?.hash(email) }
       // The log may have failed with the store, and the first failure is the one to report.
-      try? engine.record(AuditEvent(.registrationFailure, details: details))
+      try? accountStore.record(AuditEvent(.registrationFailure, details: details))
       let isClean = error.code.category == .system && error.code != .cancelled && error.code != .syncFailed
       throw isClean ? StoreError(.registrationFailed, causedBy: error) : error
     }
@@ -57,9 +57,9 @@ public struct Accounts: Sendable {
 
   /// The id of the user with this email, or this id as text. It works for a damaged account too.
   public func id(of emailOrID: String) throws -> UUID {
-    let found: UUID? = try store.engine().look { source in
+    let found: UUID? = try store.accountStore().look { source in
       guard let id = UUID(uuidString: emailOrID) else { return try source.userID(email: emailOrID) }
-      return try source.contains(Address(.owner, key: id.text)) ? id : nil
+      return try source.contains(.owner(id)) ? id : nil
     }
     guard let found else { throw StoreError.userNotFound }
     return found
@@ -67,20 +67,21 @@ public struct Accounts: Sendable {
 
   /// One account. If its file is damaged this throws, and locks the account.
   public func user(_ id: UUID) throws -> User {
-    let engine = try store.engine()
-    let user = try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } }
-    if engine.options.logsReads { try engine.record(AuditEvent(.accountAccessed, userID: id)) }
+    let accountStore = try store.accountStore()
+    let user = try accountStore.watchingForDamage(to: id) { try accountStore.look { try $0.user(id) } }
+    if accountStore.options.logsReads { try accountStore.record(AuditEvent(.accountAccessed, userID: id)) }
     return user
   }
 
   /// Every account, deleted ones included. A damaged one is locked, and does not hide the others.
   public func list() throws -> UserList {
-    let engine = try store.engine()
+    let accountStore = try store.accountStore()
     var list = UserList()
-    for id in try engine.look({ try $0.userIDs() }) {
+    for id in try accountStore.look({ try $0.userIDs() }) {
       try Cancellation.check()
       do {
-        list.users.append(try engine.watchingForDamage(to: id) { try engine.look { try $0.user(id) } })
+        list.users.append(
+          try accountStore.watchingForDamage(to: id) { try accountStore.look { try $0.user(id) } })
       } catch
         where error.has(.recordDamaged)
       {
@@ -88,7 +89,7 @@ public struct Accounts: Sendable {
       } catch  where error.has(.userNotFound) {}
     }
     list.users.sort { $0.email < $1.email }
-    if engine.options.logsReads { try engine.record(AuditEvent(.accountAccessed)) }
+    if accountStore.options.logsReads { try accountStore.record(AuditEvent(.accountAccessed)) }
     return list
   }
 
@@ -96,19 +97,13 @@ public struct Accounts: Sendable {
   /// Once the user is erased, a write throws `userNotFound`, even one that was already waiting.
   public func records(of user: UUID) -> some RecordStore {
     var scope = store.records(ownedBy: user).access.scope
-    scope.onDamage = store.reportDamage(foundFor: user)
-    scope.confirm = { catalog in
-      let isKnown = try [Address(.owner, key: user.text), .account(user)].contains {
-        try catalog.entity(at: $0) != nil
-      }
-      guard isKnown else { throw StoreError.userNotFound }
-    }
+    scope.policy = OperatorPolicy(user: user, store: store)
     return StoreAccess(store: store, scope: scope)
   }
 
   /// Runs a transaction on one user's account.
-  func change<Result>(_ user: UUID, _ body: (Workspace) throws -> Result) throws -> Result {
-    try store.engine().change(user, body)
+  func change<Result>(_ user: UUID, _ body: (AccountTables) throws -> Result) throws -> Result {
+    try store.accountStore().change(user, body)
   }
 }
 

@@ -11,41 +11,41 @@ extension Accounts {
       throw StoreError(
         .limitExceeded, "An account is retained for 0 to 36,500 days.", hint: "Give a number in that range.")
     }
-    defer { try? store.engine().wipeKeys(of: user) }
-    return try change(user) { workspace in
-      var account = try workspace.account(user)
-      account.retainedUntil = workspace.now.date + TimeInterval(days) * 86_400
-      try workspace.save(account, at: .account(user))
-      try workspace.log(AuditEvent(.accountDeleted, userID: user, details: ["retainedDays": "\(days)"]))
-      try workspace.delete(.resetCode(user))
-      try workspace.endSessions(of: user, reason: "account_deleted")
-      return try workspace.user(user)
+    defer { try? store.accountStore().wipeKeys(of: user) }
+    return try change(user) { tables in
+      var account = try tables.account(user)
+      account.retainedUntil = tables.now.date + TimeInterval(days) * 86_400
+      try tables.save(account, at: .account(user))
+      try tables.log(AuditEvent(.accountDeleted, userID: user, details: ["retainedDays": "\(days)"]))
+      try tables.delete(.resetCode(user))
+      try tables.endSessions(of: user, reason: "account_deleted")
+      return try tables.user(user)
     }
   }
 
   /// Erases every deleted account whose retention has ended, and returns them as they were.
   @discardableResult
   public func purge(dryRun: Bool = false) throws -> [User] {
-    let engine = try store.engine()
-    func isDue(_ date: Date?) -> Bool { date.map { $0 <= engine.now.date } ?? false }
+    let accountStore = try store.accountStore()
+    func isDue(_ date: Date?) -> Bool { date.map { $0 <= accountStore.now.date } ?? false }
     let list = try list()
     let due = list.users.filter { isDue($0.retainedUntil) }
     guard !dryRun else { return due }
     for user in list.damaged {
-      engine.options.onWarning(
+      accountStore.options.onWarning(
         StoreError(
           .recordDamaged, "The account \(user.text) is damaged, so it cannot be known whether it is due.",
           hint: "Repair it, or erase it with `secstore user erase`."))
     }
-    let erased: [User] = try engine.transact { workspace in
+    let erased: [User] = try accountStore.write { tables in
       // Another process may have erased one since, or prolonged its retention.
       let stillDue = try due.filter {
-        isDue(try workspace.load(Account.self, at: .account($0.id))?.retainedUntil)
+        isDue(try tables.load(Account.self, at: .account($0.id))?.retainedUntil)
       }
-      for user in stillDue { try workspace.eraseAccount(user.id, reason: "retention_ended") }
+      for user in stillDue { try tables.eraseAccount(user.id, reason: "retention_ended") }
       return stillDue
     }
-    try removeCopies(of: erased.map(\.id), in: engine)
+    try removeCopies(of: erased.map(\.id), in: accountStore)
     return erased
   }
 
@@ -59,41 +59,43 @@ extension Accounts {
   /// file opens until the store is rotated and the retired keys are forgotten.
   @discardableResult
   public func erase(_ user: UUID) throws -> Int {
-    let engine = try store.engine()
-    let count: Int = try engine.change(user) { workspace in
-      let owner = Address(.owner, key: user.text)
-      if try workspace.contains(owner) { return try workspace.eraseAccount(user, reason: "requested") }
-      guard try workspace.catalog.awaitsCleanUp(owner) else { throw StoreError.userNotFound }
+    let accountStore = try store.accountStore()
+    let count: Int = try accountStore.change(user) { tables in
+      let owner = AccountAddress.owner(user)
+      if try tables.contains(owner) { return try tables.eraseAccount(user, reason: "requested") }
+      guard try tables.catalog.awaitsCleanUp(owner.stored) else { throw StoreError.userNotFound }
       return 0
     }
-    try removeCopies(of: [user], in: engine)
+    try removeCopies(of: [user], in: accountStore)
     return count
   }
 
   /// As `id(of:)`, and it also knows a user whose erasure has not removed every copy yet.
   package func id(toErase emailOrID: String) throws -> UUID {
     do { return try id(of: emailOrID) } catch  where error.has(.userNotFound) {
-      guard let id = try store.engine().look({ try $0.userAwaitingCleanUp(emailOrID) }) else { throw error }
+      guard let id = try store.accountStore().look({ try $0.userAwaitingCleanUp(emailOrID) }) else {
+        throw error
+      }
       return id
     }
   }
 
-  private func removeCopies(of users: [UUID], in engine: Engine) throws {
-    defer { users.forEach(engine.wipeKeys) }
-    try users.isEmpty ? engine.purge() : engine.finishErasure()
+  private func removeCopies(of users: [UUID], in accountStore: AccountStore) throws {
+    defer { users.forEach(accountStore.wipeKeys) }
+    try users.isEmpty ? accountStore.database.purge() : accountStore.database.finishErasure()
   }
 }
 
-extension Workspace {
+extension AccountTables {
   /// Deletes all that a user owns, and returns the number of records. The caller then finishes the erasure.
   @discardableResult
   package func eraseAccount(_ user: UUID, reason: String) throws -> Int {
-    let recordsBefore = totals.recordCount
+    let recordsBefore = transaction.totals.recordCount
     try endSessions(of: user, reason: "account_erased")
-    try deleteEverything(ownedBy: user)
-    for entry in try removeFromIndex(user) { try oweCleanUp(for: entry) }
+    try transaction.eraseEverything(ownedBy: user)
+    for entry in try removeFromIndex(user) { try transaction.oweCleanUp(for: entry.stored) }
     try delete(.securityLock(user))
-    let count = Int(recordsBefore - totals.recordCount)
+    let count = Int(recordsBefore - transaction.totals.recordCount)
     try log(AuditEvent(.accountErased, userID: user, details: ["reason": reason, "records": "\(count)"]))
     return count
   }

@@ -18,7 +18,7 @@ private struct EmailKey: Codable {
 
 extension EntitySource {
   func userID(emailHash: String) throws -> UUID? {
-    try catalog.entities(under: .email(emailHash + "/")).compactMap(\.address.indexedUser).take()
+    try entities(under: .email(emailHash + "/")).compactMap { AccountAddress($0.address).indexedUser }.take()
       .first { try contains(.account($0)) }
   }
 
@@ -30,10 +30,12 @@ extension EntitySource {
   /// An erased user of whom copies may remain.
   func userAwaitingCleanUp(_ emailOrID: String) throws -> UUID? {
     if let id = UUID(uuidString: emailOrID) {
-      return try catalog.awaitsCleanUp(Address(.owner, key: id.text)) ? id : nil
+      return try catalog.awaitsCleanUp(AccountAddress.owner(id).stored) ? id : nil
     }
     guard let hash = try existingEmailHasher()?.hash(emailOrID) else { return nil }
-    return try catalog.erasedAwaitingCleanUp(under: .email(hash + "/")).next()?.indexedUser
+    return try catalog.erasedAwaitingCleanUp(under: AccountAddress.email(hash + "/").stored).next().flatMap {
+      AccountAddress($0).indexedUser
+    }
   }
 
   func existingEmailHasher() throws -> EmailHasher? {
@@ -47,14 +49,14 @@ extension EntitySource {
   }
 }
 
-extension Workspace {
+extension AccountTables {
   /// Makes the key on first use. Accounts exist by then only if a repair dropped the old key, and they
   /// are indexed again.
   func emailHasher() throws -> EmailHasher {
     if let hasher = try existingEmailHasher() { return hasher }
     let key = Data(Random.bytes(32))
     try save(EmailKey(key: key), at: .emailKey)
-    try catalog.entities(under: .email("")).each { try delete($0.address) }
+    try entities(under: .email("")).each { try delete(AccountAddress($0.address)) }
     for account in try readableAccounts() { try index(account) }
     return try EmailHasher(key: key)
   }
@@ -70,8 +72,8 @@ extension Workspace {
 
   /// Searches by id, since the account's file may be damaged or gone. Returns the entries that it removed.
   @discardableResult
-  func removeFromIndex(_ user: UUID) throws -> [Address] {
-    let entries = try catalog.entities(under: .email("")).compactMap(\.address).filter {
+  func removeFromIndex(_ user: UUID) throws -> [AccountAddress] {
+    let entries = try entities(under: .email("")).compactMap { AccountAddress($0.address) }.filter {
       $0.indexedUser == user
     }
     .take()
@@ -83,6 +85,6 @@ extension Workspace {
   }
 }
 
-extension Address {
+extension AccountAddress {
   fileprivate var indexedUser: UUID? { UUID(uuidString: String(key.suffix(36))) }
 }

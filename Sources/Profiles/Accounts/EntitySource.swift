@@ -1,20 +1,27 @@
 import Foundation
 
-/// Somewhere to read this module's entities from: a view of the store, or a transaction.
+/// Somewhere to read this module's entities from.
 protocol EntitySource {
-  var catalog: Catalog { get }
-  func document(of entity: Entity) throws -> ArraySlice<UInt8>
+  var reader: any EntityReader { get }
+}
+
+struct AccountReader: EntitySource {
+  let reader: any EntityReader
 }
 
 extension EntitySource {
-  func contains(_ address: Address) throws -> Bool { try catalog.entity(at: address) != nil }
+  var catalog: Catalog { reader.catalog }
 
-  func load<Value: Decodable>(_ type: Value.Type, at address: Address) throws -> Value? {
-    try catalog.entity(at: address).map { try load(type, from: $0) }
+  func contains(_ address: AccountAddress) throws -> Bool { try catalog.entity(at: address.stored) != nil }
+
+  func entities(under prefix: AccountAddress) -> Cursor<Entity> { catalog.entities(under: prefix.stored) }
+
+  func load<Value: Decodable>(_ type: Value.Type, at address: AccountAddress) throws -> Value? {
+    try catalog.entity(at: address.stored).map { try load(type, from: $0) }
   }
 
   func load<Value: Decodable>(_ type: Value.Type, from entity: Entity) throws -> Value {
-    try EntityCoding.decode(type, from: Data(document(of: entity)))
+    try EntityCoding.decode(type, from: Data(reader.document(of: entity)))
   }
 
   func account(_ id: UUID) throws -> Account {
@@ -45,45 +52,9 @@ extension EntitySource {
     return account
   }
 
-  func userIDs() throws -> [UUID] { try catalog.entities(of: .user).compactMap(\.address.owner).take() }
-}
-
-extension Workspace: EntitySource {
-  var now: Moment { Moment(engine.options.clock) }
-
-  func save(_ value: some Encodable, at address: Address) throws {
-    try write(EntityCoding.encode(value), to: address)
+  func userIDs() throws -> [UUID] {
+    try catalog.entities(of: Keyspaces.user).compactMap(\.address.owner).take()
   }
-
-  /// Stores an entity whose key says all.
-  func mark(_ address: Address) throws {
-    if try !contains(address) { try write(Bytes("{}".utf8), to: address) }
-  }
-
-  func updateDeviceNotes(_ id: UUID, _ change: (inout DeviceNotes) throws -> Void) throws {
-    let old = try deviceNotes(id)
-    var notes = old
-    try change(&notes)
-    if notes != old { try save(notes, at: .deviceNotes(id)) }
-  }
-}
-
-struct ViewSource: EntitySource {
-  let engine: Engine
-  let catalog: Catalog
-
-  func document(of entity: Entity) throws -> ArraySlice<UInt8> { try engine.document(of: entity) }
-}
-
-extension Engine {
-  var now: Moment { Moment(options.clock) }
-
-  func look<Result>(_ body: (ViewSource) throws -> Result) throws -> Result {
-    try read { try body(ViewSource(engine: self, catalog: $0.catalog)) }
-  }
-
-  /// Commits an entry by itself. A read-only handle, which can only look and resume, logs nothing.
-  func record(_ event: AuditEvent) throws { try logReads([event], as: .immediate) }
 }
 
 /// Fixed, whatever coding the embedder chose for records.

@@ -5,34 +5,35 @@ extension Accounts {
   ///
   /// - Throws: `recordDamaged` while any of the user's files still is.
   public func unlock(_ user: UUID) throws {
-    let held = try HeldView(store.engine())
-    for kind in [Space.user, .setting, .record] {
-      try held.view.catalog.entities(under: Address(kind, owner: user, key: "")).each {
+    let accountStore = try store.accountStore()
+    let held = try accountStore.database.beginRead()
+    for kind in [Keyspaces.user, .setting, .record] {
+      try held.catalog.entities(under: Address(kind, owner: user, key: "")).each {
         try Cancellation.check()
-        _ = try held.engine.heldDocument(of: $0)
+        _ = try held.document(of: $0)
       }
     }
-    try held.engine.transact { workspace in
+    try accountStore.write { tables in
       // Indexing also mends the way from the email to the account, if a repair dropped it.
-      try workspace.delete(.throttle(workspace.index(workspace.account(user))))
-      let wasLocked = try workspace.delete(.securityLock(user))
-      try workspace.log(AuditEvent(.accountUnlocked, userID: user, details: ["wasLocked": "\(wasLocked)"]))
+      try tables.delete(.throttle(tables.index(tables.account(user))))
+      let wasLocked = try tables.delete(.securityLock(user))
+      try tables.log(AuditEvent(.accountUnlocked, userID: user, details: ["wasLocked": "\(wasLocked)"]))
     }
   }
 }
 
-extension Engine {
+extension AccountStore {
   /// Runs a transaction on one user's entities.
-  func change<Result>(_ user: UUID, _ body: (Workspace) throws -> Result) throws -> Result {
+  func change<Result>(_ user: UUID, _ body: (AccountTables) throws -> Result) throws -> Result {
     // Reads belong in the log before whatever ends their session.
-    try? flushReadLog()
-    return try watchingForDamage(to: user) { try transact(body) }
+    try? opened.writeNotedReads()
+    return try watchingForDamage(to: user) { try write(body) }
   }
 
   /// Runs work on this module's entities, of one user or of none. Call it outside any transaction.
   func watchingForDamage<Result>(to user: UUID?, _ work: () throws -> Result) throws -> Result {
     do { return try work() } catch let error as StoreError where error.code == .recordDamaged {
-      let isUsers = error.key?.hasPrefix(Address.ownerlessPrefix) != true
+      let isUsers = error.key?.hasPrefix(AccountAddress.ownerlessPrefix) != true
       throw report(error, foundFor: user, lockingAccount: isUsers)
     }
   }
@@ -46,11 +47,11 @@ extension Engine {
           try record(alert("access_refused"))
           return damage.forUser
         }
-        try transact { workspace in
-          try workspace.mark(.securityLock(user))
-          try workspace.log(alert("account_locked"))
-          try workspace.delete(.resetCode(user))
-          try workspace.endSessions(of: user, reason: "security_locked")
+        try write { tables in
+          try tables.mark(.securityLock(user))
+          try tables.log(alert("account_locked"))
+          try tables.delete(.resetCode(user))
+          try tables.endSessions(of: user, reason: "security_locked")
         }
         wipeKeys(of: user)
       } catch {
@@ -66,11 +67,9 @@ extension Engine {
 }
 
 extension SecureStore {
-  /// What a scope does about a damaged record. One that is shared is nobody's, and locks no account.
-  func reportDamage(foundFor user: UUID) -> @Sendable (Address, StoreError) -> StoreError {
-    { address, error in
-      (try? self.engine())?.report(error, foundFor: user, lockingAccount: address.owner == user) ?? error
-    }
+  /// What a policy does about a damaged record. One that is shared is nobody's, and locks no account.
+  func report(_ damage: StoreError, at address: Address, foundFor user: UUID) -> StoreError {
+    (try? accountStore())?.report(damage, foundFor: user, lockingAccount: address.owner == user) ?? damage
   }
 }
 

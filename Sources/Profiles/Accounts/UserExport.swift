@@ -14,7 +14,7 @@ extension Accounts {
       try json.array("records") { add in
         try snapshot.forEachRecord { try add($0.json(modified: snapshot.info(forKey: $0.key)?.modified)) }
       }
-      try json.array("audit") { try snapshot.engine.forEachAuditEntry(of: user, $0) }
+      try json.array("audit") { try snapshot.forEachAuditEntry(of: user, $0) }
       try json.write("}\n")
     }
   }
@@ -28,11 +28,11 @@ extension Accounts {
       try BackupWriter.write(from: snapshot, to: sink, for: protection, hasAuditLog: false) { writer in
         let catalog = try snapshot.catalog()
         // Without the version, an app would migrate the restored records a second time.
-        try writer.add(catalog.entities(under: Engine.schemaAddress))
-        for kind in [Space.setting, .user, .record] {
+        try writer.add(catalog.entities(under: SchemaCheck.address))
+        for kind in [Keyspace.setting, Keyspaces.user, .record] {
           try writer.add(catalog.entities(under: Address(kind, owner: user, key: "")))
         }
-        try snapshot.engine.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
+        try snapshot.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
       }
     }
   }
@@ -40,20 +40,16 @@ extension Accounts {
   /// The entry comes first, so that nothing leaves the store unlogged.
   private func export<Result>(
     _ user: UUID, form: String,
-    through write: @escaping (Engine, (any ByteSink) throws -> Result) throws -> Result,
+    through write: @escaping (OpenStore, (any ByteSink) throws -> Result) throws -> Result,
     _ body: (Snapshot, (user: User, sessions: [SessionInfo]), any ByteSink) throws -> Result
   ) throws -> Result {
-    let engine = try store.engine()
+    let accountStore = try store.accountStore()
     let profile = (try self.user(user), try sessions(of: user))
     var scope = records(of: user).access.scope
     scope.readLogging = .immediate
-    // A damaged audit batch is not this user's.
-    let reportDamage = scope.onDamage
-    scope.onDamage = { address, error in
-      (try? engine.look { try $0.contains(address) }) == true ? reportDamage?(address, error) ?? error : error
-    }
-    return try write(engine) { sink in
-      try engine.record(AuditEvent(.accountExported, userID: user, details: ["form": form]))
+    scope.policy = OperatorPolicy(user: user, store: store, readsOtherEntities: true)
+    return try write(accountStore.opened) { sink in
+      try accountStore.record(AuditEvent(.accountExported, userID: user, details: ["form": form]))
       return try StoreAccess(store: store, scope: scope).snapshot { try body($0, profile, sink) }
     }
   }
@@ -119,9 +115,9 @@ private struct JSONStream {
   }
 }
 
-extension Engine {
+extension Snapshot {
   fileprivate func forEachAuditEntry(of user: UUID, _ body: (Bytes) throws -> Void) throws {
-    try AuditLog(self).forEachEntry(matching: AuditMatcher(AuditQuery(userID: user))) {
+    try AuditLog(opened).forEachEntry(matching: AuditMatcher(AuditQuery(userID: user))) {
       try body(AuditFormat.jsonLines.line($0).dropLast())
     }
   }

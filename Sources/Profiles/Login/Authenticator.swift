@@ -14,11 +14,11 @@ struct Authenticator {
     let isMet: (Account?) throws -> Bool
   }
 
-  let engine: Engine
+  let accountStore: AccountStore
   let options: AccountOptions
 
-  init(_ engine: Engine, _ options: AccountOptions) {
-    self.engine = engine
+  init(_ accountStore: AccountStore, _ options: AccountOptions) {
+    self.accountStore = accountStore
     self.options = options
   }
 
@@ -26,7 +26,7 @@ struct Authenticator {
     do { return try Bcrypt.hash(secret.normalized(), cost: options.hashingCost) } catch
       where error.has(.systemFailure)
     {
-      try? engine.record(AuditEvent(.encryptionFailure, details: ["cause": StoreError(error).message]))
+      try? accountStore.record(AuditEvent(.encryptionFailure, details: ["cause": StoreError(error).message]))
       throw StoreError(.securitySetupFailed, causedBy: error)
     }
   }
@@ -65,37 +65,38 @@ struct Authenticator {
       let details = [
         "method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash,
       ]
-      try engine.record(AuditEvent(.loginFailure, userID: user, details: details))
+      try accountStore.record(AuditEvent(.loginFailure, userID: user, details: details))
       return error
     }
     if let wait { throw try refuse("too_many_attempts", with: .tooManyAttempts(wait: wait)) }
 
     let found: Account?
     do {
-      found = try engine.watchingForDamage(to: user) {
-        try engine.look { source in try user.flatMap { try source.load(Account.self, at: .account($0)) } }
+      found = try accountStore.watchingForDamage(to: user) {
+        try accountStore.look { source in try user.flatMap { try source.load(Account.self, at: .account($0)) }
+        }
       }
     } catch let error as StoreError where error.code == .recordDamaged {
       throw try refuse(error.code.name, with: error)
     }
     let open = found?.isDeleted == true ? nil : found
-    let isMet = try engine.watchingForDamage(to: user) { try challenge.isMet(open) }
+    let isMet = try accountStore.watchingForDamage(to: user) { try challenge.isMet(open) }
     guard isMet, let account = open else {
       let reason =
         found == nil ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method)"
       throw try refuse(reason, with: challenge.refusal)
     }
 
-    let isLocked: Bool = try engine.transact { workspace in
-      let throttle = Address.throttle(emailHash)
+    let isLocked: Bool = try accountStore.write { tables in
+      let throttle = AccountAddress.throttle(emailHash)
       if challenge.method == "passcode",
-        let left = try workspace.load(Throttle.self, at: throttle)?.afterRightPasscode
+        let left = try tables.load(Throttle.self, at: throttle)?.afterRightPasscode
       {
-        try workspace.save(left, at: throttle)
+        try tables.save(left, at: throttle)
       } else {
-        try workspace.delete(throttle)
+        try tables.delete(throttle)
       }
-      return try workspace.contains(.securityLock(account.id))
+      return try tables.contains(.securityLock(account.id))
     }
     // Said only now, so that the lock tells a stranger nothing.
     if isLocked { throw try refuse("security_locked", with: .accountLocked) }
@@ -104,17 +105,17 @@ struct Authenticator {
 
   /// Runs a transaction on behalf of an account that passed a check, unless its secrets have changed or
   /// it was closed since.
-  func commit<Result>(for checked: Account, _ body: (Workspace, inout Account) throws -> Result) throws
+  func commit<Result>(for checked: Account, _ body: (AccountTables, inout Account) throws -> Result) throws
     -> Result
   {
-    try engine.change(checked.id) { workspace in
-      guard let current = try workspace.load(Account.self, at: .account(checked.id)), !current.isDeleted,
+    try accountStore.change(checked.id) { tables in
+      guard let current = try tables.load(Account.self, at: .account(checked.id)), !current.isDeleted,
         current.passwordHash == checked.passwordHash, current.passcodeHash == checked.passcodeHash
       else { throw Self.wrongPassword }
-      if try workspace.contains(.securityLock(checked.id)) { throw StoreError.accountLocked }
+      if try tables.contains(.securityLock(checked.id)) { throw StoreError.accountLocked }
       var account = current
-      let result = try body(workspace, &account)
-      if account != current { try workspace.save(account, at: .account(account.id)) }
+      let result = try body(tables, &account)
+      if account != current { try tables.save(account, at: .account(account.id)) }
       return result
     }
   }
@@ -123,17 +124,17 @@ struct Authenticator {
   private func countAttempt(email: String, method: String, purpose: String) throws -> (
     emailHash: String, user: UUID?, wait: Duration?
   ) {
-    try engine.watchingForDamage(to: nil) {
-      try engine.transact { workspace in
-        let hash = try workspace.emailHasher().hash(email)
-        let throttle = try workspace.load(Throttle.self, at: .throttle(hash))
-        let wait = throttle?.wait(at: workspace.now)
-        let user = try workspace.userID(emailHash: hash)
+    try accountStore.watchingForDamage(to: nil) {
+      try accountStore.write { tables in
+        let hash = try tables.emailHasher().hash(email)
+        let throttle = try tables.load(Throttle.self, at: .throttle(hash))
+        let wait = throttle?.wait(at: tables.now)
+        let user = try tables.userID(emailHash: hash)
         if wait == nil {
           let details = ["method": method, "purpose": purpose, "emailHash": hash]
-          try workspace.log(AuditEvent(.loginAttempt, userID: user, details: details))
-          try workspace.save(
-            Throttle(after: throttle, at: workspace.now, isPassword: method == "password"),
+          try tables.log(AuditEvent(.loginAttempt, userID: user, details: details))
+          try tables.save(
+            Throttle(after: throttle, at: tables.now, isPassword: method == "password"),
             at: .throttle(hash))
         }
         return (hash, user, wait)

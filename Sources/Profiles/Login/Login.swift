@@ -7,39 +7,41 @@ extension Accounts {
   ///   `accountLocked`; or `biometricFailed`, after which the user may try again or fall back to
   ///   ``Proof/passwordOnly(_:)``.
   public func login(email: String, with proof: Proof) throws -> Session {
-    try login(email: email, with: proof, in: store.engine())
+    try login(email: email, with: proof, in: store.accountStore())
   }
 
   /// How long the next attempt on this email must wait, for a countdown; nil if it need not.
   public func loginDelay(email: String) throws -> Duration? {
-    let engine = try store.engine()
-    return try engine.look { source in
+    let accountStore = try store.accountStore()
+    return try accountStore.look { source in
       guard let hash = try source.existingEmailHasher()?.hash(email) else { return nil }
-      return try source.load(Throttle.self, at: .throttle(hash))?.wait(at: engine.now)
+      return try source.load(Throttle.self, at: .throttle(hash))?.wait(at: accountStore.now)
     }
   }
 
-  /// `engine` may be one that the locked store has not taken into use yet. The session at `previous` ends
+  /// `accountStore` may be one that the locked store has not taken into use yet. The session at `previous` ends
   /// in the same commit.
-  func login(email: String, with proof: Proof, in engine: Engine, ending previous: Address? = nil) throws
+  func login(
+    email: String, with proof: Proof, in accountStore: AccountStore, ending previous: AccountAddress? = nil
+  ) throws
     -> Session
   {
-    let authenticator = Authenticator(engine, options)
+    let authenticator = Authenticator(accountStore, options)
     let account = try authenticator.check(proof, email: email, purpose: "login")
     do {
       let step = try authenticator.presenceStep(after: proof, for: account)
       let token = try SessionToken(user: account.id)
-      let tokenFile = options.tokenPlace.file(for: engine)
+      let tokenFile = options.tokenPlace.file(for: accountStore)
       let (stored, notice): (StoredSession, UserMessage?) = try authenticator.commit(for: account) {
-        workspace, _ in
-        try workspace.sweep(olderThan: options.sessionTimeout)
-        let notice = try workspace.noteSuccess(of: account.id, vouchingFor: step.enrolment)
-        try workspace.updateDeviceNotes(account.id) { $0.lastLoginAt = workspace.now.date }
+        tables, _ in
+        try tables.sweep(olderThan: options.sessionTimeout)
+        let notice = try tables.noteSuccess(of: account.id, vouchingFor: step.enrolment)
+        try tables.updateDeviceNotes(account.id) { $0.lastLoginAt = tables.now.date }
         var details = ["method": proof.method.rawValue]
         details["presence"] = step.outcome
-        try workspace.log(AuditEvent(.loginSuccess, by: account.id, details: details))
-        let stored = try workspace.startSession(token, timeout: options.sessionTimeout)
-        if let previous { try workspace.endSession(at: previous, reason: "new_login") }
+        try tables.log(AuditEvent(.loginSuccess, by: account.id, details: details))
+        let stored = try tables.startSession(token, timeout: options.sessionTimeout)
+        if let previous { try tables.endSession(at: previous, reason: "new_login") }
         // Last, and inside the transaction: without its token there must be no session.
         try tokenFile?.write(token.text)
         return (stored, step.notice ?? notice)
@@ -47,7 +49,7 @@ extension Accounts {
       return Session(token, stored, store: store, tokenFile: tokenFile, notice: notice)
     } catch let error as StoreError {
       let details = ["method": proof.method.rawValue, "purpose": "login", "reason": error.code.name]
-      try? engine.record(AuditEvent(.loginFailure, userID: account.id, details: details))
+      try? accountStore.record(AuditEvent(.loginFailure, userID: account.id, details: details))
       throw error
     }
   }

@@ -5,32 +5,32 @@ extension Accounts {
   ///
   /// - Throws: `biometricNotAvailable` or `biometricFailed`. The account then works as before.
   public func enableBiometric(for user: UUID) throws {
-    let engine = try store.engine()
-    let authenticator = Authenticator(engine, options)
-    _ = try engine.watchingForDamage(to: user) { try engine.look { try $0.activeAccount(user) } }
+    let accountStore = try store.accountStore()
+    let authenticator = Authenticator(accountStore, options)
+    _ = try accountStore.watchingForDamage(to: user) { try accountStore.look { try $0.activeAccount(user) } }
     let enrolment = try authenticator.enrolment(for: user).get()
     try authenticator.verifyPresence(of: user, reason: "turn on biometric login")
-    try change(user) { workspace in
-      var account = try workspace.activeAccount(user)
+    try change(user) { tables in
+      var account = try tables.activeAccount(user)
       (account.biometricEnabled, account.authMethod) = (true, .biometric)
-      try workspace.save(account, at: .account(user))
-      try workspace.updateDeviceNotes(user) { ($0.enrolment, $0.presenceAttempts) = (enrolment, 0) }
+      try tables.save(account, at: .account(user))
+      try tables.updateDeviceNotes(user) { ($0.enrolment, $0.presenceAttempts) = (enrolment, 0) }
       let reader = options.presence.map { String(describing: type(of: $0)) } ?? ""
-      try workspace.log(AuditEvent(.biometricEnrolled, userID: user, details: ["biometricType": reader]))
+      try tables.log(AuditEvent(.biometricEnrolled, userID: user, details: ["biometricType": reader]))
     }
   }
 
   /// Records that a user declines the presence check, and turns it off if it was on.
   public func declineBiometric(for user: UUID) throws {
-    try change(user) { workspace in
-      var account = try workspace.account(user)
+    try change(user) { tables in
+      var account = try tables.account(user)
       let details = ["wasEnabled": "\(account.biometricEnabled)"]
-      try workspace.log(AuditEvent(.biometricDeclined, userID: user, details: details))
+      try tables.log(AuditEvent(.biometricDeclined, userID: user, details: details))
       guard account.biometricEnabled else { return }
       account.biometricEnabled = false
       account.stopPreferring(.biometric)
-      try workspace.save(account, at: .account(user))
-      try workspace.updateDeviceNotes(user) { $0.enrolment = nil }
+      try tables.save(account, at: .account(user))
+      try tables.updateDeviceNotes(user) { $0.enrolment = nil }
     }
   }
 }
@@ -71,16 +71,16 @@ extension Authenticator {
       throw StoreError(.biometricNotAvailable, hint: "This user has not turned it on. Use the password.")
     }
     let enrolment = try enrolment(for: account.id).get()
-    let refusal: StoreError? = try engine.change(account.id) { workspace in
-      let notes = try workspace.deviceNotes(account.id)
+    let refusal: StoreError? = try accountStore.change(account.id) { tables in
+      let notes = try tables.deviceNotes(account.id)
       let code: StoreError.Code? =
         notes.enrolment != enrolment
         ? .biometricChanged : notes.presenceAttempts >= Self.presenceAttemptLimit ? .tooManyAttempts : nil
       guard let code else {
-        try workspace.updateDeviceNotes(account.id) { $0.presenceAttempts += 1 }
+        try tables.updateDeviceNotes(account.id) { $0.presenceAttempts += 1 }
         return nil
       }
-      try workspace.log(AuditEvent(.biometricAuthFailure, userID: account.id, details: ["reason": code.name]))
+      try tables.log(AuditEvent(.biometricAuthFailure, userID: account.id, details: ["reason": code.name]))
       return StoreError(code, hint: "Use the password.")
     }
     if let refusal { throw refusal }
@@ -97,22 +97,24 @@ extension Authenticator {
       details["reason"] = StoreError(error).code.name
       hint = "\(StoreError(error)) \(hint)"
     }
-    try engine.record(AuditEvent(.biometricUnavailable, userID: user, details: details))
+    try accountStore.record(AuditEvent(.biometricUnavailable, userID: user, details: details))
     return .failure(StoreError(.biometricNotAvailable, hint: hint))
   }
 
   /// Returns for a match alone: an error or a cancel is a refusal.
   fileprivate func verifyPresence(of user: UUID, reason: String) throws {
     let result = Result { try options.presence?.verify(reason: reason) }
-    if case .success(true) = result { return try engine.record(AuditEvent(.biometricAuthSuccess, by: user)) }
+    if case .success(true) = result {
+      return try accountStore.record(AuditEvent(.biometricAuthSuccess, by: user))
+    }
     var details = ["reason": "no_match"]
     if case .failure(let error) = result { details["reason"] = StoreError(error).code.name }
-    try engine.record(AuditEvent(.biometricAuthFailure, userID: user, details: details))
+    try accountStore.record(AuditEvent(.biometricAuthFailure, userID: user, details: details))
     throw StoreError(.biometricFailed, hint: "Try again, or use the password only.")
   }
 }
 
-extension Workspace {
+extension AccountTables {
   /// Notes that a user has shown who they are. With the password they also vouch for the fingers in
   /// `enrolment`; if those are new, the result says so.
   @discardableResult

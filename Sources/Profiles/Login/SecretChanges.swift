@@ -22,9 +22,9 @@ extension Accounts {
     try Validator.require(Validator.problems(password: new))
     let (authenticator, checked) = try check(current, of: user, purpose: "password_change")
     let hash = try authenticator.hash(new)
-    try authenticator.commit(for: checked) { workspace, account in
+    try authenticator.commit(for: checked) { tables, account in
       account.passwordHash = hash
-      try workspace.notePasswordChange(of: user, method: "password", keeping: session?.id)
+      try tables.notePasswordChange(of: user, method: "password", keeping: session?.id)
     }
   }
 
@@ -33,10 +33,10 @@ extension Accounts {
     try Validator.require(passcode.map { Validator.problems(passcode: $0) } ?? [])
     let (authenticator, checked) = try check(password, of: user, purpose: "passcode_change")
     let hash = try passcode.map(authenticator.hash)
-    try authenticator.commit(for: checked) { workspace, account in
+    try authenticator.commit(for: checked) { tables, account in
       account.passcodeHash = hash
       if hash == nil { account.stopPreferring(.passcode) } else { account.authMethod = .passcode }
-      try workspace.log(
+      try tables.log(
         AuditEvent(.passcodeChanged, by: user, details: ["action": hash == nil ? "removed" : "set"]))
     }
   }
@@ -44,17 +44,17 @@ extension Accounts {
   /// Issues a code with which the user can set a new password, once, within 15 minutes and before the
   /// machine restarts. It replaces any earlier code, and ends the login delay.
   public func issueResetCode(for user: UUID) throws -> Secret {
-    try issueResetCode(for: user, in: store.engine())
+    try issueResetCode(for: user, in: store.accountStore())
   }
 
-  /// `engine` may be one that the locked store does not take into use.
-  func issueResetCode(for user: UUID, in engine: Engine) throws -> Secret {
+  /// `accountStore` may be one that the locked store does not take into use.
+  func issueResetCode(for user: UUID, in accountStore: AccountStore) throws -> Secret {
     let code = try Secret.random(count: 10).hexEncoded()
-    try engine.change(user) { workspace in
-      try workspace.delete(.throttle(workspace.emailHasher().hash(workspace.activeAccount(user).email)))
-      try workspace.save(
-        ResetCode(hash: ResetCode.hash(of: code), issued: workspace.now), at: .resetCode(user))
-      try workspace.log(AuditEvent(.passwordResetRequested, userID: user))
+    try accountStore.change(user) { tables in
+      try tables.delete(.throttle(tables.emailHasher().hash(tables.activeAccount(user).email)))
+      try tables.save(
+        ResetCode(hash: ResetCode.hash(of: code), issued: tables.now), at: .resetCode(user))
+      try tables.log(AuditEvent(.passwordResetRequested, userID: user))
     }
     return code
   }
@@ -62,36 +62,36 @@ extension Accounts {
   /// Sets a new password with a reset code. Every session ends, and the passcode and the presence check
   /// are turned off, since whoever knew the old password may have set them.
   public func resetPassword(email: String, code: Secret, to new: Secret) throws {
-    try resetPassword(email: email, code: code, to: new, in: store.engine())
+    try resetPassword(email: email, code: code, to: new, in: store.accountStore())
   }
 
-  func resetPassword(email: String, code: Secret, to new: Secret, in engine: Engine) throws {
+  func resetPassword(email: String, code: Secret, to new: Secret, in accountStore: AccountStore) throws {
     try Validator.require(Validator.problems(password: new))
-    let authenticator = Authenticator(engine, options)
+    let authenticator = Authenticator(accountStore, options)
     let (codeHash, passwordHash) = (try ResetCode.hash(of: code), try authenticator.hash(new))
     let refusal = StoreError(.invalidResetCode, hint: "Ask the operator for a new one.")
     func isValid(for user: UUID, in source: some EntitySource) throws -> Bool {
       guard let stored = try source.load(ResetCode.self, at: .resetCode(user)) else { return false }
       return stored.hash == codeHash
-        && engine.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
+        && accountStore.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
     }
     let challenge = Authenticator.Challenge(method: "reset_code", refusal: refusal) { account in
-      try engine.look { source in try account.map { try isValid(for: $0.id, in: source) } ?? false }
+      try accountStore.look { source in try account.map { try isValid(for: $0.id, in: source) } ?? false }
     }
     let checked = try authenticator.check(challenge, email: email, purpose: "password_reset")
-    try authenticator.commit(for: checked) { workspace, account in
-      guard try isValid(for: account.id, in: workspace) else { throw refusal }
+    try authenticator.commit(for: checked) { tables, account in
+      guard try isValid(for: account.id, in: tables) else { throw refusal }
       (account.passwordHash, account.passcodeHash) = (passwordHash, nil)
       (account.biometricEnabled, account.authMethod) = (false, .password)
-      try workspace.notePasswordChange(of: account.id, method: "reset_code", keeping: nil)
+      try tables.notePasswordChange(of: account.id, method: "reset_code", keeping: nil)
     }
   }
 
   private func check(_ password: Secret, of user: UUID, purpose: String) throws -> (Authenticator, Account) {
-    let engine = try store.engine()
-    let authenticator = Authenticator(engine, options)
-    let email = try engine.watchingForDamage(to: user) {
-      try engine.look { try $0.activeAccount(user).email }
+    let accountStore = try store.accountStore()
+    let authenticator = Authenticator(accountStore, options)
+    let email = try accountStore.watchingForDamage(to: user) {
+      try accountStore.look { try $0.activeAccount(user).email }
     }
     return (
       authenticator, try authenticator.check(.password(password), of: user, email: email, purpose: purpose)
@@ -99,7 +99,7 @@ extension Accounts {
   }
 }
 
-extension Workspace {
+extension AccountTables {
   fileprivate func notePasswordChange(of user: UUID, method: String, keeping session: UUID?) throws {
     try log(AuditEvent(.passwordChanged, by: user, details: ["method": method]))
     try delete(.resetCode(user))

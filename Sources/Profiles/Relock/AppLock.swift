@@ -65,7 +65,9 @@ public final class AppLock: Sendable {
         follow(session, as: relockAfter == nil ? .unlocked(session.userID) : .locked(session.userID))
         if relockAfter != nil { try lock(reason: "launch") }
       } catch let error as StoreError where error.code.category == .authentication {
-        let isFirstLaunch = try store.engine().look { try $0.catalog.entities(of: .user).next() == nil }
+        let isFirstLaunch = try store.accountStore().look {
+          try $0.catalog.entities(of: Keyspaces.user).next() == nil
+        }
         current.withLock { $0 = nil }
         published.update { _ in .loggedOut(isFirstLaunch ? .welcome : error.userMessage ?? .loginRequired) }
       }
@@ -80,12 +82,13 @@ public final class AppLock: Sendable {
     -> Session
   {
     try transition.withLock {
-      let session: Session = try openStore(credentials) { engine in
+      let session: Session = try openStore(credentials) { accountStore in
         let previous = current.withLock { $0 }?.life
-        let session = try accounts.login(email: email, with: proof, in: engine, ending: previous?.address)
+        let session = try accounts.login(
+          email: email, with: proof, in: accountStore, ending: previous?.address)
         if let previous {
           previous.observeEnd { _ in }
-          previous.end(with: .loginRequired, in: engine)
+          previous.end(with: .loginRequired, in: accountStore)
         }
         return session
       }
@@ -121,11 +124,11 @@ public final class AppLock: Sendable {
   /// - Throws: `userNotFound`, `accountDeleted` or `accountLocked`, or why the key file did not open.
   public func issueResetCode(email: String, credentials: Credentials = Credentials()) throws -> Secret {
     try transition.withLock {
-      try openStore(credentials, locksAgain: true) { engine in
-        guard let user = try engine.look({ try $0.userID(email: email) }) else {
+      try openStore(credentials, locksAgain: true) { accountStore in
+        guard let user = try accountStore.look({ try $0.userID(email: email) }) else {
           throw StoreError.userNotFound
         }
-        return try accounts.issueResetCode(for: user, in: engine)
+        return try accounts.issueResetCode(for: user, in: accountStore)
       }
     }
   }
@@ -138,10 +141,10 @@ public final class AppLock: Sendable {
     email: String, code: Secret, to new: Secret, credentials: Credentials = Credentials()
   ) throws {
     try transition.withLock {
-      try openStore(credentials, locksAgain: true) { engine in
-        try accounts.resetPassword(email: email, code: code, to: new, in: engine)
+      try openStore(credentials, locksAgain: true) { accountStore in
+        try accounts.resetPassword(email: email, code: code, to: new, in: accountStore)
         // If the session at the screen was this user's, the check fails, which shows the login screen.
-        try? session?.life.check(isActivity: false, in: engine)
+        try? session?.life.check(isActivity: false, in: accountStore)
       }
     }
   }
@@ -214,14 +217,15 @@ public final class AppLock: Sendable {
   }
 
   private func openStore<Result>(
-    _ credentials: Credentials, locksAgain: Bool = false, _ check: (Engine) throws -> Result
+    _ credentials: Credentials, locksAgain: Bool = false, _ check: (AccountStore) throws -> Result
   ) throws -> Result {
-    try store.unlock(credentials: credentials, locksAgain: locksAgain) { engine in
-      try engine.logReads(unlogged.withLock { $0 }, as: .immediate)
+    try store.unlock(credentials: credentials, locksAgain: locksAgain) { opened in
+      let accountStore = AccountStore(opened: opened)
+      try accountStore.opened.logReads(unlogged.withLock { $0 }, as: .immediate)
       unlogged.withLock { $0 = [] }
-      if isLogoutDue.withLock({ $0 }) { try current.withLock { $0 }?.logout(in: engine) }
+      if isLogoutDue.withLock({ $0 }) { try current.withLock { $0 }?.logout(in: accountStore) }
       isLogoutDue.withLock { $0 = false }
-      return try check(engine)
+      return try check(accountStore)
     }
   }
 
@@ -262,8 +266,8 @@ public final class AppLock: Sendable {
   private func log(_ type: AuditEventType, details: [String: String] = [:]) {
     guard let user = session?.userID else { return }
     let event = AuditEvent(type, by: user, details: details)
-    if let engine = try? store.engine() {
-      try? engine.logReads([event], as: .deferred)
+    if let accountStore = try? store.accountStore() {
+      try? accountStore.opened.logReads([event], as: .deferred)
     } else if !isProofDue.withLock({ $0 }) {
       // A suspension wipes the keys before it is known to lock.
       unlogged.withLock { $0.append(event) }

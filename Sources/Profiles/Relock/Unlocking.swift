@@ -4,8 +4,10 @@ extension Authenticator {
   /// Throws unless the session is live and the proof is its user's. A wrong secret counts as a failed login.
   func unlock(_ session: Session, with proof: Proof) throws {
     let user = session.userID
-    try session.life.check(isActivity: false, in: engine)
-    var account = try engine.watchingForDamage(to: user) { try engine.look { try $0.activeAccount(user) } }
+    try session.life.check(isActivity: false, in: accountStore)
+    var account = try accountStore.watchingForDamage(to: user) {
+      try accountStore.look { try $0.activeAccount(user) }
+    }
     var enrolment: Data?
     if proof.method == .biometric {
       try checkPresenceAlone(for: account)
@@ -15,10 +17,10 @@ extension Authenticator {
         enrolment = try? options.presence?.enrolment()
       }
     }
-    try session.life.check(isActivity: true, in: engine)
-    try commit(for: account) { workspace, _ in
-      try workspace.noteSuccess(of: user, vouchingFor: enrolment)
-      try workspace.log(AuditEvent(.appUnlocked, by: user, details: ["method": proof.method.rawValue]))
+    try session.life.check(isActivity: true, in: accountStore)
+    try commit(for: account) { tables, _ in
+      try tables.noteSuccess(of: user, vouchingFor: enrolment)
+      try tables.log(AuditEvent(.appUnlocked, by: user, details: ["method": proof.method.rawValue]))
     }
   }
 }

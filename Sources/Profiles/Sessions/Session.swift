@@ -36,9 +36,11 @@ public final class Session: RecordStore {
   /// The account of the session's user.
   public func user() throws -> User {
     try touch()
-    let engine = try store.engine()
-    let user = try engine.watchingForDamage(to: userID) { try engine.look { try $0.user(userID) } }
-    try engine.logReads([AuditEvent(.accountAccessed, by: userID)], as: readLogging)
+    let accountStore = try store.accountStore()
+    let user = try accountStore.watchingForDamage(to: userID) {
+      try accountStore.look { try $0.user(userID) }
+    }
+    try accountStore.opened.logReads([AuditEvent(.accountAccessed, by: userID)], as: readLogging)
     return user
   }
 
@@ -47,17 +49,17 @@ public final class Session: RecordStore {
   public func logout() throws {
     // Whatever else fails, this handle and the token's file must be of no use afterwards.
     defer { life.end(with: .loginRequired) }
-    try logout(in: store.engine())
+    try logout(in: store.accountStore())
   }
 
-  /// `engine` may be one that the locked store does not take into use.
-  func logout(in engine: Engine) throws {
-    try? engine.flushReadLog()
-    try engine.transact { workspace in
-      guard try (try? workspace.expireSession(at: life.address)) != true && workspace.contains(life.address)
+  /// `accountStore` may be one that the locked store does not take into use.
+  func logout(in accountStore: AccountStore) throws {
+    try? accountStore.opened.writeNotedReads()
+    try accountStore.write { tables in
+      guard try (try? tables.expireSession(at: life.address)) != true && tables.contains(life.address)
       else { return }
-      try workspace.log(AuditEvent(.logoutSuccess, by: userID, details: ["sessionId": id.text]))
-      try workspace.endSession(at: life.address, reason: "logout")
+      try tables.log(AuditEvent(.logoutSuccess, by: userID, details: ["sessionId": id.text]))
+      try tables.endSession(at: life.address, reason: "logout")
     }
   }
 
@@ -67,13 +69,7 @@ public final class Session: RecordStore {
     var scope = Scope(owner: userID, readLogging: readLogging)
     scope.actor = userID.text
     scope.sharedPrefixes = prefixes
-    scope.admit = { [life] in try life.check(isActivity: true) }
-    scope.confirm = { [life] catalog in
-      if try catalog.entity(at: life.address) == nil { throw life.ending ?? StoreError.loginRequired }
-    }
-    scope.knownRefusal = { [life] in life.ending }
-    scope.admitPassively = { [life] in try life.check(isActivity: false) }
-    scope.onDamage = store.reportDamage(foundFor: userID)
+    scope.policy = SessionPolicy(user: userID, life: life, store: store)
     return StoreAccess(store: store, scope: scope)
   }
 }
@@ -106,41 +102,43 @@ extension Accounts {
 
   /// A user's live sessions, oldest first.
   public func sessions(of user: UUID) throws -> [SessionInfo] {
-    let engine = try store.engine()
-    return try engine.watchingForDamage(to: user) {
-      try engine.look { try $0.liveSessions(of: user, at: engine.now) }
+    let accountStore = try store.accountStore()
+    return try accountStore.watchingForDamage(to: user) {
+      try accountStore.look { try $0.liveSessions(of: user, at: accountStore.now) }
     }
   }
 
   /// Ends all of a user's sessions but `session`, in every process, and returns how many were live.
   @discardableResult
   public func endSessions(of user: UUID, keeping session: Session? = nil) throws -> Int {
-    defer { try? store.engine().wipeKeys(of: user) }
-    return try change(user) { workspace in
-      try workspace.sweep(olderThan: options.sessionTimeout)
-      return try workspace.endSessions(of: user, except: session?.id, reason: "logout_all")
+    defer { try? store.accountStore().wipeKeys(of: user) }
+    return try change(user) { tables in
+      try tables.sweep(olderThan: options.sessionTimeout)
+      return try tables.endSessions(of: user, except: session?.id, reason: "logout_all")
     }
   }
 
   /// Deletes every expired session, logging each, and returns their number. Each login does so too.
   @discardableResult
-  public func sweepSessions() throws -> Int { try store.engine().transact { try $0.sweep(olderThan: nil) } }
+  public func sweepSessions() throws -> Int {
+    try store.accountStore().write { try $0.sweep(olderThan: nil) }
+  }
 
   /// Resumes a session without counting that as activity.
   func find(token given: Secret?) throws -> Session {
-    let engine = try store.engine()
-    let file = options.tokenPlace.file(for: engine)
+    let accountStore = try store.accountStore()
+    let file = options.tokenPlace.file(for: accountStore)
     guard let token = try (given ?? file?.read()).flatMap(SessionToken.init) else {
       throw StoreError.loginRequired
     }
-    guard let stored = try engine.storedSession(at: token.address, known: nil) else {
+    guard let stored = try accountStore.storedSession(at: token.address, known: nil) else {
       file?.remove(ifHolding: token)
-      throw try engine.reasonForNoSession(of: token.user)
+      throw try accountStore.reasonForNoSession(of: token.user)
     }
     guard stored.document.tokenHash == token.text.digest else {
       file?.remove(ifHolding: token)
       let details = ["sessionId": token.session.text, "reason": "wrong_token"]
-      try engine.record(
+      try accountStore.record(
         AuditEvent(.unauthorizedAccess, userID: token.user, details: details, isFlagged: true))
       throw StoreError.loginRequired
     }
@@ -148,7 +146,8 @@ extension Accounts {
     do { try session.life.check(isActivity: false) } catch  where error.has(.sessionExpired) {
       throw StoreError(.loginRequired, hint: UserMessage.sessionExpired.text)
     }
-    try engine.record(AuditEvent(.sessionResumed, by: token.user, details: ["sessionId": token.session.text]))
+    try accountStore.record(
+      AuditEvent(.sessionResumed, by: token.user, details: ["sessionId": token.session.text]))
     return session
   }
 }

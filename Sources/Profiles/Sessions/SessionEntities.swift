@@ -32,7 +32,7 @@ public struct SessionInfo: Sendable, Equatable, Identifiable {
 
 extension EntitySource {
   func sessionEntities(of user: UUID) -> Cursor<Entity> {
-    catalog.entities(under: Address(.session, owner: user, key: ""))
+    catalog.entities(under: Address(Keyspaces.session, owner: user, key: ""))
   }
 
   func liveSessions(of user: UUID, at now: Moment) throws -> [SessionInfo] {
@@ -48,7 +48,7 @@ extension EntitySource {
   }
 }
 
-extension Workspace {
+extension AccountTables {
   func startSession(_ token: SessionToken, timeout: Duration) throws -> StoredSession {
     let document = SessionDocument(
       tokenHash: token.text.digest, createdAt: now.date,
@@ -57,13 +57,13 @@ extension Workspace {
     return try saveSession(document, at: token.address)
   }
 
-  func saveSession(_ document: SessionDocument, at address: Address) throws -> StoredSession {
-    StoredSession(document: document, revision: try write(EntityCoding.encode(document), to: address))
+  func saveSession(_ document: SessionDocument, at address: AccountAddress) throws -> StoredSession {
+    StoredSession(document: document, revision: try save(document, at: address))
   }
 
   /// It reads no file, so it ends damaged sessions too.
   @discardableResult
-  func endSession(at address: Address, reason: String) throws -> Bool {
+  func endSession(at address: AccountAddress, reason: String) throws -> Bool {
     guard try delete(address) else { return false }
     try log(
       AuditEvent(
@@ -74,13 +74,13 @@ extension Workspace {
   @discardableResult
   func endSessions(of user: UUID, except kept: UUID? = nil, reason: String) throws -> Int {
     let ended = try sessionEntities(of: user).filter { $0.address.key != kept?.text }.take()
-    for entity in ended { try endSession(at: entity.address, reason: reason) }
+    for entity in ended { try endSession(at: AccountAddress(entity.address), reason: reason) }
     return ended.count
   }
 
   /// Deletes the session, and logs that, if it has run out.
   @discardableResult
-  func expireSession(at address: Address) throws -> Bool {
+  func expireSession(at address: AccountAddress) throws -> Bool {
     guard let document = try load(SessionDocument.self, at: address), document.timeLeft(at: now) == nil
     else { return false }
     let idle = now.longestTime(since: document.lastActivity)
@@ -89,7 +89,7 @@ extension Workspace {
     details["inactiveSeconds"] = idle.map { "\($0.components.seconds)" }
     try delete(address)
     try log(AuditEvent(.sessionTimeout, userID: address.owner, details: details))
-    if let user = address.owner { engine.wipeKeys(of: user) }
+    if let user = address.owner { transaction.database.wipeKeys(of: user) }
     return true
   }
 
@@ -105,11 +105,15 @@ extension Workspace {
     }
     var count = 0
     // One user's damaged file must not fail another's login. It is reported when it is used.
-    try catalog.entities(of: .session).filter { isOlder($0, than: age) }.each { entity in
-      do { if try expireSession(at: entity.address) { count += 1 } } catch  where error.concernsOneFile {}
+    try catalog.entities(of: Keyspaces.session).filter { isOlder($0, than: age) }.each { entity in
+      do { if try expireSession(at: AccountAddress(entity.address)) { count += 1 } } catch
+        where error.concernsOneFile
+      {}
     }
-    try catalog.entities(under: .throttle("")).filter { isOlder($0, than: Throttle.memory) }.each { entity in
-      if (try? load(Throttle.self, from: entity))?.isForgotten(at: now) == true { try delete(entity.address) }
+    try entities(under: .throttle("")).filter { isOlder($0, than: Throttle.memory) }.each { entity in
+      if (try? load(Throttle.self, from: entity))?.isForgotten(at: now) == true {
+        try delete(AccountAddress(entity.address))
+      }
     }
     return count
   }

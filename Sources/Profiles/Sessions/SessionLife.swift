@@ -38,7 +38,7 @@ final class SessionLife: Sendable {
     if let left = stored.document.timeLeft(at: now) { setTimer(after: left) }
   }
 
-  var address: Address { token.address }
+  var address: AccountAddress { token.address }
   var ending: StoreError? { state.withLock { $0.ending } }
   private var now: Moment { Moment(store.options.clock) }
 
@@ -51,11 +51,11 @@ final class SessionLife: Sendable {
     ending.map(observer)
   }
 
-  /// Throws unless the session is live. `engine` may be one that the locked store has not taken into use.
-  func check(isActivity: Bool, in engine: Engine? = nil) throws {
+  /// Throws unless the session is live. `accountStore` may be one that the locked store has not taken into use.
+  func check(isActivity: Bool, in accountStore: AccountStore? = nil) throws {
     if let ending { throw ending }
-    let engine = try engine ?? store.engine()
-    let found = try engine.storedSession(at: address, known: state.withLock { $0.stored })
+    let accountStore = try accountStore ?? store.accountStore()
+    let found = try accountStore.storedSession(at: address, known: state.withLock { $0.stored })
     let (isLive, isWriteDue): (Bool, Bool) = state.withLock { state in
       // Read under the lock, or another thread's activity could seem to lie in the future.
       let now = now
@@ -70,14 +70,16 @@ final class SessionLife: Sendable {
       return (true, true)
     }
     guard found != nil else {
-      throw end(with: isLive ? try engine.reasonForNoSession(of: token.user) : .sessionExpired, in: engine)
+      throw end(
+        with: isLive ? try accountStore.reasonForNoSession(of: token.user) : .sessionExpired, in: accountStore
+      )
     }
     guard isLive else {
       // If this fails, a sweep deletes it and logs that.
-      _ = try? engine.transact(waiting: Self.writeWait) { try $0.expireSession(at: address) }
-      throw end(with: .sessionExpired, in: engine)
+      _ = try? accountStore.write(waiting: Self.writeWait) { try $0.expireSession(at: address) }
+      throw end(with: .sessionExpired, in: accountStore)
     }
-    if isWriteDue { writeActivity(to: engine) }
+    if isWriteDue { writeActivity(to: accountStore) }
   }
 
   /// Ends the session if it has run out, even while the store is locked. Otherwise it sets the timer.
@@ -93,13 +95,15 @@ final class SessionLife: Sendable {
 
   /// Ends the session for this handle, and returns the first reason that it was given.
   @discardableResult
-  func end(with reason: StoreError, in engine: Engine? = nil, keepingToken: Bool = false) -> StoreError {
+  func end(with reason: StoreError, in accountStore: AccountStore? = nil, keepingToken: Bool = false)
+    -> StoreError
+  {
     let before: State = state.withLock { state in
       defer { (state.ending, state.timer, state.observer) = (state.ending ?? reason, nil, nil) }
       return state
     }
     if !keepingToken { tokenFile?.remove(ifHolding: token) }
-    (engine ?? (try? store.engine()))?.wipeKeys(of: token.user)
+    (accountStore ?? (try? store.accountStore()))?.wipeKeys(of: token.user)
     before.observer?(reason)
     return before.ending ?? reason
   }
@@ -110,22 +114,22 @@ final class SessionLife: Sendable {
   }
 
   /// A failure fails no call: the next activity tries again.
-  private func writeActivity(to engine: Engine) {
-    let written: StoredSession? = try? engine.transact(waiting: Self.writeWait) { workspace in
-      guard var document = try workspace.load(SessionDocument.self, at: address) else { return nil }
-      document.lastActivity = workspace.now
-      return try workspace.saveSession(document, at: address)
+  private func writeActivity(to accountStore: AccountStore) {
+    let written: StoredSession? = try? accountStore.write(waiting: Self.writeWait) { tables in
+      guard var document = try tables.load(SessionDocument.self, at: address) else { return nil }
+      document.lastActivity = tables.now
+      return try tables.saveSession(document, at: address)
     }
     state.withLock { if let written, written.revision > $0.stored.revision { $0.stored = written } }
   }
 }
 
-extension Engine {
+extension AccountStore {
   /// Nil if the session has been deleted. Its file is read only if it has changed since `known`.
-  func storedSession(at address: Address, known: StoredSession?) throws -> StoredSession? {
+  func storedSession(at address: AccountAddress, known: StoredSession?) throws -> StoredSession? {
     try watchingForDamage(to: address.owner) {
       try look { source in
-        guard let entity = try source.catalog.entity(at: address) else { return nil }
+        guard let entity = try source.catalog.entity(at: address.stored) else { return nil }
         if let known, known.revision == entity.entry.revision { return known }
         return StoredSession(
           document: try source.load(SessionDocument.self, from: entity), revision: entity.entry.revision)

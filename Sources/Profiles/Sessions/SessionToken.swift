@@ -24,7 +24,7 @@ struct SessionToken: Sendable {
     (self.user, self.session) = (user, session)
   }
 
-  var address: Address { .session(session, of: user) }
+  var address: AccountAddress { .session(session, of: user) }
 }
 
 extension Secret {

@@ -2,12 +2,12 @@ import Foundation
 
 /// Where the token of the last login is kept.
 public struct TokenPlace: Sendable {
-  private let path: @Sendable (Engine) -> String?
+  private let path: @Sendable (AccountStore) -> String?
   private var isOurs: Bool = false
 
   /// The file `<store id>.session` in the store's state directory.
   public static let stateDirectory: TokenPlace = TokenPlace(
-    path: { "\($0.stateDirectoryPath)/\($0.layout.id.text).session" }, isOurs: true)
+    path: { "\($0.database.paths.stateDirectory)/\($0.database.id.text).session" }, isOurs: true)
 
   /// Nowhere: the embedder keeps ``Session/token``, as a server with many users does.
   public static let embedder: TokenPlace = TokenPlace(path: { _ in nil })
@@ -18,10 +18,11 @@ public struct TokenPlace: Sendable {
     return TokenPlace(path: { _ in path })
   }
 
-  func file(for engine: Engine) -> TokenFile? {
-    path(engine).map {
+  func file(for accountStore: AccountStore) -> TokenFile? {
+    path(accountStore).map {
       TokenFile(
-        path: $0, isOurs: isOurs, isReadOnly: engine.options.isReadOnly, system: engine.options.fileSystem)
+        path: $0, isOurs: isOurs, isReadOnly: accountStore.options.isReadOnly,
+        system: accountStore.options.fileSystem)
     }
   }
 }

@@ -24,7 +24,7 @@ extension SecureStore {
     matching query: AuditQuery = AuditQuery(), to destination: OutputDestination,
     format: AuditFormat = .jsonLines
   ) throws {
-    try destination.write(from: engine()) { sink in
+    try destination.write(from: opened()) { sink in
       var pending = format.header
       try readAudit(query, loggedAs: .auditExported) { entry in
         pending += format.line(entry)

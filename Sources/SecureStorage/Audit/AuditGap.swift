@@ -48,7 +48,7 @@ extension AuditGap {
     }
   }
 
-  fileprivate static func document(listing gaps: [AuditGap]) throws -> Bytes {
+  private static func document(listing gaps: [AuditGap]) throws -> Bytes {
     let stored = gaps.map {
       Stored(
         first: $0.sequences.lowerBound, last: $0.sequences.upperBound, cause: $0.cause.description,
@@ -58,29 +58,29 @@ extension AuditGap {
   }
 }
 
-extension AuditSpan {
-  var sequences: ClosedRange<UInt64> { firstSequence...max(firstSequence, lastSequence) }
-}
-
-extension Workspace {
+extension AuditGap {
   @discardableResult
-  func recordGap(_ sequences: ClosedRange<UInt64>, _ cause: AuditGap.Cause, hash: String? = nil) throws
+  static func record(
+    _ sequences: ClosedRange<UInt64>, _ cause: Cause, hash: String? = nil, in transaction: WriteTransaction
+  ) throws
     -> AuditGap
   {
-    let now = Date(milliseconds: engine.options.clock.now.milliseconds)
+    let now = Date(milliseconds: transaction.database.configuration.clock.now.milliseconds)
     let gap = AuditGap(sequences: sequences, cause: cause, recorded: now, hash: hash)
-    let known = try catalog.entity(at: AuditGap.address).map { try AuditGap.list(from: document(of: $0)) }
+    let known = try transaction.catalog.entity(at: address).map {
+      try list(from: transaction.document(of: $0))
+    }
     let gaps = ((known ?? []) + [gap]).sorted { $0.sequences.lowerBound < $1.sequences.lowerBound }
-    try write(AuditGap.document(listing: gaps), to: AuditGap.address)
+    try transaction.write(document(listing: gaps), to: address)
     return gap
   }
 
   /// Puts the audit batches among the keys that a repair dropped on record as lost.
-  func recordLostBatches(among dropped: [Entity]) throws {
+  static func recordLostBatches(among dropped: [Entity], in transaction: WriteTransaction) throws {
     for entity in dropped where entity.address.kind == .audit {
       guard let span = AuditSpan(key: entity.address.key) else { continue }
       // If the list of gaps is damaged too, the gap shows as a problem until it is accepted.
-      do { try recordGap(span.sequences, .lost) } catch  where error.has(.recordDamaged) {}
+      do { try record(span.sequences, .lost, in: transaction) } catch  where error.has(.recordDamaged) {}
     }
   }
 }

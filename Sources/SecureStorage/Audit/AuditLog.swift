@@ -10,19 +10,17 @@ package struct AuditLog {
     let span: AuditSpan
   }
 
-  private let held: HeldView
+  let reader: ReadTransaction
 
-  package init(_ engine: Engine) throws {
-    try engine.flushReadLog()
-    held = try HeldView(engine)
+  package init(_ opened: OpenStore) throws {
+    try opened.writeNotedReads()
+    reader = try opened.database.beginRead()
   }
 
-  package init(_ held: HeldView) { self.held = held }
-
-  var view: View { held.view }
+  package init(_ reader: ReadTransaction) { self.reader = reader }
 
   func batches(under prefix: Address = Address(.audit, key: "")) -> Cursor<Batch> {
-    view.catalog.entities(under: prefix).compactMap { entity in
+    reader.catalog.entities(under: prefix).compactMap { entity in
       try Cancellation.check()
       guard let span = AuditSpan(key: String(entity.address.key.dropFirst(prefix.key.count))) else {
         throw StoreError.catalogDamaged("The name of an audit batch is malformed.")
@@ -31,15 +29,13 @@ package struct AuditLog {
     }
   }
 
-  func tail() -> Cursor<AuditLine> {
-    view.catalog.items(withPrefix: [Space.auditTail.rawValue]).compactMap(AuditLine.init)
-  }
+  func tail() -> Cursor<AuditLine> { reader.unbatchedAuditEntries() }
 
-  func document(of entity: Entity) throws -> Bytes { Bytes(try held.engine.heldDocument(of: entity)) }
+  func document(of entity: Entity) throws -> Bytes { Bytes(try reader.document(of: entity)) }
 
   func lines(of batch: Batch) throws -> [AuditLine] {
     (JSONValue(trusted: try document(of: batch.entity))["entries"]?.elements ?? []).map(
-      AuditLine.init(stored:))
+      Self.line(stored:))
   }
 
   /// This device's entries after a sequence number, as they are stored. It logs nothing.
@@ -84,36 +80,28 @@ package struct AuditLog {
 
   /// Sync keeps them in entities whose keys are `audit DEVICE SPAN`.
   func otherDevices() throws -> [(id: String, batches: Cursor<Batch>)] {
-    let (catalog, start) = (view.catalog, Address(.sync, key: "audit "))
+    let (catalog, start) = (reader.catalog, Address(Keyspaces.sync, key: "audit "))
     var (devices, after): ([(id: String, batches: Cursor<Batch>)], String?) = ([], nil)
     while let first = try catalog.entities(under: start, after: after).next() {
       let id = String(first.address.key.dropFirst(start.key.count).prefix { $0 != " " })
       let name = start.key + id
-      devices.append((id, batches(under: Address(.sync, key: name + " "))))
+      devices.append((id, batches(under: Address(Keyspaces.sync, key: name + " "))))
       after = name + "!"
     }
     return devices
   }
-}
 
-extension AuditLine {
-  fileprivate init(stored entry: JSONValue) {
-    sequence = UInt64(clamping: entry["sequence"]?.integer ?? 0)
-    timestamp = entry["timestamp"]?.integer ?? 0
-    json = entry.bytes
-  }
-}
-
-extension Cursor {
-  fileprivate func flatMap<Output>(_ expand: @escaping (Element) throws -> [Output]) -> Cursor<Output> {
-    var pending: ArraySlice<Output> = []
-    return Cursor<Output> {
-      while pending.isEmpty, let element = try next() { pending = try expand(element)[...] }
-      return pending.popFirst()
-    }
+  private static func line(stored entry: JSONValue) -> AuditLine {
+    AuditLine(
+      sequence: UInt64(clamping: entry["sequence"]?.integer ?? 0),
+      timestamp: entry["timestamp"]?.integer ?? 0,
+      json: entry.bytes)
   }
 
-  fileprivate func followed(by other: Cursor) -> Cursor { Cursor { try next() ?? other.next() } }
+  /// Nil unless another device's entry is one that queries can read.
+  package static func line(received json: JSONValue) -> AuditLine? {
+    (try? AuditEntry(json)) == nil ? nil : line(stored: json)
+  }
 }
 
 extension SecureStore {
@@ -142,7 +130,7 @@ extension SecureStore {
     struct FoundAll: Error {}
     var types: Set<AuditEventType> = []
     do {
-      try AuditLog(engine()).forEachEntry(matching: AuditMatcher(AuditQuery())) { entry in
+      try AuditLog(opened()).forEachEntry(matching: AuditMatcher(AuditQuery())) { entry in
         if types.insert(entry.type).inserted, types.isSuperset(of: wanted) { throw FoundAll() }
       }
     } catch is FoundAll {}
@@ -152,9 +140,9 @@ extension SecureStore {
   func readAudit(
     _ query: AuditQuery, loggedAs type: AuditEventType, limit: Int = .max, _ body: (AuditEntry) throws -> Void
   ) throws {
-    let (engine, matcher) = (try engine(), try AuditMatcher(query))
-    let log = try AuditLog(engine)
-    try engine.logReads([AuditEvent(type, details: query.details)], as: .immediate)
+    let (opened, matcher) = (try opened(), try AuditMatcher(query))
+    let log = try AuditLog(opened)
+    try opened.logReads([AuditEvent(type, details: query.details)], as: .immediate)
     try log.forEachEntry(matching: matcher, limit: limit, body)
   }
 }

@@ -30,13 +30,15 @@ extension SecureStore {
   public func pruneAuditEntries(before date: Date, archivingTo archive: OutputDestination?) throws
     -> AuditPruning?
   {
-    let engine = try engine()
-    try engine.requireWritable()
-    let pruning = try engine.locks.maintenance.withLock(until: engine.deadline) {
-      try Self.prune(AuditLog(engine), in: engine, before: date.milliseconds, archive: archive)
+    let opened = try opened()
+    try opened.database.requireWritable()
+    let pruning = try opened.database.exclusively(.maintenance) {
+      try Self.prune(AuditLog(opened), in: opened, before: date.milliseconds, archive: archive)
     }
     if pruning != nil {
-      engine.warnIfFails("The files of the pruned batches remain for now.") { try engine.purge() }
+      opened.database.warnIfFails("The files of the pruned batches remain for now.") {
+        try opened.database.purge()
+      }
     }
     return pruning
   }
@@ -53,17 +55,17 @@ extension SecureStore {
   /// It does not cover a damaged file: put that back, or drop it by a repair.
   @discardableResult
   public func acceptAuditGaps() throws -> [AuditGap] {
-    let engine = try engine()
-    try engine.requireWritable()
-    return try engine.locks.maintenance.withLock(until: engine.deadline) {
-      let verifier = try AuditVerifier(AuditLog(engine))
+    let opened = try opened()
+    try opened.database.requireWritable()
+    return try opened.database.exclusively(.maintenance) {
+      let verifier = try AuditVerifier(AuditLog(opened))
       if let damage = verifier.result.problems.first(where: { $0.error.code != .auditBroken }) {
         throw damage.error
       }
-      return try engine.transact { workspace in
+      return try opened.database.write { transaction in
         try verifier.unrecorded.map { sequences, cause in
-          let gap = try workspace.recordGap(sequences, cause)
-          try workspace.log(AuditEvent(.auditGapsAccepted, details: gap.details, isFlagged: true))
+          let gap = try AuditGap.record(sequences, cause, in: transaction)
+          try transaction.log(AuditEvent(.auditGapsAccepted, details: gap.details, isFlagged: true))
           return gap
         }
       }
@@ -71,9 +73,9 @@ extension SecureStore {
   }
 
   private static func prune(
-    _ log: AuditLog, in engine: Engine, before time: Int64, archive: OutputDestination?
+    _ log: AuditLog, in opened: OpenStore, before time: Int64, archive: OutputDestination?
   ) throws -> AuditPruning? {
-    let now = engine.options.clock.now.milliseconds
+    let now = opened.options.clock.now.milliseconds
     let own = try PrunableBatches(of: nil, among: log.batches().take(), in: log, before: time, now: now)
     let received = try log.otherDevices().map {
       try PrunableBatches(of: $0.id, among: $0.batches.take(), in: log, before: time, now: now)
@@ -83,30 +85,32 @@ extension SecureStore {
     var pruning: AuditPruning?
     if parts.contains(where: { !$0.batches.isEmpty }) {
       if let problem = try AuditVerifier(log).result.problems.first { throw problem.error }
-      try archive?.write(from: engine) { sink in
-        try engine.log([AuditEvent(.auditExported, details: ["until": Date(milliseconds: time).timestamp])])
+      try archive?.write(from: opened) { sink in
+        try opened.database.log([
+          AuditEvent(.auditExported, details: ["until": Date(milliseconds: time).timestamp])
+        ])
         for part in parts { try part.archive(from: log, to: sink) }
       }
       do {
-        pruning = try remove(own, received, from: log, in: engine, isArchived: archive != nil)
+        pruning = try remove(own, received, from: log, in: opened, isArchived: archive != nil)
       } catch let error as StoreError where archive != nil {
         throw error.preceded(by: "The archive is written, but pruning failed.")
       }
     }
-    parts.flatMap(\.warnings).forEach(engine.options.onWarning)
+    parts.flatMap(\.warnings).forEach(opened.options.onWarning)
     return pruning
   }
 
   private static func remove(
-    _ own: PrunableBatches, _ received: [PrunableBatches], from log: AuditLog, in engine: Engine,
+    _ own: PrunableBatches, _ received: [PrunableBatches], from log: AuditLog, in opened: OpenStore,
     isArchived: Bool
   ) throws -> AuditPruning {
     let counts = try received.map { try $0.batches.reduce(0) { try $0 + log.lines(of: $1).count } }
-    return try engine.transact { workspace in
+    return try opened.database.write { transaction in
       func prune(_ part: PrunableBatches, logging details: [String: String]) throws {
-        for batch in part.batches { try workspace.delete(batch.entity.address) }
+        for batch in part.batches { try transaction.delete(batch.entity.address) }
         let details = details.merging(["archived": String(isArchived)]) { $1 }
-        try workspace.log(AuditEvent(.auditPruned, details: details))
+        try transaction.log(AuditEvent(.auditPruned, details: details))
       }
       for part in received {
         guard let sequences = part.sequences, let device = part.device else { continue }
@@ -119,7 +123,7 @@ extension SecureStore {
       var gap: AuditGap?
       if let sequences = own.sequences, let last = own.batches.last?.entity {
         let end = AuditEnd(closing: try log.document(of: last)[...], key: last.address.key)
-        let recorded = try workspace.recordGap(sequences, .pruned, hash: end.hash.hex)
+        let recorded = try AuditGap.record(sequences, .pruned, hash: end.hash.hex, in: transaction)
         try prune(own, logging: recorded.details)
         gap = recorded
       }

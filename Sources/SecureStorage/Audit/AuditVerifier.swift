@@ -17,7 +17,7 @@ public struct AuditVerification: Sendable {
 extension SecureStore {
   /// Checks that every entry of the audit log is there, in order and in the hash chain, up to the end
   /// that the catalog's head names. `verify(progress:)` includes this.
-  public func verifyAudit() throws -> AuditVerification { try AuditVerifier(AuditLog(engine())).result }
+  public func verifyAudit() throws -> AuditVerification { try AuditVerifier(AuditLog(opened())).result }
 }
 
 /// Follows the sequence numbers and the chain from the first entry to the last.
@@ -33,7 +33,7 @@ struct AuditVerifier {
 
   init(_ log: AuditLog) throws {
     self.log = log
-    if let list = try log.view.catalog.entity(at: AuditGap.address), let document = try read(list) {
+    if let list = try log.reader.catalog.entity(at: AuditGap.address), let document = try read(list) {
       result.gaps = try AuditGap.list(from: document)
     }
     try log.batches().each { try check($0) }
@@ -43,7 +43,7 @@ struct AuditVerifier {
       lastSequence = line.sequence
       result.checked += 1
     }
-    skip(through: log.view.ledger.auditSequence)
+    skip(through: log.reader.position.auditSequence)
   }
 
   private mutating func check(_ batch: AuditLog.Batch) throws {
@@ -85,11 +85,11 @@ struct AuditVerifier {
 
   /// Without this, the newest batches could be cut off or replaced unnoticed.
   private mutating func checkEnd() {
-    let head = log.view.head
-    skip(through: head.ledger.auditSequence)
-    guard lastSequence > head.ledger.auditSequence || hash ?? head.auditEnd.hash.hex != head.auditEnd.hash.hex
+    let (batched, end) = (log.reader.lastBatchedAuditSequence, log.reader.position.auditEnd)
+    skip(through: batched)
+    guard lastSequence > batched || hash ?? end.hash.hex != end.hash.hex
     else { return }
-    let last = AuditSpan(key: head.auditEnd.lastBatchKey)?.sequences ?? lastSequence...lastSequence
+    let last = AuditSpan(key: end.lastBatchKey)?.sequences ?? lastSequence...lastSequence
     reportUnproven(last, "do not end where the catalog's head says", in: nil)
   }
 
@@ -122,7 +122,8 @@ struct AuditVerifier {
     let message = "The audit entries \(sequences.lowerBound) to \(sequences.upperBound) \(fault)."
     result.problems.append(
       StoreProblem(
-        kind: Space.audit.name, key: batch?.address.key, owner: nil, file: batch?.entry.file.entityName,
+        kind: Keyspaces.kinds.name(of: .audit), key: batch?.address.key, owner: nil,
+        file: batch?.entry.file.entityName,
         error: .auditBroken(message)))
   }
 

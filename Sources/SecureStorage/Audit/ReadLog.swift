@@ -24,13 +24,13 @@ final class ReadLog: Sendable {
   private let writing: Locked<Void> = Locked(())
 
   /// Notes reads. Those of one `block` share an entry.
-  func note(_ event: AuditEvent, of block: ObjectIdentifier? = nil, in engine: Engine) throws {
-    try engine.requireWritable()
+  func note(_ event: AuditEvent, of block: ObjectIdentifier? = nil, in database: Database) throws {
+    try database.requireWritable()
     let mustWrite: Bool = state.withLock { state in
       state.hasFailed || state.pending.count >= Self.capacity
-        || state.pending.last?.keys.count ?? 0 >= AuditLine.maximumKeys
+        || state.pending.last?.keys.count ?? 0 >= AuditEvent.maximumKeys
     }
-    if mustWrite { try write(to: engine) }
+    if mustWrite { try write(to: database) }
     try state.withLock { state in
       if let refusal = state.refusal { throw refusal }
       if let block, block == state.lastBlock, let last = state.pending.indices.last {
@@ -47,31 +47,35 @@ final class ReadLog: Sendable {
     state.withLock { if $0.lastBlock == block { $0.lastBlock = nil } }
   }
 
-  func writeSoon(to engine: Engine) {
+  func writeSoon(for opened: OpenStore) {
     let isArmed: Bool = state.withLock { state in
       guard state.timer == nil else { return true }
-      state.timer = SystemClock().schedule(after: Self.delay) { [weak engine] in
+      state.timer = SystemClock().schedule(after: Self.delay) { [weak opened] in
         self.state.withLock { $0.timer = nil }
-        guard let engine else { return }
-        engine.warnIfFails("Reads are not in the audit log yet.") { try self.write(to: engine) }
+        guard let opened else { return }
+        opened.database.warnIfFails("Reads are not in the audit log yet.") {
+          try self.write(to: opened.database)
+        }
       }
       if state.timer?.isArmed == false { state.timer = nil }
       return state.timer != nil
     }
     // Without a thread for the timer, nothing else would write them in time.
-    if !isArmed { engine.warnIfFails("Reads are not in the audit log yet.") { try write(to: engine) } }
+    if !isArmed {
+      opened.database.warnIfFails("Reads are not in the audit log yet.") { try write(to: opened.database) }
+    }
   }
 
   /// Writes what is noted, and then `events`. On a failure the notes are kept for the next attempt, and
   /// `events` are not, since their content is then withheld.
-  func write(_ events: [AuditEvent] = [], to engine: Engine, until deadline: Deadline? = nil) throws {
+  func write(_ events: [AuditEvent] = [], to database: Database, until deadline: Deadline? = nil) throws {
     try writing.withLock { _ in
       let noted: [AuditEvent] = state.withLock { state in
         defer { (state.pending, state.lastBlock) = ([], nil) }
         return state.pending
       }
       guard !noted.isEmpty || !events.isEmpty else { return }
-      do { try engine.log(noted + events, until: deadline) } catch {
+      do { try database.log(noted + events, until: deadline) } catch {
         state.withLock { ($0.pending, $0.hasFailed) = (noted + $0.pending, !noted.isEmpty) }
         throw error
       }
@@ -80,21 +84,8 @@ final class ReadLog: Sendable {
   }
 
   /// Refuses further reads, and writes those that are noted.
-  func close(refusing refusal: StoreError, in engine: Engine, until deadline: Deadline) throws {
+  func close(refusing refusal: StoreError, in database: Database, until deadline: Deadline) throws {
     state.withLock { ($0.refusal, $0.timer) = (refusal, nil) }
-    try write(to: engine, until: deadline)
-  }
-}
-
-extension Engine {
-  /// Writes the entries of sessions' reads now, so that a query of the log finds them.
-  package func flushReadLog() throws { try readLog.write(to: self) }
-
-  /// Logs reads whose content has not been handed over yet. A read-only handle logs nothing.
-  package func logReads(_ events: [AuditEvent], as logging: Scope.ReadLogging) throws {
-    guard !events.isEmpty, !options.isReadOnly, logging != .never else { return }
-    guard logging == .deferred else { return try readLog.write(events, to: self) }
-    for event in events { try readLog.note(event, in: self) }
-    readLog.writeSoon(to: self)
+    try write(to: database, until: deadline)
   }
 }

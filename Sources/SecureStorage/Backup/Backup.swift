@@ -9,10 +9,10 @@ extension SecureStore {
   public func backup(
     to destination: OutputDestination, for protection: BackupProtection, progress: ProgressHandler? = nil
   ) throws -> BackupSummary {
-    let engine = try engine()
-    let summary = try destination.writeBackup(from: engine) { sink in
+    let opened = try opened()
+    let summary = try destination.writeBackup(from: opened) { sink in
       if !options.isReadOnly {
-        try engine.flushReadLog()
+        try opened.writeNotedReads()
         try log(AuditEvent(.backupStarted))
       }
       return try snapshot { snapshot in
@@ -21,14 +21,12 @@ extension SecureStore {
         ) { writer in
           let catalog = try snapshot.catalog()
           for kind in BackupLine.kinds { try writer.add(catalog.entities(of: kind)) }
-          try catalog.items(withPrefix: [Space.auditTail.rawValue]).each {
-            try writer.add(.auditEntry(AuditLine($0)))
-          }
+          try snapshot.base.unbatchedAuditEntries().each { try writer.add(.auditEntry($0)) }
         }
       }
     }
     if !options.isReadOnly {
-      engine.warnIfFails("The backup is complete, but the audit log does not say so.") {
+      opened.database.warnIfFails("The backup is complete, but the audit log does not say so.") {
         try log(AuditEvent(.backupCompleted, details: summary.details))
       }
     }
@@ -60,12 +58,12 @@ extension SecureStore {
     var summary = BackupSummary(reader.header)
     let store = try create(
       at: directory, keyFile: keyFile, slot: slot, masterKey: nil, options: options,
-      history: reader.header.history
-    ) { workspace in
+      position: reader.header.position
+    ) { transaction in
       summary = try reader.forEachLine(progress: progress) { line in
-        guard try workspace.restore(line) else { throw reader.malformed }
+        guard try line.restore(in: transaction) else { throw reader.malformed }
       }
-      try workspace.log(AuditEvent(.storeRestored, details: summary.details))
+      try transaction.log(AuditEvent(.storeRestored, details: summary.details))
     }
     return (store, summary)
   }
@@ -81,21 +79,17 @@ extension SecureStore {
   }
 }
 
-extension Workspace {
+extension BackupLine {
   /// False if the line repeats an entity.
-  fileprivate func restore(_ line: BackupLine) throws -> Bool {
-    switch line {
-    case .entity(let envelope, let document):
-      guard try catalog.entity(at: envelope.address) == nil else { return false }
-      _ = try document.withUnsafeBytes {
-        try write($0, to: envelope.address, replacing: nil, keeping: (envelope.revision, envelope.modified))
+  fileprivate func restore(in transaction: WriteTransaction) throws -> Bool {
+    switch self {
+    case .entity(let entity):
+      guard try transaction.catalog.entity(at: entity.address) == nil else { return false }
+      _ = try entity.document.withUnsafeBytes {
+        try transaction.write(
+          $0, to: entity.address, replacing: nil, keeping: (entity.revision, entity.modified))
       }
-    case .auditEntry(let entry):
-      var key: Bytes = [Space.auditTail.rawValue]
-      key.append(integer: entry.sequence)
-      var time = Bytes()
-      time.append(integer: entry.timestamp)
-      try setCatalogValue(time + entry.json, for: key)
+    case .auditEntry(let entry): try transaction.restore(entry)
     case .auditExcerpt, .omitted, .end: break
     }
     return true

@@ -3,20 +3,21 @@ import Foundation
 
 /// The first line of a backup.
 struct BackupHeader {
-  static let format: Int64 = 1
+  /// A backup has the format of its store.
+  private static let formats: ClosedRange<Int64> = 1...2
 
   let storeID: UUID
   let created: Int64
-  let history: History
+  let position: StorePosition
 
   var line: Bytes {
     var line = Bytes()
-    line.append(text: #"{"kind":"secstore-backup","format":\#(Self.format),"store":"\#(storeID.text)","#)
-    line.append(text: #""created":\#(created),"lastRevision":\#(history.lastRevision),"#)
+    line.append(text: #"{"kind":"secstore-backup","format":\#(position.format),"store":"\#(storeID.text)","#)
+    line.append(text: #""created":\#(created),"lastRevision":\#(position.lastRevision),"#)
     line.append(
-      text: #""auditSequence":\#(history.auditSequence),"auditHash":"\#(history.auditEnd.hash.hex)","#)
+      text: #""auditSequence":\#(position.auditSequence),"auditHash":"\#(position.auditEnd.hash.hex)","#)
     line.append(text: #""auditBatch":"#)
-    line.append(jsonString: history.auditEnd.lastBatchKey)
+    line.append(jsonString: position.auditEnd.lastBatchKey)
     line.append(text: "}\n")
     return line
   }
@@ -26,7 +27,7 @@ extension BackupHeader {
   /// Nil if the line is no header.
   init?(_ line: JSONValue) throws {
     guard line["kind"]?.string == "secstore-backup", let format = line["format"]?.integer else { return nil }
-    guard format <= Self.format else {
+    guard format <= Self.formats.upperBound else {
       throw StoreError(
         .newerFormat, "A later version of secstore made this backup, in format \(format).",
         hint: "Restore it with that version or a newer one.")
@@ -36,11 +37,12 @@ extension BackupHeader {
       let hash = line["auditHash"]?.string.flatMap(Bytes.init(hex:)), hash.count == SHA256.length,
       let batch = line["auditBatch"]?.string, batch.isEmpty || AuditSpan(key: batch)?.key == batch
     else { return nil }
-    var history = History()
-    history.lastRevision = lastRevision
-    history.auditSequence = auditSequence
-    history.auditEnd = AuditEnd(hash: hash, lastBatchKey: batch)
-    self.init(storeID: storeID, created: created, history: history)
+    var position = StorePosition()
+    position.format = Int(max(format, Self.formats.lowerBound))
+    position.lastRevision = lastRevision
+    position.auditSequence = auditSequence
+    position.auditEnd = AuditEnd(hash: hash, lastBatchKey: batch)
+    self.init(storeID: storeID, created: created, position: position)
   }
 }
 
@@ -49,9 +51,9 @@ enum BackupLine {
   /// In the order in which they are written. Owners come before what they own, and settings before
   /// records, so that indexes fill as those arrive.
   /// Sessions, login attempts and sync state belong to one device, and stay behind.
-  static let kinds: [Space] = [.owner, .setting, .user, .record, .audit]
+  static let kinds: [Keyspace] = [.owner, .setting, Keyspaces.user, .record, .audit]
 
-  case entity(Envelope, document: Bytes)
+  case entity(DocumentLine)
   /// An audit entry that is not in a batch yet.
   case auditEntry(AuditLine)
   /// An audit entry without its chain, which is there to be read and is not restored.
@@ -63,11 +65,11 @@ enum BackupLine {
 
   func encode(into line: inout Bytes) {
     switch self {
-    case .entity(let envelope, let document):
-      line.append(text: #"{"kind":"\#(envelope.address.kind.name)","#)
-      line.append(keyAndOwnerOf: envelope.address)
-      line.append(text: #","revision":\#(envelope.revision),"modified":\#(envelope.modified),"#)
-      document.withUnsafeBytes { document in
+    case .entity(let entity):
+      line.append(text: #"{"kind":"\#(Keyspaces.kinds.name(of: entity.address.kind))","#)
+      line.append(keyAndOwnerOf: entity.address)
+      line.append(text: #","revision":\#(entity.revision),"modified":\#(entity.modified),"#)
+      entity.document.withUnsafeBytes { document in
         let isPlain = JSON.isBareLine(document)
         line.append(text: isPlain ? #""value":"# : #""text":"#)
         if isPlain { line.append(raw: document) } else { line.append(jsonString: document) }
@@ -75,20 +77,20 @@ enum BackupLine {
     case .auditEntry(let entry): line += #"{"kind":"audit-entry","value":"#.utf8 + entry.json
     case .auditExcerpt(let json): line += #"{"kind":"audit-excerpt","value":"#.utf8 + json
     case .omitted(let address):
-      line.append(text: #"{"kind":"omitted","of":"\#(address.kind.name)","#)
+      line.append(text: #"{"kind":"omitted","of":"\#(Keyspaces.kinds.name(of: address.kind))","#)
       line.append(keyAndOwnerOf: address)
     case .end(let lines): line.append(text: #"{"kind":"end","lines":\#(lines)"#)
     }
     line.append(text: "}\n")
   }
 
-  /// Nil unless the line is well formed and fits the history. Anyone who knows a recipient can make a
+  /// Nil unless the line is well formed and fits the header. Anyone who knows a recipient can make a
   /// backup for it, so nothing in one is taken on trust.
-  init?(_ line: JSONValue, within history: History) {
+  init?(_ line: JSONValue, within position: StorePosition) {
     switch line["kind"]?.string {
     case "audit-entry":
       guard let entry = line["value"], let sequence = entry["sequence"]?.count,
-        sequence <= history.auditSequence, let timestamp = entry["timestamp"]?.integer
+        sequence <= position.auditSequence, let timestamp = entry["timestamp"]?.integer
       else { return nil }
       self = .auditEntry(AuditLine(sequence: sequence, timestamp: timestamp, json: entry.bytes))
     case "audit-excerpt":
@@ -102,20 +104,13 @@ enum BackupLine {
       self = .end(lines: lines)
     case let kind:
       guard let address = line.address(kind: kind), let revision = line["revision"]?.count, revision > 0,
-        revision <= (address.kind == .audit ? history.auditSequence : history.lastRevision),
+        revision <= (address.kind == .audit ? position.auditSequence : position.lastRevision),
         let modified = line["modified"]?.integer, let document = line.document,
         document.count <= Limits.documentBytes
       else { return nil }
-      self = .entity(Envelope(address: address, revision: revision, modified: modified), document: document)
+      self = .entity(
+        DocumentLine(address: address, revision: revision, modified: modified, document: document))
     }
-  }
-}
-
-extension AuditLine {
-  fileprivate init(sequence: UInt64, timestamp: Int64, json: Bytes) {
-    self.sequence = sequence
-    self.timestamp = timestamp
-    self.json = json
   }
 }
 
@@ -137,7 +132,8 @@ extension JSONValue {
   }
 
   fileprivate func address(kind name: String?) -> Address? {
-    guard let kind = BackupLine.kinds.first(where: { $0.name == name }), let spelling = self["key"]?.string,
+    guard let kind = BackupLine.kinds.first(where: { Keyspaces.kinds.name(of: $0) == name }),
+      let spelling = self["key"]?.string,
       let key = try? RecordKey.stored(spelling), let owner = self["owner"],
       owner.kind == .null || owner.uuid != nil
     else { return nil }

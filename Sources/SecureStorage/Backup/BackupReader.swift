@@ -41,7 +41,7 @@ final class BackupReader {
     var summary = BackupSummary(header)
     var count = 0
     while true {
-      guard let line = try nextValue().flatMap({ BackupLine($0, within: header.history) }) else {
+      guard let line = try nextValue().flatMap({ BackupLine($0, within: header.position) }) else {
         throw malformed
       }
       if case .end(let lines) = line {

@@ -21,15 +21,17 @@ public struct BackupSummary: Sendable, Equatable {
   }
 
   mutating func count(_ line: BackupLine, because problem: StoreProblem? = nil) {
-    if case .entity(let envelope, _) = line, envelope.address.kind == .record { recordCount += 1 }
+    if case .entity(let entity) = line, entity.address.kind == .record { recordCount += 1 }
     guard case .omitted(let address) = line else { return }
     let error = StoreError(
-      .recordDamaged, "The \(address.label) was damaged when the backup was taken, and is not in it.",
+      .recordDamaged,
+      "The \(Keyspaces.kinds.label(of: address)) was damaged when the backup was taken, and is not in it.",
       hint: "Look for it in an earlier backup.", key: address.key)
     omitted.append(
       problem
         ?? StoreProblem(
-          kind: address.kind.name, key: address.key, owner: address.owner, file: nil, error: error))
+          kind: Keyspaces.kinds.name(of: address.kind), key: address.key, owner: address.owner, file: nil,
+          error: error))
   }
 
   /// For the audit log.

@@ -24,11 +24,11 @@ package final class BackupWriter {
     from snapshot: Snapshot, to sink: any ByteSink, for protection: BackupProtection, hasAuditLog: Bool,
     progress: ProgressHandler? = nil, _ body: (BackupWriter) throws -> Void
   ) throws -> BackupSummary {
-    var history = History(of: snapshot.view)
-    if !hasAuditLog { (history.auditSequence, history.auditEnd) = (0, AuditEnd()) }
+    var position = snapshot.base.position
+    if !hasAuditLog { (position.auditSequence, position.auditEnd) = (0, AuditEnd()) }
     let header = BackupHeader(
-      storeID: snapshot.engine.layout.id, created: snapshot.engine.options.clock.now.milliseconds,
-      history: history)
+      storeID: snapshot.opened.database.id, created: snapshot.opened.options.clock.now.milliseconds,
+      position: position)
     var digest = SHA256()
     let hashing = ClosureSink { bytes in
       digest.update(bytes)
@@ -45,18 +45,21 @@ package final class BackupWriter {
 
   /// An entity that is damaged is named in the backup and in the summary, and does not stop the others.
   package func add(_ entities: Cursor<Entity>) throws {
-    while case let batch = try Snapshot.nextBatch(from: entities), !batch.isEmpty {
+    while case let batch = try entities.nextBatch(), !batch.isEmpty {
       for (entity, read) in try zip(batch, snapshot.documents(of: batch)) {
-        let envelope = Envelope(
-          address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
         switch read {
-        case .success(let document): try add(.entity(envelope, document: Bytes(document)))
+        case .success(let document):
+          try add(
+            .entity(
+              DocumentLine(
+                address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified,
+                document: Bytes(document))))
         case .failure(let error) where error.concernsOneFile:
           try add(.omitted(entity.address), because: StoreProblem(entity, error))
         case .failure(let error): throw error
         }
       }
-      progress?(summary.recordCount, Int(snapshot.view.ledger.totals.recordCount))
+      progress?(summary.recordCount, Int(snapshot.base.totals.recordCount))
     }
   }
 

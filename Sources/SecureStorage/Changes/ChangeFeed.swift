@@ -18,7 +18,7 @@ extension RecordStore {
   public func changes(withPrefix prefix: String = "") throws -> ChangeFeed {
     let access = access
     return try access.perform {
-      try ChangeFeed(access, engine: $0, prefix: RecordKey.normalizedPrefix(prefix))
+      try ChangeFeed(access, opened: $0, prefix: RecordKey.normalizedPrefix(prefix))
     }
   }
 
@@ -39,19 +39,21 @@ public final class ChangeFeed: AsyncSequence, Sendable {
   private struct Following {
     var tracker: ChangeTracker
     /// Keeps the watch in place between waits.
-    let listener: CommitSignal.Listener
-    weak var engine: Engine?
+    let listener: CommitListener
+    weak var opened: OpenStore?
   }
 
   private let access: StoreAccess
   /// Nil once it has ended.
   private let following: Locked<Following?>
 
-  fileprivate init(_ access: StoreAccess, engine: Engine, prefix: String) throws {
+  fileprivate init(_ access: StoreAccess, opened: OpenStore, prefix: String) throws {
     self.access = access
-    let listener = try engine.commitSignal.listen(in: engine.layout) {}
-    let tracker = try engine.read { try ChangeTracker(scope: access.scope, prefix: prefix, from: $0) }
-    following = Locked(Following(tracker: tracker, listener: listener, engine: engine))
+    let listener = try opened.database.observeCommits {}
+    let shared = access.scope.sharedPrefixes(narrowedTo: prefix).map { Address(.record, key: $0) }
+    let prefixes = [Address(.record, owner: access.scope.owner, key: prefix)] + shared
+    let tracker = try opened.database.read { try ChangeTracker(following: prefixes, from: $0) }
+    following = Locked(Following(tracker: tracker, listener: listener, opened: opened))
   }
 
   /// Waits without holding a thread.
@@ -95,8 +97,8 @@ public final class ChangeFeed: AsyncSequence, Sendable {
   /// Whether there will be no more commits, because the store was closed or the feed has thrown.
   public var hasEnded: Bool { following.withLock { $0 == nil } }
 
-  private func listen(_ wake: @escaping @Sendable () -> Void) throws -> CommitSignal.Listener? {
-    try following.withLock { $0?.engine }.map { try $0.commitSignal.listen(in: $0.layout, wake) }
+  private func listen(_ wake: @escaping @Sendable () -> Void) throws -> CommitListener? {
+    try following.withLock { $0?.opened }.map { try $0.database.observeCommits(wake) }
   }
 
   private func look() throws -> [RecordChange]? {
@@ -106,20 +108,26 @@ public final class ChangeFeed: AsyncSequence, Sendable {
       if error.has(.busy) { throw error }
       following.withLock { $0 = nil }
       // Locking or closing may have wiped the keys in the middle of the look.
-      do { _ = try access.store.engine() } catch  where error.has(.closed) { return nil }
+      do { _ = try access.store.opened() } catch  where error.has(.closed) { return nil }
       throw error
     }
   }
 
   private func advance() throws -> [RecordChange]? {
-    let engine = try access.store.engine()
-    try access.scope.admitPassively?()
+    let opened = try access.store.opened()
+    try access.scope.policy?.admit(isActivity: false)
     return try following.withLock { following in
-      // Unlocking makes a new engine.
-      guard following?.engine === engine else { throw StoreError.storeLocked }
-      return try engine.read { latest in
-        try engine.requireKnownSchema(of: latest)
-        return try following?.tracker.advance(to: latest, journal: engine.journal)
+      // Unlocking makes a new open store.
+      guard following?.opened === opened else { throw StoreError.storeLocked }
+      return try opened.database.read { latest in
+        try opened.schema.requireKnown(in: latest)
+        while let changes = try following?.tracker.advance(to: latest) {
+          let inReach = changes.filter { access.scope.reaches($0.address) }
+          guard !inReach.isEmpty else { continue }
+          return inReach.map { RecordChange(key: $0.address.key, revision: $0.revision) }
+            .sorted { $0.key.utf8.lexicographicallyPrecedes($1.key.utf8) }
+        }
+        return nil
       }
     }
   }

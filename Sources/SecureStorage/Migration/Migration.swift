@@ -5,26 +5,26 @@ import Foundation
 public final class Migration {
   /// The version that the records are at; 0 if the store was never migrated.
   public let previousVersion: Int
-  private let readLogging: Scope.ReadLogging
-  fileprivate var workspace: Workspace?
+  private let opened: OpenStore
+  fileprivate var writer: WriteTransaction?
 
-  fileprivate init(_ workspace: Workspace, from version: Int) {
-    self.workspace = workspace
+  fileprivate init(_ writer: WriteTransaction, of opened: OpenStore, from version: Int) {
+    self.writer = writer
     previousVersion = version
-    readLogging = workspace.engine.options.logsReads ? .immediate : .never
+    self.opened = opened
   }
 
   /// Runs `body` on the records that have no owner, and then on each owner's.
   public func forEachOwner(_ body: (_ owner: UUID?, _ records: Transaction) throws -> Void) throws {
-    guard let workspace else {
+    guard let writer else {
       throw StoreError(
         .closed, "A migration was used after its block had ended.", hint: "Use it only inside the block.")
     }
-    let owners = try workspace.catalog.entities(of: .owner).compactMap { UUID(uuidString: $0.address.key) }
+    let owners = try writer.catalog.entities(of: .owner).compactMap { UUID(uuidString: $0.address.key) }
       .take()
     for owner in [nil] + owners {
       try Cancellation.check()
-      try Transaction.run(in: workspace, scope: Scope(owner: owner, readLogging: readLogging)) {
+      try Transaction.run(in: writer, of: opened, scope: Scope(owner: owner, options: opened.options)) {
         try body(owner, $0)
       }
     }
@@ -50,8 +50,8 @@ extension AuditEventType {
 extension SecureStore {
   /// The version of the app's model that the records are at; 0 if the store was never migrated.
   public func schemaVersion() throws -> Int {
-    let engine = try engine()
-    return try engine.read(engine.schemaVersion)
+    let opened = try opened()
+    return try opened.database.read(opened.schema.version)
   }
 
   /// Brings the records to `version` of the app's model by running `body`, unless they are there already.
@@ -74,22 +74,22 @@ extension SecureStore {
     guard version > 0 else {
       throw StoreError(.invalidArgument, "A schema version is 1 or more.", hint: "Count the versions from 1.")
     }
-    let engine = try engine()
+    let opened = try opened()
     let newest = max(version, options.schemaVersion ?? 0)
     func isDue(_ stored: Int) throws -> Bool {
       guard stored <= newest else { throw StoreError.newerSchema(stored, than: newest) }
       return stored < version
     }
-    for known in [knownSchema, engine.knownSchema] { known.withLock { $0 = max($0 ?? 0, newest) } }
+    for known in [knownSchema, opened.schema.known] { known.withLock { $0 = max($0 ?? 0, newest) } }
     guard try isDue(schemaVersion()) else { return false }
-    return try engine.transact { workspace in
-      let migration = Migration(workspace, from: try engine.schemaVersion(of: workspace.view))
-      defer { migration.workspace = nil }
+    return try opened.database.write { writer in
+      let migration = Migration(writer, of: opened, from: try opened.schema.version(in: writer.base))
+      defer { migration.writer = nil }
       guard try isDue(migration.previousVersion) else { return false }
       try body(migration)
-      try workspace.write(Bytes(String(version).utf8), to: Engine.schemaAddress)
+      try writer.write(Bytes(String(version).utf8), to: SchemaCheck.address)
       let details = ["from": String(migration.previousVersion), "to": String(version)]
-      try workspace.log(AuditEvent(.storeMigrated, details: details))
+      try writer.log(AuditEvent(.storeMigrated, details: details))
       return true
     }
   }

@@ -24,7 +24,7 @@ extension Snapshot {
     _ body: (Record) throws -> Void
   ) throws {
     let search = try Search(in: self, prefix: prefix, filters: filters)
-    try engine.logReads([search.event(.dataSearched)], as: scope.readLogging)
+    try opened.logReads([search.event(.dataSearched)], as: scope.readLogging)
     try search.run(limit: limit ?? .max) { records in
       try noteReads(of: records.map(\.key))
       try logReads()
@@ -39,7 +39,7 @@ extension Snapshot {
     let count = Result { try search.count() }
     var event = search.event(.dataAccessed)
     if case .success(let count) = count { event.details["counted"] = String(count) }
-    try engine.logReads([event], as: scope.readLogging)
+    try opened.logReads([event], as: scope.readLogging)
     return try count.get()
   }
 
@@ -89,8 +89,7 @@ private struct Search {
     catalog = try snapshot.catalog()
     conditions = try filters.map(Condition.init)
     fields = filters.map(\.field)
-    let (engine, view) = (snapshot.engine, snapshot.view)
-    let indexes = try engine.indexes(at: view.ledger.totals, in: view.catalog, read: engine.heldDocument)
+    let indexes = try snapshot.opened.indexes.all(in: snapshot.base)
     lookup = IndexLookup.best(of: indexes.sound, prefix: self.prefix, conditions: conditions)
   }
 
@@ -113,29 +112,22 @@ private struct Search {
 
   /// A damaged record is an error, since nobody can tell whether it matches.
   func run(limit: Int, _ deliver: ([Record]) throws -> Void) throws {
-    let (engine, scope) = (snapshot.engine, snapshot.scope)
+    let (opened, scope) = (snapshot.opened, snapshot.scope)
     let candidates =
       try lookup?.records(in: catalog, scope: scope, prefix: prefix)
       ?? scope.records(in: catalog, prefix: prefix)
     let match: @Sendable (Entity, ArraySlice<UInt8>) -> Record? = { [conditions] entity, document in
       let json = JSONValue(document)
       return conditions.allSatisfy { $0.holds(in: json) }
-        ? Record(entity, document: document, coding: engine.options.coding) : nil
+        ? Record(entity, document: document, coding: opened.options.coding) : nil
     }
     var remaining = limit
-    while remaining > 0, case let batch = try Snapshot.nextBatch(from: candidates, limit: Self.batchCount),
+    while remaining > 0, case let batch = try candidates.nextBatch(limit: Self.batchCount),
       !batch.isEmpty
     {
-      let outcomes = try parallelMap(batch) { entity in
-        Result { try match(entity, engine.document(of: entity)) }
-      }
       var records: [Record] = []
-      for (entity, outcome) in zip(batch, outcomes) where records.count < remaining {
-        let record =
-          if case .success(let record) = outcome { record } else {
-            try match(entity, snapshot.noteDamage { try snapshot.document(of: entity) })
-          }
-        if let record { records.append(record) }
+      for outcome in try snapshot.reader.mapDocuments(of: batch, match) where records.count < remaining {
+        if let record = try snapshot.noteDamage(outcome.get) { records.append(record) }
       }
       remaining -= records.count
       try deliver(records)

@@ -82,19 +82,14 @@ struct StoredIndex: Sendable {
     definition.isUnique && [.bool, .number, .text].contains(term.tag)
   }
 
-  /// Visits each record that the index covers, with its terms or the error of reading it. It reads on all
-  /// cores by `read`, and where that fails tries `readAgain`.
+  /// Visits each record that the index covers, with its terms or the error of reading it.
   func forEachRecord(
-    in catalog: Catalog, read: @Sendable (Entity) throws -> ArraySlice<UInt8>,
-    readAgain: (Entity) throws -> ArraySlice<UInt8>,
-    _ visit: (Entity, Result<IndexTerms, any Error>) throws -> Void
+    in reader: some EntityReader, _ visit: (Entity, Result<IndexTerms, any Error>) throws -> Void
   ) throws {
-    let records = catalog.entities(of: .record).filter { covers($0.address.key) }
-    while case let batch = try Snapshot.nextBatch(from: records), !batch.isEmpty {
-      let found = try parallelMap(batch) { (try? read($0)).map { terms(in: JSONValue($0)) } }
-      for (record, terms) in zip(batch, found) {
-        try visit(record, Result { try terms ?? self.terms(in: JSONValue(readAgain(record))) })
-      }
+    let records = reader.catalog.entities(of: .record).filter { covers($0.address.key) }
+    while case let batch = try records.nextBatch(), !batch.isEmpty {
+      let found = try reader.mapDocuments(of: batch) { terms(in: JSONValue($1)) }
+      for (record, terms) in zip(batch, found) { try visit(record, terms) }
     }
   }
 }
@@ -107,10 +102,10 @@ struct IndexSet: Sendable {
 
   init() {}
 
-  init(in catalog: Catalog, read: (Entity) throws -> ArraySlice<UInt8>) throws {
-    try catalog.entities(under: StoredIndex.settingPrefix).each { setting in
+  init(in reader: some EntityReader) throws {
+    try reader.catalog.entities(under: StoredIndex.settingPrefix).each { setting in
       guard let name = StoredIndex.name(at: setting.address) else { return }
-      do { sound.append(try StoredIndex(name: name, document: read(setting))) } catch
+      do { sound.append(try StoredIndex(name: name, document: reader.document(of: setting))) } catch
         where error.concernsOneFile
       { damaged.append((name, StoreError(error))) }
     }

@@ -9,7 +9,7 @@ struct IndexKeys: Sendable {
   /// What all its entries start with.
   let prefix: Bytes
 
-  init(name: String) { prefix = [Space.index.rawValue] + name.utf8 + [0] }
+  init(name: String) { prefix = [Keyspaces.index.number] + name.utf8 + [0] }
 
   func prefix(owner: UUID?) -> Bytes { prefix + (owner.map { [1] + $0.bytes } ?? [0]) }
 

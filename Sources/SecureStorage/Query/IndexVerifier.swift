@@ -11,10 +11,10 @@ struct IndexVerifier {
 
   func problems() throws -> [StoreProblem] {
     let catalog = try snapshot.catalog()
-    let indexes = try IndexSet(in: catalog, read: snapshot.document)
+    let indexes = try IndexSet(in: snapshot.base)
     for (name, error) in indexes.damaged { try requireReported(StoredIndex.address(of: name), error) }
     let known = indexes.sound.map(\.keys.prefix) + indexes.damaged.map { IndexKeys(name: $0.name).prefix }
-    let orphan = try catalog.items(withPrefix: [Space.index.rawValue])
+    let orphan = try catalog.items(withPrefix: [Keyspaces.index.number])
       .filter { entry in !known.contains { entry.key.starts(with: $0) } }.next()
     let orphans =
       orphan == nil ? [] : [problem(nil, .indexDamaged("The catalog has entries of no known index."))]
@@ -24,8 +24,7 @@ struct IndexVerifier {
   private func problems(of index: StoredIndex, in catalog: Catalog) throws -> [StoreProblem] {
     let name = index.definition.name
     var (problems, unread, due): ([StoreProblem], Set<Address>, Int) = ([], [], 0)
-    try index.forEachRecord(in: catalog, read: snapshot.engine.document, readAgain: snapshot.document) {
-      record, terms in
+    try index.forEachRecord(in: snapshot.base) { record, terms in
       let address = record.address
       if case .failure(let error) = terms {
         try requireReported(address, error)
@@ -40,7 +39,9 @@ struct IndexVerifier {
       }
       due += present.finish()
       if !isComplete {
-        problems.append(problem(address, .indexDamaged("The index \"\(name)\" lacks the \(address.label).")))
+        problems.append(
+          problem(
+            address, .indexDamaged("The index \"\(name)\" lacks the \(Keyspaces.kinds.label(of: address)).")))
       }
       if let rival {
         problems.append(problem(address, .uniqueViolation(address.key, with: rival.key, in: name)))
@@ -82,21 +83,5 @@ private struct DistinctCount {
   mutating func finish() -> Int {
     digests.sort(by: <)
     return digests.indices.count { $0 == 0 || digests[$0] != digests[$0 - 1] }
-  }
-}
-
-extension ChangeSet {
-  /// Adds the entries of every index to a catalog that was rebuilt from the files. A clash in a unique
-  /// index loses no record: both are entered, and `verify` names them.
-  mutating func addIndexEntries(read: @Sendable (Entity) throws -> ArraySlice<UInt8>) throws {
-    let catalog = Catalog(layers: [self])
-    let indexes = try IndexSet(in: catalog, read: read)
-    // A definition that cannot be read now may be read later, and its index would then be empty.
-    if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
-    for index in indexes.sound {
-      try index.forEachRecord(in: catalog, read: read, readAgain: read) { record, terms in
-        try terms.get().forEach { set(index.keys.entry(for: $0, of: record.address)) }
-      }
-    }
   }
 }

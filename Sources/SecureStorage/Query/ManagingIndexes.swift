@@ -15,32 +15,32 @@ extension SecureStore {
   /// damaged, or if the index is unique and two records clash.
   @discardableResult
   public func addIndex(_ index: Index) throws -> Bool {
-    let (engine, index) = (try engine(), try StoredIndex(index))
+    let (opened, index) = (try opened(), try StoredIndex(index))
     let definition = index.definition
     if (try? indexes())?.contains(definition) == true { return false }
-    return try engine.transact { workspace in
-      if let existing = try workspace.catalog.entity(at: StoredIndex.address(of: definition.name)) {
-        let stored = try StoredIndex(name: definition.name, document: workspace.document(of: existing))
+    return try opened.database.write { transaction in
+      if let existing = try transaction.catalog.entity(at: StoredIndex.address(of: definition.name)) {
+        let stored = try StoredIndex(name: definition.name, document: transaction.document(of: existing))
         guard stored.definition != definition else { return false }
         throw StoreError(
           .alreadyExists, "Another index is named \"\(definition.name)\".",
           hint: "Choose another name, or remove that one with `secstore index rm`.")
       }
-      try workspace.add(index)
+      try opened.indexes.add(index, in: transaction)
       let details = [
         "name": definition.name, "prefix": definition.prefix, "field": definition.field,
         "unique": String(definition.isUnique),
       ]
-      try workspace.log(AuditEvent(.indexAdded, details: details))
+      try transaction.log(AuditEvent(.indexAdded, details: details))
       return true
     }
   }
 
   /// The indexes, in the order of their names.
   public func indexes() throws -> [Index] {
-    let engine = try engine()
-    return try engine.read { view in
-      let indexes = try engine.indexes(at: view.ledger.totals, in: view.catalog, read: engine.document)
+    let opened = try opened()
+    return try opened.database.read { reader in
+      let indexes = try opened.indexes.all(in: reader)
       if let damage = indexes.damaged.first { throw damage.error }
       return indexes.sound.map(\.definition)
     }
@@ -48,12 +48,12 @@ extension SecureStore {
 
   /// Removes an index. The records stay as they are.
   public func removeIndex(named name: String) throws {
-    try engine().transact { workspace in
-      guard try workspace.delete(StoredIndex.address(of: name)) else {
+    try opened().database.write { transaction in
+      guard try transaction.delete(StoredIndex.address(of: name)) else {
         throw StoreError(
           .indexNotFound, "There is no index \"\(name)\".", hint: "List them with `secstore index ls`.")
       }
-      try workspace.log(AuditEvent(.indexRemoved, details: ["name": name]))
+      try transaction.log(AuditEvent(.indexRemoved, details: ["name": name]))
     }
   }
 }

@@ -6,7 +6,7 @@ public struct RecordSequence: AsyncSequence, Sendable {
   /// Holds the snapshot until it ends or is dropped.
   public struct AsyncIterator: AsyncIteratorProtocol {
     fileprivate let sequence: RecordSequence
-    private var held: HeldView?
+    private var held: ReadTransaction?
     private var batch: ArraySlice<Record> = []
     private var lastKey: String?
     private var hasEnded: Bool = false
@@ -24,8 +24,8 @@ public struct RecordSequence: AsyncSequence, Sendable {
       }
       // What was read ahead is not handed out once the store is locked or the session is over.
       if !batch.isEmpty {
-        if let refusal = sequence.access.scope.knownRefusal?() { throw refusal }
-        _ = try sequence.access.store.engine()
+        if let refusal = sequence.access.scope.policy?.knownRefusal { throw refusal }
+        _ = try sequence.access.store.opened()
       }
       return batch.popFirst()
     }
@@ -34,10 +34,10 @@ public struct RecordSequence: AsyncSequence, Sendable {
   /// Starts an iteration.
   public func makeAsyncIterator() -> AsyncIterator { AsyncIterator(self) }
 
-  private func batch(from held: HeldView?, after key: String?) throws -> (HeldView, [Record]) {
-    try access.perform { engine in
-      let held = try held ?? HeldView(engine)
-      let snapshot = Snapshot(engine: held.engine, view: held.view, scope: access.scope)
+  private func batch(from held: ReadTransaction?, after key: String?) throws -> (ReadTransaction, [Record]) {
+    try access.perform { opened in
+      let held = try held ?? opened.database.beginRead()
+      let snapshot = Snapshot(held, of: opened, scope: access.scope)
       return (
         held,
         try snapshot.nextRecords(

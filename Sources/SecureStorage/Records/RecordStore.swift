@@ -21,20 +21,21 @@ public struct StoreAccess: RecordStore {
   public var access: StoreAccess { self }
 
   /// Every call on records goes through here, so that a session can refuse it or hear of damage.
-  package func perform<Result>(_ call: (Engine) throws -> Result) throws -> Result {
-    try scope.admit?()
-    do { return try call(store.engine()) } catch let error as StoreError where error.code == .recordDamaged {
+  package func perform<Result>(_ call: (OpenStore) throws -> Result) throws -> Result {
+    try scope.policy?.admit(isActivity: true)
+    do { return try call(store.opened()) } catch let error as StoreError where error.code == .recordDamaged {
       throw report(error)
     }
   }
 
   /// Runs a caller's block. Damage that it met is reported even if the block caught the error.
-  fileprivate func performBlock<Result>(_ call: (Engine, inout StoreError?) throws -> Result) throws -> Result
+  fileprivate func performBlock<Result>(_ call: (OpenStore, inout StoreError?) throws -> Result) throws
+    -> Result
   {
     var damage: StoreError?
     defer { if let damage { report(damage) } }
-    return try perform { engine in
-      do { return try call(engine, &damage) } catch  where error.has(.recordDamaged) {
+    return try perform { opened in
+      do { return try call(opened, &damage) } catch  where error.has(.recordDamaged) {
         damage = nil
         throw error
       }
@@ -44,10 +45,10 @@ public struct StoreAccess: RecordStore {
   /// Gives the error to throw. Where reads are logged, so is one that met damage.
   @discardableResult
   private func report(_ damage: StoreError) -> StoreError {
-    if let onDamage = scope.onDamage, let address = try? scope.address(of: damage.key ?? "") {
-      return onDamage(address, damage)
+    if let policy = scope.policy, let address = try? scope.address(of: damage.key ?? "") {
+      return policy.report(damage, at: address)
     }
-    try? store.engine().logReads(
+    try? store.opened().logReads(
       [.tampering(damage, userID: scope.owner, action: "access_refused")], as: scope.readLogging)
     return damage
   }
@@ -56,21 +57,21 @@ public struct StoreAccess: RecordStore {
   func writeInGroup<Result: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Result) throws
     -> Result?
   {
-    let (write, result) = groupWrite(body)
-    try perform { try $0.commitQueue.submit(to: $0, write) }
+    let result = Locked<Result?>(nil)
+    try perform { try $0.database.writeInGroup(groupWrite(body, of: $0, into: result)) }
     return result.withLock { $0 }
   }
 
   func writeInGroup<Result: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Result) async throws
     -> Result?
   {
-    // A session's hooks may block, so they need a thread.
-    guard scope.admit == nil, scope.onDamage == nil else {
+    // A policy may block, so it needs a thread.
+    guard scope.policy == nil else {
       return try await offload { try writeInGroup(body) }
     }
-    let (write, result) = groupWrite(body)
-    let engine = try store.engine()
-    do { try await engine.commitQueue.submit(to: engine, write) } catch let damage as StoreError
+    let (opened, result) = (try store.opened(), Locked<Result?>(nil))
+    do { try await opened.database.writeInGroup(groupWrite(body, of: opened, into: result)) } catch let damage
+      as StoreError
       where damage.code == .recordDamaged
     {
       throw try await offload { report(damage) }
@@ -81,14 +82,13 @@ public struct StoreAccess: RecordStore {
   func isSmall(_ json: Data) -> Bool { json.count <= store.options.tuning.streamingBytes / 2 }
 
   private func groupWrite<Result: Sendable>(
-    _ body: @escaping @Sendable (Transaction) throws -> Result
-  ) -> (CommitQueue.Write, Locked<Result?>) {
-    let result = Locked<Result?>(nil)
-    let write: CommitQueue.Write = { [scope] workspace in
-      let value = try Transaction.run(in: workspace, scope: scope, body)
+    _ body: @escaping @Sendable (Transaction) throws -> Result, of opened: OpenStore,
+    into result: Locked<Result?>
+  ) -> @Sendable (WriteTransaction) throws -> Void {
+    { [scope] writer in
+      let value = try Transaction.run(in: writer, of: opened, scope: scope, body)
       result.withLock { $0 = value }
     }
-    return (write, result)
   }
 }
 
@@ -99,15 +99,15 @@ extension RecordStore {
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) throws -> Record? {
     let access = access
-    return try access.perform { engine in
-      let record = try engine.read { view in
-        try engine.requireKnownSchema(of: view)
-        return try view.catalog.entity(at: access.scope.address(of: key, in: view.catalog)).map {
-          Record($0, document: try engine.document(of: $0), coding: engine.options.coding)
+    return try access.perform { opened in
+      let record = try opened.database.read { reader in
+        try opened.schema.requireKnown(in: reader)
+        return try reader.catalog.entity(at: access.scope.address(of: key, in: reader.catalog)).map {
+          Record($0, document: try reader.document(of: $0), coding: opened.options.coding)
         }
       }
       if let record, access.scope.readLogging != .never {
-        try engine.logReads(
+        try opened.logReads(
           [access.scope.event(.dataAccessed, keys: [record.key])], as: access.scope.readLogging)
       }
       return record
@@ -144,9 +144,9 @@ extension RecordStore {
   /// runs at a time across all processes, with readers beside it.
   public func transaction<Result>(_ body: (Transaction) throws -> Result) throws -> Result {
     let access = access
-    return try access.performBlock { engine, damage in
-      try engine.transact { workspace in
-        try Transaction.run(in: workspace, scope: access.scope) { transaction in
+    return try access.performBlock { opened, damage in
+      try opened.database.write { writer in
+        try Transaction.run(in: writer, of: opened, scope: access.scope) { transaction in
           defer { damage = transaction.damage }
           return try body(transaction)
         }
@@ -157,12 +157,10 @@ extension RecordStore {
   /// Runs `body` on the records as they stand now. Writers go on meanwhile, unseen by it.
   public func snapshot<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
     let access = access
-    return try access.performBlock { engine, damage in
-      let held = try HeldView(engine)
-      let snapshot = Snapshot(engine: engine, view: held.view, scope: access.scope)
+    return try access.performBlock { opened, damage in
+      let snapshot = Snapshot(try opened.database.beginRead(), of: opened, scope: access.scope)
       let result = Swift.Result { try body(snapshot) }
       damage = snapshot.damage
-      withExtendedLifetime(held) {}
       try snapshot.end()
       return try result.get()
     }
@@ -177,26 +175,30 @@ extension RecordStore {
   /// What remains is their keys in the audit log, earlier backups, and older copies of the directory.
   public func erase(keys: [String]) throws {
     let access = access
-    try access.perform { engine in
-      try engine.transact { workspace in
-        try engine.requireKnownSchema(of: workspace.view)
-        try access.scope.confirm?(workspace.catalog)
+    try access.perform { opened in
+      try opened.database.write { writer in
+        try opened.schema.requireKnown(in: writer.base)
+        try access.scope.policy?.confirmWrite(in: writer.catalog)
         var seen: Set<Address> = []
         let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
-        for address in addresses where try !workspace.erase(address) {
-          throw StoreError.recordNotFound(address.key)
+        for address in addresses {
+          if try KeptVersion.holdsAnything(at: address, in: writer.catalog) {
+            try writer.erase(address)
+          } else if try !writer.catalog.awaitsCleanUp(address) {
+            throw StoreError.recordNotFound(address.key)
+          }
         }
-        try workspace.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
+        try writer.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
       }
-      try engine.finishErasure()
+      try opened.database.finishErasure()
     }
   }
 
   /// A short look at the catalog, which holds no files in place.
   private func browse<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
     let access = access
-    return try access.perform { engine in
-      try engine.read { try body(Snapshot(engine: engine, view: $0, scope: access.scope)) }
+    return try access.perform { opened in
+      try opened.database.read { try body(Snapshot($0, of: opened, scope: access.scope)) }
     }
   }
 }

@@ -16,20 +16,17 @@ package struct Scope: Sendable {
   package var actor: String?
   /// Keys with these prefixes, in NFC, mean the records that have no owner.
   package var sharedPrefixes: [String] = []
-  /// Runs before each call, outside every lock, and throws to refuse it.
-  package var admit: (@Sendable () throws -> Void)?
-  /// Runs once a write has the lock, since the caller may have lost its right while it waited.
-  package var confirm: (@Sendable (Catalog) throws -> Void)?
-  /// Why the caller has lost its right, if that is known without blocking.
-  package var knownRefusal: (@Sendable () -> StoreError?)?
-  /// Stands in for `admit` where the caller only waits, which must not keep a session alive.
-  package var admitPassively: (@Sendable () throws -> Void)?
-  /// Hears of a damaged record, outside every lock, and gives the error to throw.
-  package var onDamage: (@Sendable (Address, StoreError) -> StoreError)?
+  /// Nil where every call is allowed.
+  package var policy: (any AccessPolicy)?
 
   package init(owner: UUID?, readLogging: ReadLogging) {
     self.owner = owner
     self.readLogging = readLogging
+  }
+
+  /// Logs reads if the options say so.
+  package init(owner: UUID?, options: StoreOptions) {
+    self.init(owner: owner, readLogging: options.logsReads ? .immediate : .never)
   }
 
   package func address(of key: String) throws -> Address {

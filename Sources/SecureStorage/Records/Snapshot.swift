@@ -2,28 +2,30 @@ import Foundation
 
 /// The records as they stood at one moment. It is valid only inside the block that receives it.
 public class Snapshot: RecordReader {
-  /// A batch of documents stays under this, unless it is a single one.
-  private static let batchBytes: Int = 8 << 20
-
-  package let engine: Engine
+  package let opened: OpenStore
   package let scope: Scope
-  package let view: View
+  /// The store as it was when the block began.
+  package let base: ReadTransaction
+  /// That state, with a transaction's own changes. It logs nothing.
+  package let reader: any EntityReader
   private var hasEnded: Bool = false
   private var hasNotedReads: Bool = false
   /// The first damaged record that a read met.
   private(set) var damage: StoreError?
 
-  package init(engine: Engine, view: View, scope: Scope) {
-    self.engine = engine
-    self.view = view
+  package init(_ base: ReadTransaction, of opened: OpenStore, scope: Scope, reader: (any EntityReader)? = nil)
+  {
+    self.opened = opened
+    self.base = base
     self.scope = scope
+    self.reader = reader ?? base
   }
 
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) throws -> Record? {
     guard let entity = try catalog().entity(at: scope.address(of: key, in: catalog())) else { return nil }
     let record = Record(
-      entity, document: try noteDamage { try document(of: entity) }, coding: engine.options.coding)
+      entity, document: try noteDamage { try document(of: entity) }, coding: opened.options.coding)
     try noteReads(of: [record.key])
     return record
   }
@@ -50,36 +52,22 @@ public class Snapshot: RecordReader {
   /// Every kind of entity, of every owner.
   package func catalog() throws -> Catalog {
     try requireValid()
-    return view.catalog
+    return reader.catalog
   }
 
   /// Any entity's document. It logs nothing.
-  package func document(of entity: Entity) throws -> ArraySlice<UInt8> { try engine.heldDocument(of: entity) }
+  package func document(of entity: Entity) throws -> ArraySlice<UInt8> { try reader.document(of: entity) }
 
   /// Reads on all cores. It logs nothing, and a damaged entity does not stop the others.
   package func documents(of entities: [Entity]) throws -> [Result<ArraySlice<UInt8>, any Error>] {
-    let results = try parallelMap(entities) { [engine] in try? engine.document(of: $0) }
-    return zip(entities, results).map { entity, read in Result { try read ?? document(of: entity) } }
-  }
-
-  /// As many entities as can be read at once in bounded memory. Empty at the end.
-  package static func nextBatch(from entities: Cursor<Entity>, limit: Int = AuditLine.maximumKeys) throws
-    -> [Entity]
-  {
-    try Cancellation.check()
-    var (batch, byteCount): ([Entity], Int) = ([], 0)
-    while batch.count < limit, byteCount < batchBytes, let entity = try entities.next() {
-      batch.append(entity)
-      byteCount += entity.entry.size
-    }
-    return batch
+    try reader.mapDocuments(of: entities) { $1 }
   }
 
   /// The next batch of records, whose reading is logged by the time it returns. Empty at the end.
   package func nextRecords(from entities: Cursor<Entity>) throws -> [Record] {
-    let batch = try Self.nextBatch(from: entities)
+    let batch = try entities.nextBatch()
     let records = try zip(batch, documents(of: batch)).map {
-      Record($0, document: try noteDamage($1.get), coding: engine.options.coding)
+      Record($0, document: try noteDamage($1.get), coding: opened.options.coding)
     }
     try noteReads(of: records.map(\.key))
     try logReads()
@@ -88,20 +76,21 @@ public class Snapshot: RecordReader {
 
   /// Call it before handing the records over. They are logged when the block ends at the latest.
   package func noteReads(of keys: [String]) throws {
-    guard scope.readLogging != .never, !engine.options.isReadOnly, !keys.isEmpty else { return }
-    try engine.readLog.note(scope.event(.dataAccessed, keys: keys), of: ObjectIdentifier(self), in: engine)
+    guard scope.readLogging != .never, !opened.options.isReadOnly, !keys.isEmpty else { return }
+    try opened.readLog.note(
+      scope.event(.dataAccessed, keys: keys), of: ObjectIdentifier(self), in: opened.database)
     hasNotedReads = true
-    if scope.readLogging == .deferred { engine.readLog.writeSoon(to: engine) }
+    if scope.readLogging == .deferred { opened.readLog.writeSoon(for: opened) }
   }
 
   /// Writes the reads that were noted, unless the scope defers that.
   package func logReads() throws {
     guard hasNotedReads, scope.readLogging == .immediate else { return }
-    try engine.flushReadLog()
+    try opened.writeNotedReads()
     hasNotedReads = false
   }
 
-  func noteDamage(_ read: () throws -> ArraySlice<UInt8>) throws -> ArraySlice<UInt8> {
+  func noteDamage<Output>(_ read: () throws -> Output) throws -> Output {
     do { return try read() } catch let error as StoreError where error.code == .recordDamaged {
       damage = damage ?? error
       throw error
@@ -109,7 +98,7 @@ public class Snapshot: RecordReader {
   }
 
   func requireValid() throws {
-    guard hasEnded else { return try engine.requireKnownSchema(of: view) }
+    guard hasEnded else { return try opened.schema.requireKnown(in: base) }
     throw StoreError(
       .closed, "A snapshot or transaction was used after its block had ended.",
       hint: "Use it only inside the block.")
@@ -117,7 +106,7 @@ public class Snapshot: RecordReader {
 
   func end() throws {
     hasEnded = true
-    if hasNotedReads { engine.readLog.endBlock(ObjectIdentifier(self)) }
+    if hasNotedReads { opened.readLog.endBlock(ObjectIdentifier(self)) }
     try logReads()
   }
 }

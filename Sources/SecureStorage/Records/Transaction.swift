@@ -5,22 +5,22 @@ import Foundation
 /// the block that receives it.
 public final class Transaction: Snapshot, RecordWriter {
   /// Reaches every kind of entity, and logs nothing by itself.
-  package let workspace: Workspace
+  package let writer: WriteTransaction
   /// The keys that were changed since the last entry, and how.
   private var touched: (type: AuditEventType, keys: [String]) = (.dataModified, [])
 
-  private init(_ workspace: Workspace, scope: Scope) {
-    self.workspace = workspace
-    super.init(engine: workspace.engine, view: workspace.view, scope: scope)
+  private init(_ writer: WriteTransaction, of opened: OpenStore, scope: Scope) {
+    self.writer = writer
+    super.init(writer.base, of: opened, scope: scope, reader: writer)
   }
 
-  /// Runs `body` on a scope's records within a workspace, and logs what it touched. A workspace may
+  /// Runs `body` on a scope's records within a write transaction, and logs what it touched. One may
   /// serve several scopes in turn.
   package static func run<Result>(
-    in workspace: Workspace, scope: Scope, _ body: (Transaction) throws -> Result
+    in writer: WriteTransaction, of opened: OpenStore, scope: Scope, _ body: (Transaction) throws -> Result
   ) throws -> Result {
-    try scope.confirm?(workspace.catalog)
-    let transaction = Transaction(workspace, scope: scope)
+    try scope.policy?.confirmWrite(in: writer.catalog)
+    let transaction = Transaction(writer, of: opened, scope: scope)
     let outcome = Swift.Result { try body(transaction) }
     // Reads are logged apart from the commit, since they have been seen whatever becomes of it.
     let logging = Swift.Result { try transaction.end() }
@@ -31,7 +31,7 @@ public final class Transaction: Snapshot, RecordWriter {
   }
 
   /// How values are encoded.
-  public var coding: RecordCoding { engine.options.coding }
+  public var coding: RecordCoding { opened.options.coding }
 
   /// Saves a JSON document byte for byte, and returns the record's new revision. With `ifRevision` it
   /// saves only if the record is at that revision, 0 meaning absent.
@@ -49,7 +49,7 @@ public final class Transaction: Snapshot, RecordWriter {
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
     let address = try scope.address(of: key, in: catalog())
     guard try entity(at: address, expecting: revision) != nil else { return false }
-    try workspace.delete(address)
+    try writer.delete(address)
     try note(.dataDeleted, address.key)
     return true
   }
@@ -60,7 +60,7 @@ public final class Transaction: Snapshot, RecordWriter {
     try logChanges()
     var event = event
     event.actor = scope.actor ?? event.actor
-    try workspace.log(event)
+    try writer.log(event)
   }
 
   /// Checks the document now, before any lock is taken, and gives the rest of the work.
@@ -85,22 +85,13 @@ public final class Transaction: Snapshot, RecordWriter {
     let address = try scope.address(of: key, in: catalog())
     let saved: UInt64
     do {
-      saved = try workspace.write(document, to: address, replacing: entity(at: address, expecting: revision))
+      saved = try writer.write(document, to: address, replacing: entity(at: address, expecting: revision))
     } catch  where error.has(.uniqueViolation) && address.owner != scope.owner {
       // The rival of a shared record may be out of this scope's reach.
       throw StoreError.uniqueViolation(address.key, with: nil, in: nil)
     }
     try note(.dataModified, address.key)
     return saved
-  }
-
-  package override func catalog() throws -> Catalog {
-    try requireValid()
-    return workspace.catalog
-  }
-
-  package override func document(of entity: Entity) throws -> ArraySlice<UInt8> {
-    try workspace.document(of: entity)
   }
 
   private func entity(at address: Address, expecting revision: UInt64?) throws -> Entity? {
@@ -116,14 +107,14 @@ public final class Transaction: Snapshot, RecordWriter {
   }
 
   private func note(_ type: AuditEventType, _ key: String) throws {
-    if touched.type != type || touched.keys.count == AuditLine.maximumKeys { try logChanges() }
+    if touched.type != type || touched.keys.count == AuditEvent.maximumKeys { try logChanges() }
     touched.type = type
     touched.keys.append(key)
   }
 
   private func logChanges() throws {
     guard !touched.keys.isEmpty else { return }
-    try workspace.log(scope.event(touched.type, keys: touched.keys))
+    try writer.log(scope.event(touched.type, keys: touched.keys))
     touched.keys = []
   }
 }

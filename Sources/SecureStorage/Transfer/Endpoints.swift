@@ -48,11 +48,12 @@ public struct OutputDestination: Sendable {
   }
 
   /// Lends `body` the destination. A file gets its name only if `body` returns.
-  package func write<Result>(from engine: Engine, _ body: (any ByteSink) throws -> Result) throws -> Result {
+  package func write<Result>(from opened: OpenStore, _ body: (any ByteSink) throws -> Result) throws -> Result
+  {
     switch kind {
     case .handler(let write): return try body(ClosureSink { try write(Data($0)) })
     case .file(let url, let replacing):
-      try Self.requireApart(url.absolutePath, from: engine)
+      try Self.requireApart(url.absolutePath, from: opened)
       let file = try OutputFile(path: url.absolutePath, replacing: replacing)
       let result = try body(file)
       try file.finish()
@@ -61,10 +62,10 @@ public struct OutputDestination: Sendable {
   }
 
   /// As `write`, but a backup that lacks something never replaces a file, which may be the last good one.
-  package func writeBackup(from engine: Engine, _ body: (any ByteSink) throws -> BackupSummary) throws
+  package func writeBackup(from opened: OpenStore, _ body: (any ByteSink) throws -> BackupSummary) throws
     -> BackupSummary
   {
-    try write(from: engine) { sink in
+    try write(from: opened) { sink in
       var summary = try body(sink)
       if !summary.omitted.isEmpty, let file = sink as? OutputFile {
         summary.fallbackFile = try file.keepExistingFile(labellingThisOne: "incomplete").map {
@@ -77,16 +78,16 @@ public struct OutputDestination: Sendable {
 
   /// One slip here could put plain text in the store, or overwrite the only key or an anchor. Other
   /// stores keep theirs in the same directories, so those are known by their names.
-  private static func requireApart(_ path: String, from engine: Engine) throws {
+  private static func requireApart(_ path: String, from opened: OpenStore) throws {
     let target = OutputFile.resolved(path)
-    let keyFile = OutputFile.resolved(engine.keyFilePath)
+    let keyFile = OutputFile.resolved(opened.database.paths.keyFile)
     func isFile(endingIn suffix: String, in directory: String) -> Bool {
       target.hasSuffix(suffix) && target.parentPath.pathParts == OutputFile.resolved(directory).pathParts
     }
     guard
-      target.pathParts.starts(with: OutputFile.resolved(engine.layout.store.path).pathParts)
+      target.pathParts.starts(with: OutputFile.resolved(opened.database.paths.store).pathParts)
         || target.pathParts == keyFile.pathParts || isFile(endingIn: ".key", in: keyFile.parentPath)
-        || isFile(endingIn: Anchor.suffix, in: engine.stateDirectoryPath)
+        || isFile(endingIn: StorePaths.anchorSuffix, in: opened.database.paths.stateDirectory)
     else { return }
     throw StoreError(
       .invalidArgument, "\(path) is the place of a key file or an anchor, or lies inside the store.",
@@ -100,6 +101,6 @@ extension SecureStore {
     throws
     -> Result
   {
-    try destination.write(from: engine(), body)
+    try destination.write(from: opened(), body)
   }
 }

@@ -18,7 +18,7 @@ extension RecordStore {
     }
     return try snapshot { snapshot in
       let records = { try snapshot.scope.records(in: snapshot.catalog(), prefix: prefix) }
-      return try destination.write(from: snapshot.engine) { sink in
+      return try destination.write(from: snapshot.opened) { sink in
         let table = format == .csv ? try ExportTable(fitting: records(), in: snapshot) : nil
         if let table { try sink.write(table.header) }
         let entities = try records()

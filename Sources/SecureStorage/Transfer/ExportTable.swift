@@ -12,7 +12,7 @@ struct ExportTable {
   /// Reads documents until one does not fit. It logs nothing, since it gives none out.
   init(fitting entities: Cursor<Entity>, in snapshot: Snapshot) throws {
     var shared: [String]?
-    while case let batch = try Snapshot.nextBatch(from: entities), !batch.isEmpty {
+    while case let batch = try entities.nextBatch(), !batch.isEmpty {
       for (entity, document) in try zip(batch, snapshot.documents(of: batch)) {
         let value = JSONValue(trusted: Bytes(try document.get()))
         let names = shared ?? value.members.map(\.name)

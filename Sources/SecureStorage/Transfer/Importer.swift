@@ -52,16 +52,16 @@ final class Importer {
   }
 
   private func save(_ document: Bytes, forKey key: String, in transaction: Transaction) throws {
-    let countBefore = transaction.workspace.totals.recordCount
+    let countBefore = transaction.writer.totals.recordCount
     do {
       _ = try document.withUnsafeBytes {
         try transaction.save(validated: $0, forKey: key, ifRevision: replacing ? nil : 0)
       }
     } catch  where error.has(.revisionConflict) {
       let revision = try transaction.info(forKey: key)?.revision ?? 0
-      throw conflict(key, with: revision > transaction.view.ledger.totals.lastRevision ? .inInput : .inStore)
+      throw conflict(key, with: revision > transaction.base.totals.lastRevision ? .inInput : .inStore)
     }
-    if transaction.workspace.totals.recordCount == countBefore { summary.replaced += 1 }
+    if transaction.writer.totals.recordCount == countBefore { summary.replaced += 1 }
   }
 
   private func rehearse(_ document: Bytes, forKey key: String) throws {

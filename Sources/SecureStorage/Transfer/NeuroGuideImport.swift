@@ -45,7 +45,7 @@ private struct NeuroGuideDirectory {
       } catch  where error.isErrno(ENOENT, ENOTDIR) { return nil }
     }
     guard let directory = try opened(path) ?? opened("\(path)/\(Self.usualName)"),
-      try directory.status(of: Manifest.fileName) == nil
+      try directory.status(of: StorePaths.manifestName) == nil
     else {
       throw StoreError(
         .invalidArgument, "\(path) is not a directory of NeuroGuide's .enc files.",

@@ -19,8 +19,7 @@ struct Rehearsal {
 
   /// Throws what the indexes would, if the document were saved after those so far.
   mutating func save(_ document: Bytes, at address: Address) throws {
-    let (engine, catalog) = (snapshot.engine, try snapshot.catalog())
-    let indexes = try engine.indexes(at: snapshot.view.ledger.totals, in: catalog, read: engine.heldDocument)
+    let (catalog, indexes) = (try snapshot.catalog(), try snapshot.opened.indexes.all(in: snapshot.base))
     if let damage = indexes.damaged.first { throw damage.error }
     count += 1
     let earlier = latest.updateValue(count, forKey: Self.digest(address.catalogKey))

@@ -22,7 +22,7 @@ struct Change {
 
   /// A line for the versions, then a backup's line for each that has content.
   func encode(into lines: inout Bytes) {
-    lines.append(text: #"{"kind":"versions","of":"\#(address.kind.name)","key":"#)
+    lines.append(text: #"{"kind":"versions","of":"\#(Keyspaces.kinds.name(of: address.kind))","key":"#)
     lines.append(jsonString: address.key)
     lines.append(text: #","owner":"#)
     lines.append(jsonID: address.owner)
@@ -49,7 +49,7 @@ enum ChangeSetPart {
   init?(from lines: JSONReader) throws {
     guard let line = try lines.next() else { return nil }
     guard line["kind"]?.string != "audit-entry" else {
-      guard let entry = line["value"].flatMap(AuditLine.init(received:)) else { throw Malformed() }
+      guard let entry = line["value"].flatMap(AuditLog.line(received:)) else { throw Malformed() }
       self = .auditEntry(entry)
       return
     }
@@ -73,9 +73,10 @@ enum ChangeSetPart {
     let owner = field.string.flatMap(UUID.init(uuidString:))
     guard owner != nil || field.kind == .null else { return nil }
     switch line["of"]?.string {
-    case Space.record.name: return Address(.record, owner: owner, key: key)
-    case Space.user.name where key == owner?.text: return Address(.user, owner: owner, key: key)
-    case Space.owner.name where owner == nil && UUID(uuidString: key)?.text == key:
+    case Keyspaces.kinds.name(of: .record): return Address(.record, owner: owner, key: key)
+    case Keyspaces.kinds.name(of: Keyspaces.user) where key == owner?.text:
+      return Address(Keyspaces.user, owner: owner, key: key)
+    case Keyspaces.kinds.name(of: .owner) where owner == nil && UUID(uuidString: key)?.text == key:
       return Address(.owner, key: key)
     default: return nil
     }

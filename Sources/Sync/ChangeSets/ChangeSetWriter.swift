@@ -47,7 +47,7 @@ final class ChangeSetWriter {
   func finish(number: UInt64, after previous: Link, isSnapshot: Bool, keys: DeviceKeys, share: String) throws
     -> Cover
   {
-    let paddedLength = DocumentLine.paddedSize(of: plaintextLength)
+    let paddedLength = Padding.boxSize(forPlaintext: plaintextLength)
     while plaintextLength < paddedLength {
       try write(Bytes(repeating: 0x20, count: min(paddedLength - plaintextLength, 1 << 16)))
     }

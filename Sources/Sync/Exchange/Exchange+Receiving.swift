@@ -8,7 +8,7 @@ extension Exchange {
   /// is listed again, and they count as absent only if it has not changed.
   func receive() throws {
     for round in 1...Self.maximumRounds {
-      let (share, keys) = try engine.replicate { (try $0.roster.share(named: report.share), $0.keys) }
+      let (share, keys) = try syncStore.replicate { (try $0.roster.share(named: report.share), $0.keys) }
       func hasChanged() throws -> Bool {
         try round < Self.maximumRounds && relist(share.peers.map(\.identity))
       }
@@ -57,7 +57,7 @@ extension Exchange {
 
   /// Returns the peers that remain.
   private func honour(_ revocations: [(revocation: Revocation, by: DeviceIdentity)]) throws -> [Peer] {
-    try engine.replicate { replica in
+    try syncStore.replicate { replica in
       var share = try replica.roster.share(named: report.share)
       for (revocation, revoker) in revocations
       where !share.hasRevoked(revocation.identity) && revocation.identity != replica.keys.identity {
@@ -89,7 +89,7 @@ extension Exchange {
       guard obstacle == nil else { break }
       let next = Peer(identity: peer.identity, accepted: file.link, beforeAccepted: file.cover.previous)
       do {
-        let merged = try engine.replicate { try merge(file, into: $0, reaching: next) }
+        let merged = try syncStore.replicate { try merge(file, into: $0, reaching: next) }
         report.received += merged
         report.receivedChangeSets += 1
       } catch let error as StoreError where error.concernsChangeSet {
@@ -127,7 +127,7 @@ extension Exchange {
     }
     guard !report.refusals.contains(fault) else { return }
     report.refusals.append(fault)
-    try engine.transact { try $0.log(refusal(fault, of: sender)) }
+    try syncStore.database.write { try $0.log(refusal(fault, of: sender)) }
   }
 
   private func refusal(_ fault: StoreError, of sender: DeviceIdentity) -> AuditEvent {
@@ -150,7 +150,7 @@ extension Exchange {
       return try merge(lines, of: file, in: share, into: replica)
     }
     // By address, so that all devices agree. A peer never displaces what is not shared with it.
-    try replica.settleClashes {
+    try replica.resolveClashes {
       share.coverage.covers($0.rival) && $0.newcomer.catalogKey.lexicographicallyPrecedes($0.rival.catalogKey)
     }
     replica.roster.shares[share.name]?.peers = share.peers.map { $0.identity == peer.identity ? peer : $0 }
@@ -158,7 +158,7 @@ extension Exchange {
     let notice = StoreError(
       .outsideShare, "Device \(file.sender.id) sent changes outside what is shared, which were left out.",
       hint: "Add the share with the same --user and --prefix on both devices.")
-    try replica.workspace.log(refusal(notice, of: file.sender))
+    try replica.transaction.log(refusal(notice, of: file.sender))
     try tell(notice, of: file.sender)
     return merged
   }
@@ -169,8 +169,8 @@ extension Exchange {
     )
   {
     let details = ["share": share.name, "device": file.sender.id, "changeSet": String(file.name.number)]
-    var log = KeyLog(.syncReceived, details: details, in: replica.workspace)
-    var audit = ReceivedAudit(from: file.sender, in: replica.workspace)
+    var log = KeyLog(.syncReceived, details: details, in: replica.transaction)
+    var audit = ReceivedAudit(from: file.sender, in: replica.transaction)
     var (merged, outside) = (0, 0)
     while let part = try ChangeSetPart(from: lines) {
       try Cancellation.check()
@@ -183,8 +183,8 @@ extension Exchange {
           continue
         }
         // A version that loses now may be chosen later, so each must be an account.
-        for content in change.contents.values where address.kind == .user {
-          _ = try replica.workspace.rival(of: content, at: address)
+        for content in change.contents.values where address.kind == Keyspaces.user {
+          _ = try replica.rival(of: content, at: address)
         }
         guard try replica.merge(change, at: address, level: share.peers.count == 1 ? share.name : nil) else {
           continue
@@ -208,6 +208,6 @@ extension Replica {
       "share": share.name, "device": revocation.identity.id, "by": revoker.id,
       "lastAccepted": String(revocation.lastAccepted.number),
     ]
-    try workspace.log(AuditEvent(.deviceRevoked, details: details, isFlagged: true))
+    try transaction.log(AuditEvent(.deviceRevoked, details: details, isFlagged: true))
   }
 }

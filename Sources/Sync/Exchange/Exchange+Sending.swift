@@ -14,14 +14,14 @@ extension Exchange {
   /// only that number: the same changes go out again under the next.
   func send(snapshot: Bool) throws {
     var plan: Plan?
-    var held: HeldView?
-    (plan, held) = try engine.transactAndHold { workspace in
-      let replica = try Replica(workspace)
+    var held: ReadTransaction?
+    (plan, held) = try syncStore.database.writeAndBeginRead { transaction in
+      let replica = try Replica(transaction, of: syncStore)
       let plan = try self.plan(in: replica, snapshot: snapshot)
       try replica.finish()
       return plan
     }
-    guard let plan, let auditSequence = held?.view.ledger.auditSequence else { return }
+    guard let plan, let auditSequence = held?.position.auditSequence else { return }
     let stream = ChangeSetName.stream(of: plan.keys.identity, in: plan.share.name)
     var sending = plan.share.sending
     try remote.add(ChangeSetName(stream: stream, number: plan.number)) { file in
@@ -38,7 +38,7 @@ extension Exchange {
     report.sentChangeSet = plan.number
     report.sentSnapshot = plan.isSnapshot
     try removeWhatIsReplaced(by: plan)
-    try engine.replicate { replica in
+    try syncStore.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
       replica.roster.shares[plan.share.name]?.sending = sending
     }
@@ -60,15 +60,15 @@ extension Exchange {
     replica.roster.shares[share.name] = share
     if share.sending.owesSnapshot { try replica.trackEverything(in: share.coverage) }
 
-    let workspace = replica.workspace
-    var log = KeyLog(.syncSent, details: ["share": share.name], in: workspace)
-    try share.forEachDue(in: workspace.catalog) { address in
+    let transaction = replica.transaction
+    var log = KeyLog(.syncSent, details: ["share": share.name], in: transaction)
+    try share.forEachDue(in: replica.tables) { address in
       try log.add(address)
       report.sent += 1
     }
     try log.flush()
     let owesAudit =
-      share.coverage.isWholeStore && workspace.view.ledger.auditSequence > share.sending.auditSequence
+      share.coverage.isWholeStore && transaction.base.position.auditSequence > share.sending.auditSequence
     guard report.sent > 0 || owesAudit || share.sending.owesSnapshot || share.sending.owesRevocations else {
       try replica.emptyOutbox(of: share)
       return nil
@@ -78,19 +78,18 @@ extension Exchange {
     return Plan(share: share, keys: replica.keys, number: number)
   }
 
-  private func write(_ plan: Plan, from held: HeldView, to file: File) throws -> Cover {
-    defer { withExtendedLifetime(held) {} }
-    let (share, catalog) = (plan.share, held.view.catalog)
+  private func write(_ plan: Plan, from held: ReadTransaction, to file: File) throws -> Cover {
+    let (share, tables) = (plan.share, SyncTables(reader: held))
     let writer = try ChangeSetWriter(
       to: file, for: share.peers.map(\.identity),
       preamble: Preamble(isOneUser: share.coverage.user != nil, revocations: share.revocations))
     var done = 0
-    try share.forEachDue(in: catalog) { address in
-      guard let set = try catalog.tracked(address)?.set else { throw StoreError.syncStateDamaged }
+    try share.forEachDue(in: tables) { address in
+      guard let set = try tables.tracked(address)?.set else { throw StoreError.syncStateDamaged }
       var change = Change(address: share.coverage.travelling(address), set: set)
       for version in set.versions where !version.isDeletion {
         change.contents[version.name] = Bytes(
-          try engine.heldDocument(of: catalog.holder(of: version, at: address)))
+          try held.document(of: tables.holder(of: version, at: address)))
       }
       try writer.add(change)
       done += 1
@@ -137,16 +136,16 @@ extension Exchange {
 
 extension Share {
   /// The addresses that the next change set holds.
-  fileprivate func forEachDue(in catalog: Catalog, _ body: (Address) throws -> Void) throws {
+  fileprivate func forEachDue(in tables: SyncTables, _ body: (Address) throws -> Void) throws {
     let lists =
       sending.owesSnapshot
-      ? coverage.catalogPrefixes.map { catalog.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
-      : [catalog.addresses(in: outboxPrefix)]
+      ? coverage.catalogPrefixes.map { tables.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
+      : [tables.addresses(in: outboxPrefix)]
     for list in lists {
       try list.each { address in
         try Cancellation.check()
         // Where the erasure of a user travels, not even the keys of their records need to.
-        if try !(coverage.isWholeStore && catalog.isErased(ownerOf: address)) { try body(address) }
+        if try !(coverage.isWholeStore && tables.isErased(ownerOf: address)) { try body(address) }
       }
     }
   }

@@ -5,7 +5,7 @@ import Foundation
 /// Each change set is taken in one transaction, together with the note that it was. So a sync may be killed
 /// at any point, and the next one goes on from there.
 final class Exchange {
-  let engine: Engine
+  let syncStore: SyncStore
   let remote: any Remote
   let progress: ProgressHandler?
   /// The change sets on the remote, by stream.
@@ -15,11 +15,11 @@ final class Exchange {
   var report: SyncReport
 
   /// The caller excludes other syncs, and has established the identity.
-  init(share name: String, engine: Engine, progress: ProgressHandler?) throws {
-    let (share, identity) = try engine.replicate { (try $0.roster.share(named: name), $0.keys.identity) }
-    self.engine = engine
+  init(share name: String, syncStore: SyncStore, progress: ProgressHandler?) throws {
+    let (share, identity) = try syncStore.replicate { (try $0.roster.share(named: name), $0.keys.identity) }
+    self.syncStore = syncStore
     self.progress = progress
-    remote = try RemoteLocation(share.remote).open(for: engine, as: identity)
+    remote = try RemoteLocation(share.remote).open(for: syncStore, as: identity)
     listing = try remote.names()
     streams = Self.streams(in: listing)
     // Streams are named after its bytes, and the caller may have spelled its accents another way.
@@ -27,16 +27,13 @@ final class Exchange {
   }
 
   func run(sendingSnapshot: Bool) throws -> SyncReport {
-    if try isIdentityInUseElsewhere() { try engine.establishIdentity(renewing: true) }
+    if try isIdentityInUseElsewhere() { try syncStore.establishIdentity(renewing: true) }
     do {
       try receive()
       try send(snapshot: sendingSnapshot)
-      let held = try HeldView(engine)
-      defer { withExtendedLifetime(held) {} }
-      let coverage = try Roster(in: held.view.catalog, reading: engine.heldDocument).share(
-        named: report.share
-      ).coverage
-      report.conflicts = try held.view.catalog.conflictedAddresses().count(where: coverage.covers)
+      let tables = try syncStore.beginRead()
+      let coverage = try Roster(in: tables).share(named: report.share).coverage
+      report.conflicts = try tables.conflictedAddresses().count(where: coverage.covers)
     } catch let error as StoreError where error.code != .cancelled { throw withWorkDone(error) }
     return report
   }
@@ -77,7 +74,7 @@ final class Exchange {
   /// A change set signed by this identity, under a number that this store never gave out, shows a twin or
   /// a rollback that nothing on this machine could.
   private func isIdentityInUseElsewhere() throws -> Bool {
-    let (identity, lastNumber) = try engine.replicate {
+    let (identity, lastNumber) = try syncStore.replicate {
       ($0.keys.identity, $0.roster.lastNumbers[report.share] ?? 0)
     }
     let unknown = names(of: identity).filter { $0.number > lastNumber }
@@ -93,22 +90,22 @@ final class Exchange {
 
 /// Logs the keys that a sync touches, a user's together and many to an entry.
 struct KeyLog {
-  private let workspace: Workspace
+  private let transaction: WriteTransaction
   private var event: AuditEvent
 
-  init(_ type: AuditEventType, details: [String: String], in workspace: Workspace) {
-    self.workspace = workspace
+  init(_ type: AuditEventType, details: [String: String], in transaction: WriteTransaction) {
+    self.transaction = transaction
     event = AuditEvent(type, details: details)
   }
 
   mutating func add(_ address: Address) throws {
-    if address.owner != event.userID || event.keys.count == AuditLine.maximumKeys { try flush() }
+    if address.owner != event.userID || event.keys.count == AuditEvent.maximumKeys { try flush() }
     event.userID = address.owner
     event.keys.append(address.key)
   }
 
   mutating func flush() throws {
-    if !event.keys.isEmpty { try workspace.log(event) }
+    if !event.keys.isEmpty { try transaction.log(event) }
     event.keys = []
   }
 }

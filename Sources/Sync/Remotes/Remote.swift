@@ -54,12 +54,12 @@ enum RemoteLocation {
   }
 
   /// A folder is made only here. One that is missing later is a stick that is not plugged in.
-  func prepare(for engine: Engine) throws {
+  func prepare(for syncStore: SyncStore) throws {
     guard case .folder(let path) = self else { return }
-    let system = engine.remoteFileSystem
+    let system = syncStore.remoteFileSystem
     do {
-      if !engine.isInMemory {
-        let store = try Self.nearestExisting(engine.layout.store.path, on: system)
+      if !syncStore.isInMemory {
+        let store = try Self.nearestExisting(syncStore.database.paths.store, on: system)
         guard try !Self.nearestExisting(path, on: system).pathParts.starts(with: store.pathParts) else {
           throw StoreError(
             .invalidArgument, "The remote cannot be inside the store.", hint: "Give a folder elsewhere.")
@@ -71,10 +71,10 @@ enum RemoteLocation {
     }
   }
 
-  func open(for engine: Engine, as device: DeviceIdentity) throws -> any Remote {
+  func open(for syncStore: SyncStore, as device: DeviceIdentity) throws -> any Remote {
     switch self {
-    case .folder(let path): try FolderRemote(path, on: engine.remoteFileSystem)
-    case .rclone(let path): try RcloneRemote(path, spool: Self.spool(for: engine, as: device))
+    case .folder(let path): try FolderRemote(path, on: syncStore.remoteFileSystem)
+    case .rclone(let path): try RcloneRemote(path, spool: Self.spool(for: syncStore, as: device))
     }
   }
 
@@ -88,12 +88,12 @@ enum RemoteLocation {
 
   /// In the state directory, where the next sync clears what a killed one left. It holds only ciphertext,
   /// so without a state directory to write to, a temporary one will do.
-  private static func spool(for engine: Engine, as device: DeviceIdentity) throws -> Directory {
+  private static func spool(for syncStore: SyncStore, as device: DeviceIdentity) throws -> Directory {
     func directory(_ path: String) throws -> Directory {
       try Directory.creating(path, on: LinuxFileSystem(), requiresSync: false)
     }
-    if !engine.isInMemory {
-      do { return try directory("\(engine.stateDirectoryPath)/\(device.id).spool") } catch
+    if !syncStore.isInMemory {
+      do { return try directory("\(syncStore.database.paths.stateDirectory)/\(device.id).spool") } catch
         where error.has(.permissionDenied)
       {}
     }
@@ -102,9 +102,9 @@ enum RemoteLocation {
   }
 }
 
-extension Engine {
-  fileprivate var isInMemory: Bool { layout.store.system is MemoryFileSystem }
+extension SyncStore {
+  fileprivate var isInMemory: Bool { options.fileSystem is MemoryFileSystem }
 
   /// No other store can see an in-memory store's files, so its remotes are on the real disk.
-  fileprivate var remoteFileSystem: any FileSystem { isInMemory ? LinuxFileSystem() : layout.store.system }
+  fileprivate var remoteFileSystem: any FileSystem { isInMemory ? LinuxFileSystem() : options.fileSystem }
 }

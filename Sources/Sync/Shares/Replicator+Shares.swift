@@ -23,19 +23,19 @@ extension Replicator {
     }
     let coverage = Coverage(user: user, prefix: try prefix.map(RecordKey.normalizedPrefix))
     let location = try RemoteLocation(remote)
-    try writing { engine in
-      try engine.replicate { replica in
+    try writing { syncStore in
+      try syncStore.replicate { replica in
         guard replica.roster.shares[name] == nil else {
           throw StoreError(
             .alreadyExists, "There is a share \"\(name)\" already.",
             hint: "Choose another name, or give it another remote with `secstore sync move`.")
         }
-        try location.prepare(for: engine)
+        try location.prepare(for: syncStore)
         replica.roster.shares[name] = Share(name: name, remote: location.text, coverage: coverage)
         let details = ["share": name, "change": "added"].merging(
           coverage.prefix.map { ["prefix": $0] } ?? [:]
         ) { $1 }
-        try replica.workspace.log(AuditEvent(.shareChanged, userID: user, details: details))
+        try replica.transaction.log(AuditEvent(.shareChanged, userID: user, details: details))
       }
     }
   }
@@ -44,9 +44,10 @@ extension Replicator {
   public func moveShare(_ name: String, to remote: String) throws {
     let location = try RemoteLocation(remote)
     try change(name) { replica, share in
-      try location.prepare(for: replica.workspace.engine)
+      try location.prepare(for: replica.syncStore)
       replica.roster.shares[name]?.remote = location.text
-      try replica.workspace.log(AuditEvent(.shareChanged, details: ["share": share.name, "change": "moved"]))
+      try replica.transaction.log(
+        AuditEvent(.shareChanged, details: ["share": share.name, "change": "moved"]))
     }
   }
 
@@ -55,7 +56,7 @@ extension Replicator {
     try change(name) { replica, share in
       try replica.emptyOutbox(of: share)
       replica.roster.shares[name] = nil
-      try replica.workspace.log(
+      try replica.transaction.log(
         AuditEvent(.shareChanged, details: ["share": share.name, "change": "removed"]))
     }
   }
@@ -72,7 +73,7 @@ extension Replicator {
       guard share.peer(device) == nil else { return }
       replica.roster.shares[share.name]?.peers.append(Peer(identity: device))
       replica.roster.shares[share.name]?.sending.owesSnapshot = true
-      try replica.workspace.log(
+      try replica.transaction.log(
         AuditEvent(.deviceTrusted, details: ["share": share.name, "device": device.id]))
     }
   }
@@ -95,8 +96,8 @@ extension Replicator {
   {
     // Looked up first, so that a wrong name does not make an identity.
     _ = try share(named: name)
-    try writing { engine in
-      try engine.replicate { replica in
+    try writing { syncStore in
+      try syncStore.replicate { replica in
         let share = try replica.roster.share(named: name)
         guard device != replica.keys.identity else {
           throw StoreError(

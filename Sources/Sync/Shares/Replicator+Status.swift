@@ -35,16 +35,16 @@ public struct ShareStatus: Sendable {
 extension Replicator {
   /// Every share, by name. It writes nothing, and does not reach for a remote.
   public func shares() throws -> [ShareStatus] {
-    try reading { catalog, engine in
-      let conflicted = try catalog.conflictedAddresses()
-      return try Roster(in: catalog, reading: engine.heldDocument).sortedShares.map { share in
+    try reading { tables in
+      let conflicted = try tables.conflictedAddresses()
+      return try Roster(in: tables).sortedShares.map { share in
         ShareStatus(
           name: share.name, remote: share.remote, user: share.coverage.user, prefix: share.coverage.prefix,
           trusted: share.peers.map { .init(identity: $0.identity, lastAccepted: $0.accepted.number) },
           revoked: share.revocations.map {
             .init(identity: $0.identity, lastAccepted: $0.lastAccepted.number)
           },
-          lastSent: share.sending.last.number, pending: try share.pendingCount(in: catalog),
+          lastSent: share.sending.last.number, pending: try share.pendingCount(in: tables),
           isSnapshotDue: share.sending.owesSnapshot, conflicts: conflicted.count(where: share.coverage.covers)
         )
       }
@@ -53,13 +53,13 @@ extension Replicator {
 }
 
 extension Share {
-  fileprivate func pendingCount(in catalog: Catalog) throws -> Int {
+  fileprivate func pendingCount(in tables: SyncTables) throws -> Int {
     let lists = [outboxPrefix, SyncItem.changed.key(), SyncItem.erased.key()]
     var count = 0
     for (index, list) in lists.enumerated() {
-      try catalog.addresses(in: list).filter(coverage.covers).each { address in
+      try tables.addresses(in: list).filter(coverage.covers).each { address in
         let isCounted = try lists[..<index].contains {
-          try catalog.value(for: $0 + address.catalogKey) != nil
+          try tables.catalog.value(for: $0 + address.catalogKey) != nil
         }
         if !isCounted { count += 1 }
       }

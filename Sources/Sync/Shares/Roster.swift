@@ -2,7 +2,7 @@ import Foundation
 
 /// All of a store's shares, in one entity.
 struct Roster: Codable, Equatable, Sendable {
-  static let address: Address = Address(.sync, key: "shares")
+  static let address: Address = Address(Keyspaces.sync, key: "shares")
 
   var shares: [String: Share] = [:]
   /// The last number given to a change set, by share. It outlives the share, which may be added again.
@@ -20,16 +20,16 @@ struct Roster: Codable, Equatable, Sendable {
 }
 
 extension Roster {
-  init(in catalog: Catalog, reading document: (Entity) throws -> ArraySlice<UInt8>) throws {
+  init(in tables: SyncTables) throws {
     self.init()
-    guard let entity = try catalog.entity(at: Self.address) else { return }
-    let json = Data(try document(entity))
+    guard let entity = try tables.catalog.entity(at: Self.address) else { return }
+    let json = Data(try tables.reader.document(of: entity))
     do { self = try JSONDecoder().decode(Roster.self, from: json) } catch {
       throw StoreError.syncStateDamaged
     }
   }
 
-  func save(in workspace: Workspace) throws {
-    try workspace.write(Bytes(try JSONEncoder().encode(self)), to: Self.address)
+  func save(in transaction: WriteTransaction) throws {
+    try transaction.write(Bytes(try JSONEncoder().encode(self)), to: Self.address)
   }
 }

@@ -16,7 +16,7 @@ struct Coverage: Codable, Equatable, Sendable {
   /// The starts of the catalog keys of all that is covered.
   var catalogPrefixes: [Bytes] {
     guard isWholeStore else { return [Address(.record, owner: user, key: prefix ?? "").catalogKey] }
-    return [Space.owner, .user, .record].map { [$0.rawValue] }
+    return [Keyspace.owner, Keyspaces.user, .record].map { [$0.number] }
   }
 
   /// One user's records travel without their owner, since each store has its own id for that person.

@@ -5,8 +5,11 @@ import Formats
 extension Replica {
   /// What is known of an address that has no versions.
   func untrackedHistory(of address: Address) throws -> VersionSet {
-    guard let entity = try workspace.catalog.entity(at: address.erasureCount) else { return VersionSet() }
-    guard let count = JSONValue(trusted: Bytes(try workspace.document(of: entity))).integer, count > 0 else {
+    guard let entity = try transaction.catalog.entity(at: erasureCount(of: address)) else {
+      return VersionSet()
+    }
+    guard let count = JSONValue(trusted: Bytes(try transaction.document(of: entity))).integer, count > 0
+    else {
       throw StoreError.syncStateDamaged
     }
     return VersionSet(erasures: count)
@@ -16,16 +19,14 @@ extension Replica {
   func keepErasureCount(of set: VersionSet, at address: Address) throws {
     guard set.erasures > 0 else { return }
     if set.versions.isEmpty {
-      try workspace.delete(address.erasureCount)
+      try transaction.delete(erasureCount(of: address))
     } else if (try? untrackedHistory(of: address))?.erasures != set.erasures {
-      try workspace.write(Bytes(String(set.erasures).utf8), to: address.erasureCount)
+      try transaction.write(Bytes(String(set.erasures).utf8), to: erasureCount(of: address))
     }
   }
-}
 
-extension Address {
   /// Hashed, since a record's key may already be as long as a key can be.
-  fileprivate var erasureCount: Address {
-    Address(.setting, owner: owner, key: "sync erasures \(SHA256.hash(catalogKey).hex)")
+  private func erasureCount(of address: Address) -> Address {
+    Address(.setting, owner: address.owner, key: "sync erasures \(SHA256.hash(address.catalogKey).hex)")
   }
 }

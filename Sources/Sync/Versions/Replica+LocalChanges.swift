@@ -5,13 +5,13 @@ extension Replica {
   /// Works through the notes that the engine left. Erasures go first, since a key may be in use again.
   func takeNotes() throws {
     for kind in [SyncItem.erased, .lost, .changed] {
-      try workspace.catalog.addresses(in: kind.key()).each { address in
+      try tables.addresses(in: kind.key()).each { address in
         try Cancellation.check()
         if try address.kind == .owner || isShared(address) || tracked(address) != nil {
           switch kind {
           case .erased: try trackErasure(of: address)
           case .lost: try adoptWhatIsHeld(at: address)
-          default: try settle(address)
+          default: try currentVersions(of: address)
           }
         }
         try remove(kind.key(address.catalogKey))
@@ -21,29 +21,29 @@ extension Replica {
 
   /// Gives a version to all that a share covers and that has none, reading only the catalog.
   func trackEverything(in coverage: Coverage) throws {
-    for prefix in coverage.catalogPrefixes where prefix.first != Space.owner.rawValue {
-      try workspace.catalog.addresses(in: [], withPrefix: prefix).each { address in
+    for prefix in coverage.catalogPrefixes where prefix.first != Keyspace.owner.number {
+      try tables.addresses(in: [], withPrefix: prefix).each { address in
         try Cancellation.check()
-        try settle(address)
+        try currentVersions(of: address)
       }
     }
   }
 
   /// An address's versions, with a new one if the record has changed since they were tracked.
   @discardableResult
-  func settle(_ address: Address) throws -> VersionSet {
-    let (old, entity) = (try tracked(address), try workspace.catalog.entity(at: address))
+  func currentVersions(of address: Address) throws -> VersionSet {
+    let (old, entity) = (try tracked(address), try transaction.catalog.entity(at: address))
     let before = try old?.set ?? untrackedHistory(of: address)
     guard address.kind != .owner, entity?.entry.revision ?? 0 != old?.revision ?? 0 else { return before }
     let isInherited =
-      try old == nil && workspace.catalog.value(for: SyncItem.changed.key(address.catalogKey)) == nil
+      try old == nil && transaction.catalog.value(for: SyncItem.changed.key(address.catalogKey)) == nil
     // Whoever edits a record has not seen the versions that lost, so those stay.
-    let kept = before.versions.count > 1 ? try workspace.catalog.keptVersions(of: address).map(\.address) : []
+    let kept = before.versions.count > 1 ? try tables.keptVersions(of: address).map(\.address) : []
     var set = before
     addVersion(
       to: &set, rank: isInherited ? 0 : nil, modified: entity?.entry.modified, isDeletion: entity == nil
     ) {
-      kept.contains(address.keptVersion($0.name))
+      kept.contains(KeptVersion.address(of: address, named: $0.name))
     }
     if !kept.isEmpty { try install(set, at: address) }
     try track(set, replacing: before, at: address)
@@ -53,35 +53,35 @@ extension Replica {
   /// After a repair, nothing is known of an address's history. Whatever is left of it becomes new versions,
   /// and what is gone does not count as deleted.
   func adoptWhatIsHeld(at address: Address) throws {
-    let record = try workspace.catalog.entity(at: address)
+    let record = try transaction.catalog.entity(at: address)
     var set = try tracked(address)?.set.withoutHistory ?? untrackedHistory(of: address)
     var contents: [String: Bytes] = [:]
     // The record goes last, and so has the highest counter and still wins.
-    for entity in try workspace.catalog.keptVersions(of: address) + [record].compactMap({ $0 }) {
+    for entity in try tables.keptVersions(of: address) + [record].compactMap({ $0 }) {
       let version = addVersion(to: &set, rank: 0, modified: entity.entry.modified, isDeletion: false) { _ in
         true
       }
-      contents[version.name] = Bytes(try workspace.document(of: entity))
+      contents[version.name] = Bytes(try transaction.document(of: entity))
     }
     try install(set, at: address, given: contents)
     try track(set, replacing: set, at: address)
     // What had lost before must not push out a record that is in place.
-    try settleClashes { _ in false }
+    try resolveClashes { _ in false }
   }
 
   private func trackErasure(of address: Address) throws {
     let old = try tracked(address)?.set ?? untrackedHistory(of: address)
     guard address.kind == .owner else {
       try track(old.erased, replacing: old, at: address)
-      try settle(address)
+      try currentVersions(of: address)
       return
     }
     guard old.erasures == 0, let owner = UUID(uuidString: address.key) else { return }
     try track(old.erased, replacing: old, at: address)
     // The engine noted only what still had a file. Change sets may also hold what was deleted earlier.
-    for kind in [Space.user, .record] {
+    for kind in [Keyspaces.user, .record] {
       let prefix = Address(kind, owner: owner, key: "").catalogKey
-      try workspace.catalog.addresses(in: SyncItem.versions.key(), withPrefix: prefix).each { owned in
+      try tables.addresses(in: SyncItem.versions.key(), withPrefix: prefix).each { owned in
         if try tracked(owned)?.set.seen.isEmpty == false { try trackErasure(of: owned) }
       }
     }

@@ -37,13 +37,13 @@ public struct Conflict: Sendable {
 extension Replicator {
   /// The conflicts that wait to be resolved. It counts as reading those records.
   public func conflicts() throws -> [Conflict] {
-    let conflicts = try reading { catalog, engine in
-      try catalog.conflictedAddresses().map { try Conflict(at: $0, in: catalog, of: engine) }
+    let conflicts = try reading { tables in
+      try tables.conflictedAddresses().map { try Conflict(at: $0, in: tables) }
     }
     let events = Dictionary(grouping: conflicts, by: \.owner).map {
       AuditEvent(.dataAccessed, userID: $0.key, keys: $0.value.map(\.key))
     }
-    try store.engine().logReads(events, as: store.options.logsReads ? .immediate : .never)
+    try store.opened().logReads(events, as: store.options.logsReads ? .immediate : .never)
     return conflicts
   }
 
@@ -54,21 +54,21 @@ extension Replicator {
   /// conflict in turn. `owner` is needed only where several owners have a conflict under the key.
   public func resolve(key: String, owner: UUID? = nil, keeping version: String) throws {
     let key = try RecordKey.normalized(key)
-    let address = try reading { catalog, _ in try catalog.conflictedAddress(key: key, owner: owner) }
-    try writing { engine in
-      try engine.replicate { replica in
-        let workspace = replica.workspace
+    let address = try reading { tables in try tables.conflictedAddress(key: key, owner: owner) }
+    try writing { syncStore in
+      try syncStore.replicate { replica in
+        let transaction = replica.transaction
         try replica.takeNotes()
-        let kept = try workspace.catalog.keptVersions(of: address)
-        let chosen = kept.first { $0.address == address.keptVersion(version) }
+        let kept = try replica.tables.keptVersions(of: address)
+        let chosen = kept.first { $0.address == KeptVersion.address(of: address, named: version) }
         guard !kept.isEmpty, chosen != nil || version == Conflict.Version.current else {
           throw StoreError(
             .conflictNotFound, "The conflict on \"\(key)\" has no such version.",
             hint: "`secstore sync conflicts` lists the versions.", key: key)
         }
-        let holder = try chosen ?? workspace.catalog.entity(at: address)
-        try replica.resolve(address, keeping: holder.map { Bytes(try workspace.document(of: $0)) })
-        try workspace.log(
+        let holder = try chosen ?? transaction.catalog.entity(at: address)
+        try replica.resolve(address, keeping: holder.map { Bytes(try transaction.document(of: $0)) })
+        try transaction.log(
           AuditEvent(.conflictResolved, userID: address.owner, keys: [key], details: ["kept": version]))
       }
     }
@@ -76,10 +76,10 @@ extension Replicator {
 }
 
 extension Conflict {
-  fileprivate init(at address: Address, in catalog: Catalog, of engine: Engine) throws {
+  fileprivate init(at address: Address, in tables: SyncTables) throws {
     func shown(of entity: Entity) throws -> Bytes {
-      let document = Bytes(try engine.heldDocument(of: entity))
-      guard address.kind == .user else { return document }
+      let document = Bytes(try tables.reader.document(of: entity))
+      guard address.kind == Keyspaces.user else { return document }
       let account = JSONValue(trusted: document)
       var summary = Bytes(#"{"email":"#.utf8)
       summary.append(jsonString: account["email"]?.string ?? "")
@@ -95,24 +95,25 @@ extension Conflict {
         isDeletion: entity == nil,
         json: try entity.map { Data(try shown(of: $0)) })
     }
-    let (tracked, record) = (try catalog.tracked(address), try catalog.entity(at: address))
+    let (tracked, record) = (try tables.tracked(address), try tables.catalog.entity(at: address))
     let known = tracked?.set.versions ?? []
-    let isSettled = tracked?.revision == record?.entry.revision ?? 0
-    let losers = try catalog.keptVersions(of: address).map { entity in
-      let name = entity.address.asKeptVersion?.name ?? ""
+    let isTracked = tracked?.revision == record?.entry.revision ?? 0
+    let losers = try tables.keptVersions(of: address).map { entity in
+      let name = KeptVersion.original(of: entity.address)?.name ?? ""
       return try describe(entity, as: name, known.first { $0.name == name })
     }
     self.init(
-      key: address.key, owner: address.owner, isAccount: address.kind == .user,
-      versions: [try describe(record, as: Version.current, isSettled ? known.first : nil)] + losers)
+      key: address.key, owner: address.owner, isAccount: address.kind == Keyspaces.user,
+      versions: [try describe(record, as: Version.current, isTracked ? known.first : nil)] + losers)
   }
 }
 
-extension Catalog {
+extension SyncTables {
   /// A deletion always wins, so every conflict has a loser with content, and so with an entity.
   func conflictedAddresses() throws -> [Address] {
     var addresses: [Address] = []
-    try entities(of: .sync).compactMap { $0.address.asKeptVersion?.address }.each {
+    try catalog.entities(of: Keyspaces.sync).compactMap { KeptVersion.original(of: $0.address)?.address }.each
+    {
       if addresses.last != $0 { addresses.append($0) }
     }
     return addresses

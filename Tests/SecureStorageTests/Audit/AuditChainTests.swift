@@ -27,7 +27,7 @@ import Testing
   func aForgeryIsNoticedAndStaysOnRecordOnceAccepted(forgery: Forgery) throws {
     let batches = try audited.batches()
     try place.use { store in
-      try store.engine().transact { try forge(forgery, batches, in: $0) }
+      try store.opened().database.write { try forge(forgery, batches, in: $0) }
       let problems = try store.verifyAudit().problems
       #expect(
         !problems.isEmpty && problems.allSatisfy { $0.kind == "audit" && $0.error.code == .auditBroken })
@@ -116,10 +116,10 @@ import Testing
     }
   }
 
-  private func forge(_ forgery: Forgery, _ batches: [Entity], in workspace: Workspace) throws {
+  private func forge(_ forgery: Forgery, _ batches: [Entity], in transaction: WriteTransaction) throws {
     let (middle, last) = (batches[2], batches[batches.count - 1])
     func alter(_ batch: Entity, hashingAgain: Bool) throws {
-      var text = String(decoding: try workspace.document(of: batch), as: UTF8.self)
+      var text = String(decoding: try transaction.document(of: batch), as: UTF8.self)
         .replacingOccurrences(of: "visit", with: "other")
       if hashingAgain {
         let json = JSONValue(trusted: Bytes(text.utf8))
@@ -127,18 +127,18 @@ import Testing
         let hash = json["entries"]?.elements.reduce(previous) { SHA256.hash($0, $1.bytes) }
         text = text.dropLast(66) + (hash?.hex ?? "") + "\"}"
       }
-      try workspace.write(Bytes(text.utf8), to: batch.address)
+      try transaction.write(Bytes(text.utf8), to: batch.address)
     }
     switch forgery {
     case .changeAnEntry: try alter(middle, hashingAgain: false)
     case .changeAndHashAgain: try alter(middle, hashingAgain: true)
     case .hashTheLastAgain: try alter(last, hashingAgain: true)
     case .swapTwo:
-      try workspace.write(Bytes(workspace.document(of: middle)), to: batches[3].address)
-      try workspace.write(Bytes(workspace.document(of: batches[3])), to: middle.address)
-    case .dropTheFirst: try workspace.delete(batches[0].address)
-    case .dropOne: try workspace.delete(middle.address)
-    case .dropTheLast: try workspace.delete(last.address)
+      try transaction.write(Bytes(transaction.document(of: middle)), to: batches[3].address)
+      try transaction.write(Bytes(transaction.document(of: batches[3])), to: middle.address)
+    case .dropTheFirst: try transaction.delete(batches[0].address)
+    case .dropOne: try transaction.delete(middle.address)
+    case .dropTheLast: try transaction.delete(last.address)
     }
   }
 }

@@ -85,13 +85,13 @@ import Testing
       clock.now += 1
       try device.log(AuditEvent("visit", keys: ["\(number)"]))
     }
-    let lines = try AuditLog(other.engine()).lines(after: 1).take()
+    let lines = try AuditLog(other.opened()).lines(after: 1).take()
     #expect(lines.map(\.sequence) == [2, 3])
     let document = Bytes(#"{"entries":["#.utf8) + lines.map(\.json).joined(separator: ",".utf8) + "]}".utf8
     let span = "00000000000000000002 3 \(lines[0].timestamp) \(lines[1].timestamp)"
-    try store.engine().transact { workspace in
+    try store.opened().database.write { transaction in
       for device in ["0a", "0b"] {
-        try workspace.write(document, to: Address(.sync, key: "audit \(device) \(span)"))
+        try transaction.write(document, to: Address(Keyspaces.sync, key: "audit \(device) \(span)"))
       }
     }
     #expect(

@@ -28,7 +28,7 @@ struct AuditedStore {
   static func day(_ number: Int) -> Date { start.addingTimeInterval(Double(number) * 86_400) }
 
   func batches() throws -> [Entity] {
-    try place.use { try $0.engine().currentView().catalog.entities(of: .audit).take() }
+    try place.use { try $0.opened().database.beginRead().catalog.entities(of: .audit).take() }
   }
 
   func file(of batch: Entity) -> URL { place.directory.appending(path: RecordInfo(batch).file) }

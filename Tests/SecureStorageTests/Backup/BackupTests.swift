@@ -40,7 +40,7 @@ struct BackupTests {
       keyFile: target.keyFile, options: target.options)
   }
 
-  private func keys(of kind: Space, in store: SecureStore) throws -> [String] {
+  private func keys(of kind: Keyspace, in store: SecureStore) throws -> [String] {
     try store.snapshot { try $0.catalog().entities(of: kind).take().map(\.address.key) }
   }
 
@@ -54,11 +54,9 @@ struct BackupTests {
       }
       #expect(
         entries.reduce(Bytes(repeating: 0, count: 32)) { SHA256.hash($0, $1) }
-          == snapshot.view.head.auditEnd.hash)
+          == snapshot.base.position.auditEnd.hash)
       return try entries
-        + snapshot.catalog().items(withPrefix: [Space.auditTail.rawValue]).take().map {
-          try AuditLine($0).json
-        }
+        + snapshot.base.unbatchedAuditEntries().take().map(\.json)
     }
   }
 
@@ -93,10 +91,10 @@ struct BackupTests {
   }
 
   @Test func whatBelongsToOneDeviceStaysBehind() throws {
-    let kinds: [Space] = [.setting, .user, .session, .login, .sync]
+    let kinds: [Keyspace] = [.setting, Keyspaces.user, Keyspaces.session, Keyspaces.login, Keyspaces.sync]
     try store.transaction {
       for kind in kinds {
-        try $0.workspace.write(Bytes("{}".utf8), to: Address(kind, owner: UUID(), key: "k"))
+        try $0.writer.write(Bytes("{}".utf8), to: Address(kind, owner: UUID(), key: "k"))
       }
     }
     _ = try backUp()
@@ -146,7 +144,7 @@ struct BackupTests {
   }
 
   @Test(arguments: [
-    (#""format":1"#, #""format":2"#, StoreError.Code.newerFormat),
+    (#""format":1"#, #""format":3"#, StoreError.Code.newerFormat),
     ("secstore-backup", "other", .invalidArgument),
     (#"{"kind":"end""#, #"{"kind":"stop""#, .backupDamaged), (#""lines":"#, #""lines":1"#, .backupDamaged),
     (#""key":"plain""#, #""key":"deep""#, .backupDamaged), (#""key":"plain""#, #""key":"""#, .backupDamaged),

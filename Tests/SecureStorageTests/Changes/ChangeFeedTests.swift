@@ -88,7 +88,7 @@ import Testing
           }
         }
       }
-      if round % 7 == 0 { try writer.engine().purge() }
+      if round % 7 == 0 { try writer.opened().database.purge() }
       guard Int.random(in: 0..<3, using: &random) == 0 else { continue }
       while let changes = try feed.next(waitingAtMost: .zero) {
         for change in changes {

@@ -24,7 +24,7 @@ import Testing
   }
 
   private func entries(in store: SecureStore) throws -> [Item] {
-    try store.snapshot { try $0.catalog().items(withPrefix: [Space.index.rawValue]).take() }
+    try store.snapshot { try $0.catalog().items(withPrefix: [Keyspaces.index.number]).take() }
   }
 
   private func line(_ mail: String) -> InputSource {
@@ -90,8 +90,8 @@ import Testing
       try store.transaction { transaction in
         let clash = failure { try transaction.save(["mail": "m1"], forKey: "p/new") }
         #expect(clash?.code == .uniqueViolation && clash?.message.contains("\"p/1\"") == true)
-        let rival = try transaction.workspace.uniqueRival(
-          of: Bytes(#"{"mail":"m1"}"#.utf8), at: Address(.record, key: "p/2"))
+        let rival = try transaction.opened.indexes.uniqueRival(
+          of: Bytes(#"{"mail":"m1"}"#.utf8), at: Address(.record, key: "p/2"), in: transaction.writer)
         #expect(rival?.key == "p/1")
         try transaction.save(["mail": "moved"], forKey: "p/1")
         try transaction.save(["mail": "m1"], forKey: "p/other")
@@ -180,8 +180,8 @@ import Testing
   func verifyFindsAWrongEntryAndARebuildMendsIt(isMissing: Bool) throws {
     let sound = try entries(at: place)
     try place.use { store in
-      try store.engine().transact {
-        try $0.setCatalogValue(isMissing ? nil : [0, 1], for: sound[3].key + (isMissing ? [] : [0x78]))
+      try store.opened().database.write {
+        try $0.setValue(isMissing ? nil : [0, 1], for: sound[3].key + (isMissing ? [] : [0x78]))
       }
       #expect(try store.verify().problems.contains { $0.kind == "index" && $0.error.code == .indexDamaged })
     }
@@ -239,7 +239,7 @@ import Testing
     let file = place.scratch["backup.age"]
     let kept = try place.use { store in
       try store.records(ownedBy: owner).save(["mail": "gone"], forKey: "p/1")
-      try store.engine().transact { try $0.deleteEverything(ownedBy: owner) }
+      try store.opened().database.write { try $0.eraseEverything(ownedBy: owner) }
       try store.erase(keys: ["p/4"])
       #expect(failure { try store.importRecords(from: [line("m5")]) }?.code == .uniqueViolation)
       _ = try store.importRecords(from: [line("m4")])

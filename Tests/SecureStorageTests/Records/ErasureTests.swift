@@ -10,8 +10,10 @@ struct ErasureTests {
     try store.save("secret", forKey: "k")
     let file = try store.inspect(key: "k").file
     let eraser = try place.open { $0.wait = .milliseconds(20) }
-    let error = try store.snapshot { _ in failure { try eraser.erase(keys: ["k"]) } }
-    try eraser.close()
+    let error = try store.snapshot { _ in
+      defer { try? eraser.close() }
+      return failure { try eraser.erase(keys: ["k"]) }
+    }
     #expect(error?.code == .busy && error?.message.hasPrefix("The erasure is committed") == true)
     #expect(try !store.exists(forKey: "k") && place.entityFiles().contains(file))
     return file

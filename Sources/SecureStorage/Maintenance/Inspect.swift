@@ -1,0 +1,77 @@
+import Foundation
+
+/// What one sealed file is and whether it is sound. It holds none of the content.
+public struct Inspection: Sendable {
+  /// `record`, `user`, `session`, `audit` and so on.
+  public let kind: String
+  /// The entity's key.
+  public let key: String
+  /// The owner whose derived key seals it, if any.
+  public let owner: UUID?
+  /// The entity's revision.
+  public let revision: UInt64
+  /// The generation of the master key that seals it.
+  public let keyGeneration: Int
+  /// The file's name.
+  public let file: String
+  /// The document's length in bytes.
+  public let size: Int
+  /// The length that the file should have, with its padding.
+  public let fileSize: Int
+  /// The file's first 12 bytes in hexadecimal; nil if it is missing or too short.
+  public let nonce: String?
+  /// The file's last 16 bytes in hexadecimal; nil if it is missing or too short.
+  public let tag: String?
+  /// Nil if the file is sound.
+  public let problem: StoreError?
+}
+
+extension RecordStore {
+  /// Examines a record's file. Damage is reported in the result, not thrown.
+  public func inspect(key: String) throws -> Inspection {
+    try snapshot { snapshot in
+      let address = try snapshot.scope.address(of: key, in: snapshot.catalog())
+      guard let entity = try snapshot.catalog().entity(at: address) else {
+        throw StoreError.recordNotFound(address.key)
+      }
+      return try snapshot.inspect(entity)
+    }
+  }
+}
+
+extension SecureStore {
+  /// Finds which entity a file of the store's directory holds, and examines it. Of a path, only the
+  /// last part counts.
+  public func inspect(file path: String) throws -> Inspection {
+    let name = path.lastPathPart
+    return try snapshot { snapshot in
+      guard
+        let entity = try snapshot.catalog().allEntities().filter({ $0.entry.file.entityName == name }).next()
+      else {
+        throw StoreError(
+          .recordNotFound, "No current entity of this store is kept in \(name).",
+          hint: "It may be an earlier version or another store's. `secstore verify` lists such files.")
+      }
+      return try snapshot.inspect(entity)
+    }
+  }
+}
+
+extension Snapshot {
+  fileprivate func inspect(_ entity: Entity) throws -> Inspection {
+    var problem: StoreError?
+    do { _ = try document(of: entity) } catch  where error.has(category: .integrity) {
+      problem = StoreError(error)
+    }
+    var content: Bytes = []
+    do { content = try base.encryptedFile(of: entity) } catch  where error.has(.recordDamaged) {}
+    let sealed = content.count >= SealingKey.overhead ? content : nil
+    return Inspection(
+      kind: Keyspaces.kinds.name(of: entity.address.kind), key: entity.address.key,
+      owner: entity.address.owner,
+      revision: entity.entry.revision, keyGeneration: Int(entity.entry.generation),
+      file: entity.entry.file.entityName, size: entity.entry.size, fileSize: entity.entry.fileSize,
+      nonce: sealed.map { Bytes($0.prefix(SealingKey.nonceLength)).hex },
+      tag: sealed.map { Bytes($0.suffix(SealingKey.tagLength)).hex }, problem: problem)
+  }
+}

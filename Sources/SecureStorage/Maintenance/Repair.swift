@@ -1,0 +1,129 @@
+import Foundation
+
+/// The repairs to make. None is ever made unasked.
+public struct RepairPlan: Sendable, Equatable {
+  /// Makes a new catalog from the sealed files alone.
+  public var rebuildsCatalog: Bool
+  /// Takes the store and its key file as they stand, though newer ones have been seen.
+  public var acceptsRollback: Bool
+  /// The damaged entities to give up, by key or by file name.
+  public var drops: [String]
+
+  /// Makes a plan; each parameter sets the property of its name.
+  public init(rebuildsCatalog: Bool = false, acceptsRollback: Bool = false, drops: [String] = []) {
+    self.rebuildsCatalog = rebuildsCatalog
+    self.acceptsRollback = acceptsRollback
+    self.drops = drops
+  }
+}
+
+/// What is wrong with a store, and the plan that would mend it.
+public struct Diagnosis: Sendable {
+  /// Empty if nothing needs repair.
+  public let problems: [StoreProblem]
+  /// What to pass to `repair`.
+  public let plan: RepairPlan
+  /// For a store that did not open, just the reason why.
+  package let verification: Verification
+}
+
+/// What a repair did.
+public struct RepairReport: Sendable {
+  /// How many records the store holds now.
+  public internal(set) var recordCount: Int = 0
+  /// The keys of the entities that were dropped.
+  public internal(set) var dropped: [String] = []
+  /// The new names, within the store, of the files that were moved aside. Nothing is deleted.
+  public internal(set) var setAside: [String] = []
+  /// What the repair cannot know, and what to do next.
+  public internal(set) var caveats: [String] = []
+}
+
+extension SecureStore {
+  /// Finds out what a store needs, even one that does not open. It writes nothing.
+  public static func diagnose(at directory: URL, keyFile: URL? = nil, options: StoreOptions = StoreOptions())
+    throws -> Diagnosis
+  {
+    var options = options
+    options.isReadOnly = true
+    func problem(_ kind: String, _ error: StoreError) -> StoreProblem {
+      StoreProblem(kind: kind, key: nil, owner: nil, file: nil, error: error)
+    }
+    do {
+      let store = try open(at: directory, keyFile: keyFile, options: options)
+      defer { try? store.close() }
+      let verification = try store.verify()
+      let problems = verification.problems
+      let isKeyFileOutdated = try store.status().isKeyFileOutdated
+      let plan = RepairPlan(
+        rebuildsCatalog: problems.contains {
+          $0.kind == StoreProblem.catalogKind || $0.error.code == .indexDamaged
+        },
+        acceptsRollback: isKeyFileOutdated,
+        drops: problems.filter { $0.error.code == .recordDamaged }.compactMap {
+          $0.kind == "record" && $0.owner == nil ? $0.key : $0.file
+        })
+      return Diagnosis(
+        problems: problems + (isKeyFileOutdated ? [problem("key", .keyFileOutdated)] : []), plan: plan,
+        verification: verification)
+    } catch let error as StoreError where error.code.category == .integrity {
+      let isRollback = error.code == .rolledBack
+      let problems = [problem(isRollback ? "anchor" : StoreProblem.catalogKind, error)]
+      return Diagnosis(
+        problems: problems, plan: RepairPlan(rebuildsCatalog: !isRollback, acceptsRollback: isRollback),
+        verification: Verification(problems: problems))
+    }
+  }
+
+  /// Carries out a plan. What it drops is moved aside, never deleted, and with a wrong key it does nothing.
+  /// Rebuilding and accepting a rollback need the store closed everywhere.
+  @discardableResult
+  public static func repair(
+    at directory: URL, keyFile: URL? = nil, plan: RepairPlan, options: StoreOptions = StoreOptions()
+  ) throws -> RepairReport {
+    var report = RepairReport()
+    let opened = try OpenStore(at: Location(directory, keyFile: keyFile, options: options)) { configuration in
+      let repair = try Repair(
+        configuration, rebuildsCatalog: plan.rebuildsCatalog, acceptsRollback: plan.acceptsRollback)
+      do { report = try plan.carryOut(repair) } catch {
+        repair.database.close(until: Deadline(after: options.wait), refusing: .storeClosed)
+        throw error
+      }
+      return repair.database
+    }
+    try opened.close(wait: options.wait)
+    return report
+  }
+}
+
+extension RepairPlan {
+  fileprivate func carryOut(_ repair: Repair) throws -> RepairReport {
+    var report = RepairReport()
+    try repair.commit(dropping: entitiesToDrop(in: repair.database)) { transaction, dropped in
+      if repair.wasRolledBack { try ChangeNotes.noteRollback(in: transaction) }
+      try AuditGap.recordLostBatches(among: dropped, in: transaction)
+      report.dropped = dropped.map(\.address.key)
+      report.recordCount = Int(transaction.totals.recordCount)
+      let details = ["rebuiltCatalog": "\(rebuildsCatalog)", "acceptedRollback": "\(acceptsRollback)"]
+      try transaction.log(AuditEvent(.storeRepaired, keys: report.dropped, details: details, isFlagged: true))
+    }
+    (report.setAside, report.caveats) = (repair.setAside, repair.caveats)
+    return report
+  }
+
+  private func entitiesToDrop(in database: Database) throws -> [Entity] {
+    guard !drops.isEmpty else { return [] }
+    let damaged = try database.verify(database.beginRead(), progress: nil).damagedEntities.map(\.entity)
+    func isNamed(_ entity: Entity, _ name: String) -> Bool {
+      entity.address.key == name || entity.entry.file.entityName == name
+    }
+    // A rebuild has already left out whatever was damaged.
+    for name in drops where !rebuildsCatalog && !damaged.contains(where: { isNamed($0, name) }) {
+      throw StoreError(
+        .recordNotFound, "There is no damaged entity \"\(name)\" to drop.",
+        hint: "`secstore verify` lists the damaged ones. Remove an intact record with `secstore rm`.",
+        key: name)
+    }
+    return damaged.filter { entity in drops.contains { isNamed(entity, $0) } }
+  }
+}

@@ -1,0 +1,62 @@
+import Foundation
+
+/// One thing that is wrong with a store.
+public struct StoreProblem: Sendable, Equatable {
+  /// What is affected: an entity's kind (`record`, `user`, `audit` and so on), `catalog` or `index`.
+  public let kind: String
+  /// The entity's key, if one is affected.
+  public let key: String?
+  /// The entity's owner, if it has one.
+  public let owner: UUID?
+  /// The file's path within the store, if one is affected.
+  public let file: String?
+  /// The cause and the remedy.
+  public let error: StoreError
+}
+
+extension StoreProblem {
+  static let catalogKind: String = "catalog"
+
+  package init(_ entity: Entity, _ error: any Error) {
+    self.init(
+      kind: Keyspaces.kinds.name(of: entity.address.kind), key: entity.address.key,
+      owner: entity.address.owner,
+      file: entity.entry.file.entityName, error: StoreError(error))
+  }
+}
+
+/// What reading the whole store found.
+public struct Verification: Sendable {
+  /// How many entities were read.
+  public internal(set) var checked: Int = 0
+  /// Everything that is wrong, not just the first.
+  public internal(set) var problems: [StoreProblem] = []
+  /// Files in the store that it does not use. They harm nothing, and are left alone.
+  public internal(set) var strays: [String] = []
+
+  /// Whether there is no problem. Strays do not count.
+  public var isSound: Bool { problems.isEmpty }
+}
+
+/// Hears how far long work has come: how many things are done and, where known, of how many.
+public typealias ProgressHandler = @Sendable (_ done: Int, _ total: Int?) -> Void
+
+extension SecureStore {
+  /// Reads the head, the journal, every page and every entity from the disk, on all cores, while the store
+  /// stays in use. Then it checks the audit log and the indexes.
+  public func verify(progress: ProgressHandler? = nil) throws -> Verification {
+    try snapshot { snapshot in
+      let findings = try snapshot.opened.database.verify(
+        snapshot.base, progress: progress.map { handler in { handler($0, nil) } })
+      var result = Verification(checked: findings.checked, strays: findings.strays)
+      result.problems =
+        findings.catalogDamage.map {
+          StoreProblem(kind: StoreProblem.catalogKind, key: nil, owner: nil, file: $0.file, error: $0.error)
+        } + findings.damagedEntities.map { StoreProblem($0.entity, $0.error) }
+      guard findings.catalogDamage.isEmpty else { return result }
+      result.problems += try verifyAudit().problems.filter { $0.error.code == .auditBroken }
+      result.problems += try IndexVerifier(snapshot: snapshot, reported: result.problems).problems()
+      return result
+    }
+  }
+}

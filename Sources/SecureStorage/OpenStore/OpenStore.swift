@@ -1,0 +1,48 @@
+import Foundation
+
+/// A store while it is unlocked: the engine's database, and the rules that this module installs on it.
+package final class OpenStore: Sendable {
+  package let database: Database
+  /// Holds no credentials.
+  package let options: StoreOptions
+  package let indexes: IndexObserver = IndexObserver()
+  package let changeNotes: ChangeNotes = ChangeNotes()
+  let schema: SchemaCheck
+  let readLog: ReadLog = ReadLog()
+
+  /// `connect` opens, creates or repairs the database.
+  init(at location: Location, connect: (Configuration) throws -> Database) throws {
+    var options = location.options
+    options.credentials = Credentials()
+    self.options = options
+    schema = SchemaCheck(known: options.schemaVersion)
+    database = try connect(location.configuration(observers: [schema, indexes, changeNotes]))
+  }
+
+  static func open(_ location: Location) throws -> OpenStore {
+    let opened = try OpenStore(at: location, connect: Database.open)
+    do { try opened.database.read(opened.schema.requireKnown) } catch {
+      try? opened.close(wait: location.options.wait)
+      throw error
+    }
+    return opened
+  }
+
+  /// Throws only if reads could not be logged. Calls that are still running get `refusal`.
+  func close(wait: Duration, refusal: StoreError = .storeClosed) throws {
+    let deadline = Deadline(after: wait)
+    defer { database.close(until: deadline, refusing: refusal) }
+    try readLog.close(refusing: refusal, in: database, until: deadline)
+  }
+
+  /// Logs reads whose content has not been handed over yet. A read-only handle logs nothing.
+  package func logReads(_ events: [AuditEvent], as logging: Scope.ReadLogging) throws {
+    guard !events.isEmpty, !options.isReadOnly, logging != .never else { return }
+    guard logging == .deferred else { return try readLog.write(events, to: database) }
+    for event in events { try readLog.note(event, in: database) }
+    readLog.writeSoon(for: self)
+  }
+
+  /// Writes the reads that are only noted so far, so that a query of the log finds them.
+  package func writeNotedReads() throws { try readLog.write(to: database) }
+}

@@ -1,0 +1,145 @@
+import Formats
+import Foundation
+
+/// Keeps the indexes in step with the records. Every write and delete passes through it, so both change in
+/// the same commit.
+package final class IndexObserver: WriteObserver {
+  private let cache: SettingsCache<IndexSet> = SettingsCache()
+
+  func all(in reader: some EntityReader) throws -> IndexSet {
+    if let indexes = cache.value(at: reader.totals) { return indexes }
+    let indexes = try IndexSet(in: reader)
+    if indexes.damaged.isEmpty { cache.keep(indexes, at: reader.totals) }
+    return indexes
+  }
+
+  package func prepare(for change: EntityChange, in transaction: WriteTransaction) throws -> FollowUp? {
+    if change.document == nil, let name = StoredIndex.name(at: change.address) {
+      // An index's entries go with its definition, also when a repair drops that.
+      return {
+        try transaction.catalog.items(withPrefix: IndexKeys(name: name).prefix).each {
+          try transaction.setValue(nil, for: $0.key)
+        }
+      }
+    }
+    let changes = try indexChanges(for: change, in: transaction)
+    guard !changes.isEmpty else { return nil }
+    return { for change in changes { try self.apply(change, in: transaction) } }
+  }
+
+  /// A clash in a unique index loses no record: both are entered, and `verify` names them.
+  package func deriveValues(from entities: some EntityReader, _ add: (Item) -> Void) throws {
+    let indexes = try IndexSet(in: entities)
+    // An index whose definition is readable later would be used, and find nothing.
+    if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
+    for index in indexes.sound {
+      try index.forEachRecord(in: entities) { record, terms in
+        try terms.get().forEach { add(index.keys.entry(for: $0, of: record.address)) }
+      }
+    }
+  }
+
+  /// The record with which a document would clash in a unique index, if it were written to `address`.
+  package func uniqueRival(of document: Bytes, at address: Address, in transaction: WriteTransaction) throws
+    -> Address?
+  {
+    guard address.kind == .record else { return nil }
+    for index in try all(in: transaction).sound where index.definition.isUnique && index.covers(address.key) {
+      let terms = index.terms(in: JSONValue(trusted: document))
+      var rival: Address?
+      try terms.forEach { term in
+        guard rival == nil, index.mustBeUnique(term) else { return }
+        rival = try index.keys.rival(of: address, for: term, in: transaction.catalog)
+      }
+      if let rival { return rival }
+    }
+    return nil
+  }
+
+  private func indexChanges(for change: EntityChange, in transaction: WriteTransaction) throws
+    -> [IndexChange]
+  {
+    let (address, old, document) = (change.address, change.old, change.document)
+    guard address.kind == .record, old != nil || document != nil else { return [] }
+    let indexes = try all(in: transaction)
+    if document != nil, let damage = indexes.damaged.first { throw damage.error }
+    var changes = indexes.damaged.map {
+      IndexChange(keys: IndexKeys(name: $0.name), record: address, had: nil)
+    }
+    let covering = indexes.sound.filter { $0.covers(address.key) }
+    guard !covering.isEmpty else { return changes }
+
+    let (before, after) = (
+      try old.flatMap { try documentIfIntact(of: $0, in: transaction) },
+      document.map { JSONValue(trusted: Bytes($0)) }
+    )
+    for index in covering {
+      let had = old == nil ? IndexTerms() : before.map(index.terms)
+      let has = after.map(index.terms) ?? IndexTerms()
+      // A rebuilt catalog may hold a clash, which must not make its backup useless.
+      if change.cause != .restore {
+        try requireUnique(has, of: address, in: index, catalog: transaction.catalog)
+      }
+      changes.append(IndexChange(keys: index.keys, record: address, had: had, has: has))
+    }
+    return changes
+  }
+
+  private func apply(_ change: IndexChange, in transaction: WriteTransaction) throws {
+    let (keys, record) = (change.keys, change.record)
+    let kept = change.had?.held.intersection(change.has.held) ?? []
+    if let had = change.had {
+      try had.forEach { term in
+        if !kept.contains(term) { try transaction.setValue(nil, for: keys.entry(for: term, of: record).key) }
+      }
+    } else {
+      try transaction.catalog.items(withPrefix: keys.prefix(owner: record.owner))
+        .filter { IndexKeys.recordKey(of: $0).elementsEqual(record.key.utf8) }
+        .each { try transaction.setValue(nil, for: $0.key) }
+    }
+    try change.has.forEach { term in
+      guard !kept.contains(term) else { return }
+      let entry = keys.entry(for: term, of: record)
+      try transaction.setValue(entry.value, for: entry.key)
+    }
+  }
+
+  /// Stores a definition, and indexes the records that are there already.
+  func add(_ index: StoredIndex, in transaction: WriteTransaction) throws {
+    try transaction.write(index.document(), to: StoredIndex.address(of: index.definition.name))
+    try index.forEachRecord(in: transaction) { record, terms in
+      try requireUnique(terms.get(), of: record.address, in: index, catalog: transaction.catalog)
+      let change = IndexChange(
+        keys: index.keys, record: record.address, had: IndexTerms(), has: try terms.get())
+      try apply(change, in: transaction)
+    }
+  }
+
+  private func documentIfIntact(of record: Entity, in transaction: WriteTransaction) throws -> JSONValue? {
+    do { return JSONValue(try transaction.document(of: record)) } catch  where error.concernsOneFile {
+      return nil
+    }
+  }
+
+  /// A value that the record has already is not checked again, since a rebuild may have let a clash in.
+  private func requireUnique(_ terms: IndexTerms, of record: Address, in index: StoredIndex, catalog: Catalog)
+    throws
+  {
+    guard index.definition.isUnique else { return }
+    try terms.forEach { term in
+      guard index.mustBeUnique(term), let rival = try index.keys.rival(of: record, for: term, in: catalog),
+        try catalog.value(for: index.keys.entry(for: term, of: record).key) == nil
+      else { return }
+      throw StoreError.uniqueViolation(record.key, with: rival.key, in: index.definition.name)
+    }
+  }
+}
+
+/// How a write or delete changes one record's entries in one index.
+private struct IndexChange {
+  let keys: IndexKeys
+  let record: Address
+  /// Nil where the old terms cannot be known, so that all of the owner's entries must be searched.
+  let had: IndexTerms?
+  var has: IndexTerms = IndexTerms()
+}

@@ -1,0 +1,51 @@
+import Formats
+import Primitives
+
+/// Gathers audit entries into the documents of batches.
+///
+/// A batch is `{"previous":HASH,"entries":[…],"hash":HASH}`, or without a chain just `{"entries":[…]}`.
+package struct AuditBatcher {
+  package typealias Batch = (span: AuditSpan, document: Bytes)
+
+  /// The chain after the last entry: each link is SHA-256 of the one before and an entry.
+  private(set) var hash: Bytes?
+  private let batchBytes: Int
+  /// The batch being filled, without its closing.
+  private var document: Bytes = []
+  private var span: AuditSpan?
+
+  package init(batchBytes: Int, chainedAfter hash: Bytes? = nil) {
+    self.batchBytes = batchBytes
+    self.hash = hash
+  }
+
+  private var closing: String { hash.map { #"],"hash":"\#($0.hex)"}"# } ?? "]}" }
+
+  /// A small last batch is topped up, or each checkpoint would add a file.
+  package func shouldTopUp(_ batch: Entity) -> Bool { batch.entry.size < batchBytes / 4 }
+
+  /// Goes on filling a stored batch, which the caller then deletes.
+  package mutating func reopen(_ stored: ArraySlice<UInt8>, span: AuditSpan) {
+    (document, self.span) = (Bytes(stored.dropLast(closing.utf8.count)), span)
+  }
+
+  /// Returns the batch if this entry has filled it.
+  package mutating func add(_ line: AuditLine) -> Batch? {
+    if span == nil {
+      document.append(text: hash.map { #"{"previous":"\#($0.hex)","entries":["# } ?? #"{"entries":["#)
+    } else {
+      document.append(text: ",")
+    }
+    document.append(contentsOf: line.json)
+    hash = hash.map { SHA256.hash($0, line.json) }
+    span = AuditSpan(extending: span, by: line)
+    return document.count >= batchBytes ? finish() : nil
+  }
+
+  /// Nil if no entry is waiting.
+  package mutating func finish() -> Batch? {
+    guard let span else { return nil }
+    defer { (document, self.span) = ([], nil) }
+    return (span, document + closing.utf8)
+  }
+}

@@ -1,0 +1,81 @@
+import Primitives
+
+/// Yields elements one by one, reading as it goes. Unlike an iterator, it can fail.
+package struct Cursor<Element> {
+  package let next: () throws -> Element?
+
+  package init(_ next: @escaping () throws -> Element?) { self.next = next }
+
+  package func compactMap<Output>(_ transform: @escaping (Element) throws -> Output?) -> Cursor<Output> {
+    Cursor<Output> {
+      while let element = try next() {
+        if let output = try transform(element) { return output }
+      }
+      return nil
+    }
+  }
+
+  package func flatMap<Output>(_ expand: @escaping (Element) throws -> [Output]) -> Cursor<Output> {
+    var pending: ArraySlice<Output> = []
+    return Cursor<Output> {
+      while pending.isEmpty, let element = try next() { pending = try expand(element)[...] }
+      return pending.popFirst()
+    }
+  }
+
+  package func followed(by other: Cursor) -> Cursor { Cursor { try next() ?? other.next() } }
+
+  package func filter(_ isIncluded: @escaping (Element) -> Bool) -> Cursor {
+    compactMap { isIncluded($0) ? $0 : nil }
+  }
+
+  package func prefix(while isIncluded: @escaping (Element) -> Bool) -> Cursor {
+    var hasEnded = false
+    return Cursor {
+      if !hasEnded, let element = try next(), isIncluded(element) { return element }
+      hasEnded = true
+      return nil
+    }
+  }
+
+  /// The next elements, at most `limit` of them.
+  package func take(_ limit: Int = .max) throws -> [Element] {
+    var elements: [Element] = []
+    while elements.count < limit, let element = try next() { elements.append(element) }
+    return elements
+  }
+
+  package func each(_ body: (Element) throws -> Void) throws {
+    while let element = try next() { try body(element) }
+  }
+
+  /// Merges sorted cursors. Of equal elements only the one from the earliest cursor is kept.
+  package static func merging(_ cursors: [Cursor], by compare: @escaping (Element, Element) -> Int) -> Cursor
+  {
+    guard let first = cursors.first else { return Cursor { nil } }
+    guard cursors.count > 1 else { return first }
+    let rest = merging(Array(cursors.dropFirst()), by: compare)
+    var (left, right): (Element?, Element?) = (nil, nil)
+    // A side is read only when its element is needed, so that a short listing reads no page too many.
+    var order = 0
+    return Cursor {
+      if order <= 0 { left = try first.next() }
+      if order >= 0 { right = try rest.next() }
+      if let left, let right { order = compare(left, right) } else { order = left == nil ? 1 : -1 }
+      return order <= 0 ? left : right
+    }
+  }
+}
+
+extension Cursor<Entity> {
+  /// As many entities as can be read at once: under 8 MiB of documents, unless it is one. Empty at the end.
+  package func nextBatch(limit: Int = 500) throws -> [Entity] {
+    try Cancellation.check()
+    var (batch, byteCount): ([Entity], Int) = ([], 0)
+    while batch.count < limit, byteCount < 8 << 20, let entity = try next() {
+      batch.append(entity)
+      byteCount += entity.entry.size
+    }
+    return batch
+  }
+}

@@ -1,0 +1,108 @@
+import Foundation
+import Primitives
+
+/// Lets the small writes of many threads and tasks share one frame, and so one sync.
+///
+/// One leader at a time runs every waiting write in order and commits them together. A write that throws
+/// is undone alone. A blocking caller who finds no leader leads its own group; all other groups are led
+/// by a worker thread, so a waiting task holds no thread.
+final class CommitQueue: Sendable {
+  private static let largestGroup: Int = 64
+
+  /// It must be quick and small, and may run on another thread.
+  typealias Write = @Sendable (WriteTransaction) throws -> Void
+
+  private struct Job: Sendable {
+    let write: Write
+    let deadline: Deadline
+    let cancellation: Cancellation?
+    let finish: @Sendable (Result<Void, any Error>) -> Void
+  }
+
+  /// Nil while there is no leader.
+  private let waiting: Locked<[Job]?> = Locked(nil)
+
+  func submit(to handle: Handle, _ write: @escaping Write) throws {
+    try handle.requireWritable()
+    try handle.locks.transaction.refuseNesting()
+    let completion = Completion()
+    if enqueue(
+      Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish))
+    {
+      if lead(handle) { inBackground { while self.lead(handle) {} } }
+    }
+    try completion.wait()
+  }
+
+  func submit(to handle: Handle, _ write: @escaping Write) async throws {
+    try handle.requireWritable()
+    try await Cancellation.suspend { (cancellation, continuation: CheckedContinuation<Void, any Error>) in
+      let job = Job(write: write, deadline: handle.deadline, cancellation: cancellation) {
+        continuation.resume(with: $0)
+      }
+      if enqueue(job) { inBackground { while self.lead(handle) {} } }
+    }
+  }
+
+  /// True if there is no leader, so that the caller must lead or start one.
+  private func enqueue(_ job: Job) -> Bool {
+    waiting.withLock { jobs in
+      let hasLeader = jobs != nil
+      if hasLeader { jobs?.append(job) } else { jobs = [job] }
+      return !hasLeader
+    }
+  }
+
+  /// Commits one group, or fails the oldest write if it cannot get the lock. True if more are waiting.
+  private func lead(_ handle: Handle) -> Bool {
+    guard let oldest = waiting.withLock({ $0?.first }) else { return false }
+    let outcomes: [(Job, Result<Void, any Error>)]
+    do {
+      outcomes = try Cancellation.following(oldest.cancellation) {
+        try handle.locks.transaction.withLock(until: oldest.deadline) {
+          commit(take(Self.largestGroup), with: Committer(handle))
+        }
+      }
+    } catch {
+      outcomes = take(1).map { ($0, .failure(error)) }
+    }
+    for (job, outcome) in outcomes { job.finish(outcome) }
+    return waiting.withLock { jobs in
+      if jobs?.isEmpty == true { jobs = nil }
+      return jobs != nil
+    }
+  }
+
+  private func take(_ limit: Int) -> [Job] {
+    waiting.withLock { jobs in
+      let group = Array(jobs?.prefix(limit) ?? [])
+      jobs?.removeFirst(group.count)
+      return group
+    }
+  }
+
+  private func commit(_ group: [Job], with committer: Committer) -> [(Job, Result<Void, any Error>)] {
+    do {
+      // One task's cancellation stops its own write, never the commit that others share.
+      return try Cancellation.following(nil) {
+        try committer.write { transaction in
+          transaction.staysInMemory = true
+          return group.map { job in
+            let before = transaction.draft
+            let outcome = Result {
+              try Cancellation.check(job.cancellation)
+              try job.write(transaction)
+            }
+            if case .failure = outcome { transaction.rollBack(to: before) }
+            return (job, outcome)
+          }
+        }
+      }
+    } catch  where error.has(.diskFull) && group.count > 1 {
+      // A delete may use the journal's reserve, but not in one frame with a save.
+      return group.flatMap { commit([$0], with: committer) }
+    } catch {
+      return group.map { ($0, .failure(error)) }
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import Foundation
+import Primitives
+
+/// A write-once file on the disk.
+struct StoredFile: Sendable {
+  let id: FileID
+  let kind: FileID.Kind
+  let size: Int
+}
+
+extension Entry {
+  var storedFile: StoredFile { StoredFile(id: file, kind: .entity, size: fileSize) }
+}
+
+/// The files that this handle's commits replaced, from then until they are removed or written over.
+final class DeadFiles: Sendable {
+  private static let smallestParallelRemoval: Int = 128
+
+  private struct Shape: Hashable {
+    let kind: FileID.Kind
+    let size: Int
+  }
+
+  private struct State {
+    /// A reader may still read these.
+    var waiting: [StoredFile] = []
+    /// Nobody will read these again.
+    var spares: [Shape: [StoredFile]] = [:]
+    var spareBytes: Int = 0
+  }
+
+  private let layout: Layout
+  private let spareLimit: Int
+  private let state: Locked<State> = Locked(State())
+
+  init(layout: Layout, spareLimit: Int) {
+    self.layout = layout
+    self.spareLimit = spareLimit
+  }
+
+  var isWaiting: Bool { state.withLock { !$0.waiting.isEmpty } }
+
+  var all: [FileID] { state.withLock { ($0.waiting + $0.spares.values.joined()).map(\.id) } }
+
+  /// Only once the commit that replaced them is durable.
+  func add(_ files: [StoredFile]) { state.withLock { $0.waiting += files } }
+
+  /// Only under the journal lock, and when no reader is open. A file that cannot be removed stays listed.
+  func release(keepingSpares: Bool) throws {
+    try state.withLock { state in
+      if !keepingSpares { state = State(waiting: state.waiting + state.spares.values.joined()) }
+      if !keepingSpares, state.waiting.count >= Self.smallestParallelRemoval {
+        // Removing a synced file mostly waits for the disk. Whatever fails is tried again below.
+        let isRemoved = try parallelMap(state.waiting) { [layout] in
+          (try? layout.remove($0.id, $0.kind)) != nil
+        }
+        state.waiting = zip(state.waiting, isRemoved).filter { !$1 }.map(\.0)
+      }
+      while let file = state.waiting.last {
+        if keepingSpares && state.spareBytes + file.size <= spareLimit {
+          state.spares[Shape(kind: file.kind, size: file.size), default: []].append(file)
+          state.spareBytes += file.size
+        } else {
+          try layout.remove(file.id, file.kind)
+        }
+        state.waiting.removeLast()
+      }
+    }
+  }
+
+  /// Needs no lock on the store, since nobody reads a spare, and so keeps no writer waiting.
+  func removeSpares() throws {
+    for shape in state.withLock({ Array($0.spares.keys) }) {
+      while let spare = popSpare(shape) {
+        do { try layout.remove(spare.id, spare.kind) } catch {
+          add([spare])
+          throw error
+        }
+      }
+    }
+  }
+
+  /// After a sweep, which removed them all.
+  func forgetAll() { state.withLock { $0 = State() } }
+
+  func takeSpare(_ kind: FileID.Kind, size: Int) -> StoredFile? { popSpare(Shape(kind: kind, size: size)) }
+
+  private func popSpare(_ shape: Shape) -> StoredFile? {
+    state.withLock { state in
+      guard let spare = state.spares[shape]?.popLast() else { return nil }
+      state.spareBytes -= shape.size
+      return spare
+    }
+  }
+}

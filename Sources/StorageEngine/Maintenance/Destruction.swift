@@ -1,0 +1,40 @@
+import Foundation
+import KeyFile
+import Primitives
+
+enum Destruction {
+  /// Returns the foreign files that it left.
+  static func run(_ configuration: Configuration) throws -> [String] {
+    let (files, _) = try StoreFiles.openDamaged(configuration)
+    defer { files.keys.wipe() }
+    let (store, catalog) = (files.layout.store, files.layout.catalog)
+    return try files.alone {
+      try files.anchor.requireNoCopy(needingGenerationBelow: .max)
+      try files.keys.masterKeys.requireWritable()
+      // The key and the manifest go last, so that an interrupted call can be repeated.
+      try files.layout.removeContents()
+      try files.anchor.removeAll()
+      try files.keys.masterKeys.destroy()
+      try store.remove(Manifest.fileName)
+      try catalog.remove(LockFile.fileName)
+      let leftInCatalog = try catalog.names().map { "\(Layout.catalogName)/\($0)" }
+      if leftInCatalog.isEmpty { try removeEmptied(catalog) }
+      let left = try store.names().filter { $0 != Layout.catalogName } + leftInCatalog
+      if left.isEmpty { try removeEmptied(store) }
+      return left
+    }
+  }
+
+  /// A mount point, a directory reached by a link, or one whose parent is not ours stays behind empty.
+  private static func removeEmptied(_ directory: Directory) throws {
+    do { try directory.system.removeDirectory(directory.path) } catch {
+      guard ![EBUSY, ENOTDIR, EINVAL, EACCES, EPERM, EROFS, ENOTEMPTY, ENOENT].contains(error.code) else {
+        return
+      }
+      throw StoreError(
+        .systemFailure,
+        "The store and its key are destroyed, but the empty directory \(directory.path) remains: \(error.text).",
+        hint: "Check the disk, then remove the directory.", systemCode: error.code)
+    }
+  }
+}
