@@ -149,6 +149,12 @@ final class Anchor: Sendable {
     isSuspended.withLock { $0 = false }
   }
 
+  /// Makes a removal durable, also where no new anchor could be written after it.
+  func syncRemoval() throws {
+    // A file system that is read-only, or knows no such sync, holds no removal of ours.
+    do { try directory()?.sync("anchor removal") } catch  where error.isErrno(EINVAL, EROFS) {}
+  }
+
   /// Removes the anchors of this store under every path.
   func removeAll() throws {
     guard let directory = try directory() else { return }

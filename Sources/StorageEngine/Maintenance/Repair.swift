@@ -66,6 +66,8 @@ package final class Repair {
         try handle.anchor.write(writer.view)
       }
     }
+    // The removal may also be that of an earlier attempt, which failed just after it.
+    if replacesAnchor || acceptsRollback { try handle.anchor.syncRemoval() }
     guard !setAside.isEmpty else { return }
     caveats.append(
       "The files that end in \(Layout.setAsideSuffix) are no longer read, rotated or erased. Delete them when you are sure."
