@@ -27,11 +27,17 @@ let package: Package = Package(
 
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
+    .target(
+      name: "PowerLossSimulation", dependencies: ["DiskSimulator", "Profiles", "SecureStorage"],
+      path: "Tests/PowerLossSimulation"),
+    .executableTarget(name: "CrashTest", dependencies: ["PowerLossSimulation"], path: "Tests/CrashTest"),
     .target(name: "FuzzTargets", dependencies: ["Formats", "SecureStorage"], path: "Tests/FuzzTargets"),
     .executableTarget(name: "StoreProbe", dependencies: ["StoreTestSupport"], path: "Tests/StoreProbe"),
     .testTarget(
       name: "DurabilityTests",
-      dependencies: ["secstore", "StoreProbe", "DiskSimulator", "FuzzTargets", "StoreTestSupport"]),
+      dependencies: [
+        "secstore", "StoreProbe", "DiskSimulator", "PowerLossSimulation", "FuzzTargets", "StoreTestSupport",
+      ]),
     .testTarget(name: "CommandTests", dependencies: ["secstore", "SecureStorage", "TestSupport"]),
     .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),

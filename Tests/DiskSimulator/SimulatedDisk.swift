@@ -42,6 +42,7 @@ package final class SimulatedDisk: @unchecked Sendable {
   /// Without it, a sync of the whole file system claims success and does nothing, as on FUSE.
   let syncsInBulk: Bool
   let cache: MemoryFileSystem
+  let scheduler: SeededScheduler
   let lock: NSRecursiveLock = NSRecursiveLock()
   private let disk: Locked<DiskState>
   private var random: SeededGenerator
@@ -51,6 +52,7 @@ package final class SimulatedDisk: @unchecked Sendable {
 
   package init(_ state: DiskState = DiskState(), seed: UInt64 = 0, syncsInBulk: Bool = true) {
     self.syncsInBulk = syncsInBulk
+    scheduler = SeededScheduler(seed: ~seed)
     let disk = Locked(state)
     // Numbers that only the disk still knows must not be given to new files.
     var tree = state.cache
@@ -72,6 +74,17 @@ package final class SimulatedDisk: @unchecked Sendable {
   }
 
   package func startProcess() -> SimulatedProcess { SimulatedProcess(on: self) }
+
+  /// Whether the calling thread is one that a process started with `startInBackground`.
+  package var isInBackground: Bool { scheduler.isInBackground }
+
+  /// Whether such a thread has work left.
+  package var hasBackgroundWork: Bool { scheduler.hasWork }
+
+  package func finishBackgroundWork() { scheduler.finishAll() }
+
+  /// Makes all that is in the cache durable.
+  package func syncEverything() { lock.withLock { sync(nil) } }
 
   /// Has `decide` rule on each call before it is made.
   package func intercept(_ decide: @escaping (Call) -> Outcome) { lock.withLock { self.decide = decide } }

@@ -41,6 +41,10 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
     try run { cache throws(Errno) in try cache.watch(path, onWrite: onWrite) }
   }
 
+  package func startInBackground(_ work: @escaping @Sendable () throws -> Void) -> any BackgroundWork {
+    disk.scheduler.start(work)
+  }
+
   package func list(_ directory: Int32, _ visit: (String) -> Void) throws(Errno) {
     try look(.list) { cache throws(Errno) in try cache.list(directory, visit) }
   }
@@ -150,6 +154,7 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   private func run(
     _ call: SimulatedDisk.Call, interrupted: () -> Void = {}, _ body: (MemoryFileSystem) throws(Errno) -> Void
   ) throws(Errno) {
+    disk.scheduler.yield()
     try run { cache throws(Errno) in
       switch disk.outcome(of: call) {
       case .proceed:

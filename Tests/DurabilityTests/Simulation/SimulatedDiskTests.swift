@@ -69,6 +69,25 @@ struct SimulatedDiskTests {
     #expect(failure { try directory.create("g", holding: [1]) }?.code == .diskFull)
   }
 
+  @Test func theSeedOrdersAWriteAndASyncOnTwoThreads() throws {
+    func calls(seed: UInt64) throws -> [SimulatedDisk.Call] {
+      let disk = SimulatedDisk(seed: seed)
+      let directory = try Directory("/", on: disk.startProcess())
+      var calls: [SimulatedDisk.Call] = []
+      disk.intercept {
+        calls.append($0)
+        return .proceed
+      }
+      let work = directory.system.startInBackground { try directory.create("f", holding: [1]) }
+      try directory.sync("test")
+      try work.wait()
+      return calls
+    }
+    let runs = try (0..<100).map(calls)
+    #expect(try runs == (0..<100).map(calls))
+    #expect(Set(runs.map { $0.firstIndex(of: .sync(purpose: "test")) }) == [0, 1, 2])
+  }
+
   @Test func aKillFreesLocksAndKeepsTheCache() throws {
     let file = try directory.create("f", holding: [1])
     #expect(try file.tryLock(byte: 0, .exclusive))

@@ -3,7 +3,7 @@ import Foundation
 extension Workload {
   /// Sequences that chance would seldom draw. A script's place is its seed, which sets its `tuning`, so new
   /// ones go at the end.
-  static let scripts: [[Step]] = [
+  package static let scripts: [[Step]] = [
     everyKindOfCommit,
     everyKindOfCommit,
     [Step(.save(2)), Step(.changeSlots), Step(.rotate), Step(.forgetKeys), Step(.close), Step(.destroy)],
@@ -11,8 +11,8 @@ extension Workload {
     [Step(.open, .kill, at: "new directory", sparing: 1), Step(.save(1))],
     [Step(.open, .kill, at: "new directory", sparing: 4), Step(.save(1))],
     [Step(.open, .kill, at: "key file name"), Step(.save(1))],
-    [Step(.open, .kill, at: "manifest name"), Step(.open), Step(.log), Step(.delete)],
-    [Step(.save(12)), Step(.close), Step(.delete, .kill, at: "commit"), Step(.open)],
+    [Step(.open, .kill, at: "manifest name"), Step(.open), Step(.log), Step(.delete())],
+    [Step(.save(12)), Step(.close), Step(.delete(), .kill, at: "commit"), Step(.open)],
     [Step(.save(1)), Step(.close, .kill, at: "head name"), Step(.save(1))],
     [Step(.save(1)), Step(.rotate, .kill, at: "key file name"), Step(.rotate)],
     // Linux forgets what these syncs failed to write.
@@ -24,10 +24,18 @@ extension Workload {
     // A failed creation clears away what it made, and the power fails meanwhile.
     [Step(.open, .fail(EIO), at: "commit"), Step(.open)],
     [Step(.open, .fail(EIO), at: "key file name"), Step(.open)],
+    [Step(.changeIndex), Step(.save(2, of: .ada)), Step(.save(2)), Step(.rebuild(after: .powerLoss))],
+    [Step(.save(1)), Step(.rebuild(after: .lostManifest))],
+    [Step(.save(2)), Step(.drop), Step(.acceptRollback)],
+    [Step(.changeIndex), Step(.save(3, of: .ada)), Step(.backUp), Step(.eraseOwner(.ada)), Step(.restore)],
+    // There is no room for a new anchor, and the old one must stay gone.
+    [Step(.acceptRollback, .fullDisk), Step(.acceptRollback, .fullDisk)],
+    // A failed restore has files of records to clear away.
+    [Step(.save(12)), Step(.restore, .fail(EIO), at: "streamed entity")],
   ]
 
   private static let everyKindOfCommit: [Step] = [
-    Step(.save(1)), Step(.save(4)), Step(.close), Step(.save(12)), Step(.save(2)), Step(.erase),
+    Step(.save(1)), Step(.save(4)), Step(.close), Step(.save(12)), Step(.save(2)), Step(.erase()),
     Step(.save(1)),
     Step(.close), Step(.save(1)),
   ]

@@ -1,0 +1,2 @@
+// The suites with real processes share the simulation's `BrokenPromise` and `allRecords()`.
+@_exported import PowerLossSimulation
