@@ -1,7 +1,7 @@
 import Foundation
 
-// Each call runs its blocking twin on a thread of the library's own. Values are coded on the caller's
-// side, so they need not be `Sendable`.
+// These twins are written by hand, since they do more than run the blocking call on another thread. Values
+// are coded on the caller's side, so they need not be `Sendable`.
 extension RecordStore {
   /// The value under `key`, or nil if there is none.
   public nonisolated(nonsending) func load<Value: Decodable>(_ type: Value.Type, forKey key: String)
@@ -13,16 +13,6 @@ extension RecordStore {
   /// The document under `key`, byte for byte as it was saved, or nil if there is none.
   public func loadJSON(forKey key: String) async throws -> Data? { try await record(forKey: key)?.json }
 
-  /// The record with its revision and document, or nil if there is none.
-  public func record(forKey key: String) async throws -> Record? {
-    try await offload { try record(forKey: key) }
-  }
-
-  /// What the catalog knows of a record, or nil if there is none.
-  public func info(forKey key: String) async throws -> RecordInfo? {
-    try await offload { try info(forKey: key) }
-  }
-
   /// Whether there is a record under `key`.
   public func exists(forKey key: String) async throws -> Bool { try await info(forKey: key) != nil }
 
@@ -31,13 +21,6 @@ extension RecordStore {
     -> [String]
   {
     try await list(withPrefix: prefix, after: key, limit: limit).map(\.key)
-  }
-
-  /// The records whose keys start with `prefix`, in byte order. For the next page, pass the last key as `after`.
-  public func list(withPrefix prefix: String = "", after key: String? = nil, limit: Int? = nil) async throws
-    -> [RecordInfo]
-  {
-    try await offload { try list(withPrefix: prefix, after: key, limit: limit) }
   }
 
   /// Saves a value as JSON, durably, and returns the record's new revision. With `ifRevision` it saves
@@ -81,9 +64,6 @@ extension RecordStore {
   {
     try await offload { try snapshot(body) }
   }
-
-  /// Deletes records in one transaction, then removes every copy of them from the store.
-  public func erase(keys: [String]) async throws { try await offload { try erase(keys: keys) } }
 
   /// The records whose keys start with `prefix`, in byte order and bounded memory, as they stand when
   /// the iteration begins.

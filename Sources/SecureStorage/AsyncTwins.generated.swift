@@ -1,0 +1,322 @@
+// Made by scripts/generate_async.py. Do not edit: change the blocking call, and run it again.
+// Each call runs its blocking twin, which has the full description, on a thread of the library.
+
+import Foundation
+
+extension RecordStore {
+  /// Starts to follow the commits that change records under `prefix`, in any process. Every commit after
+  /// this call returns is reported.
+  public func changes(withPrefix prefix: String = "") async throws -> ChangeFeed {
+    try await offload { try self.changes(withPrefix: prefix) }
+  }
+
+  /// How many records under `prefix` meet every filter.
+  public func count(withPrefix prefix: String = "", where filters: [Filter]) async throws -> Int {
+    try await offload { try self.count(withPrefix: prefix, where: filters) }
+  }
+
+  /// Deletes records in one transaction, then removes every copy of them from the store: their files,
+  /// index entries and journal copies. If one does not exist, nothing is erased.
+  public func erase(keys: [String]) async throws {
+    try await offload { try self.erase(keys: keys) }
+  }
+
+  /// How such a search would be carried out. It reads no record.
+  public func explain(withPrefix prefix: String = "", where filters: [Filter]) async throws -> QueryPlan {
+    try await offload { try self.explain(withPrefix: prefix, where: filters) }
+  }
+
+  /// Writes the records whose keys start with `prefix` as plain text that import reads back.
+  @discardableResult
+  public func exportRecords(
+    withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,
+    progress: ProgressHandler? = nil
+  ) async throws -> Int {
+    try await offload {
+      try self.exportRecords(withPrefix: prefix, to: destination, format: format, progress: progress)
+    }
+  }
+
+  /// The records under `prefix` that meet every filter, in byte order of their keys. It uses an index if
+  /// one fits, and otherwise reads every record under the prefix.
+  public func find(withPrefix prefix: String = "", where filters: [Filter], limit: Int? = nil) async throws
+    -> [Record]
+  {
+    try await offload { try self.find(withPrefix: prefix, where: filters, limit: limit) }
+  }
+
+  /// Imports the `SecureStorage` directory of the NeuroGuide app as one transaction, and leaves it untouched.
+  @discardableResult
+  public func importNeuroGuide(
+    at directory: URL, masterKey: Secret, replacing: Bool = false, dryRun: Bool = false,
+    progress: ProgressHandler? = nil
+  ) async throws -> ImportSummary {
+    try await offload {
+      try self.importNeuroGuide(
+        at: directory, masterKey: masterKey, replacing: replacing, dryRun: dryRun, progress: progress)
+    }
+  }
+
+  /// Imports JSON Lines, JSON arrays, single documents, CSV and TSV as one transaction, in bounded memory.
+  @discardableResult
+  public func importRecords(
+    from sources: [InputSource], key: String? = nil, format: RecordFormat? = nil, replacing: Bool = false,
+    dryRun: Bool = false, progress: ProgressHandler? = nil
+  ) async throws -> ImportSummary {
+    try await offload {
+      try self.importRecords(
+        from: sources, key: key, format: format, replacing: replacing, dryRun: dryRun, progress: progress)
+    }
+  }
+
+  /// What the catalog knows of a record, or nil if there is none.
+  public func info(forKey key: String) async throws -> RecordInfo? {
+    try await offload { try self.info(forKey: key) }
+  }
+
+  /// Examines a record's file. Damage is reported in the result, not thrown.
+  public func inspect(key: String) async throws -> Inspection {
+    try await offload { try self.inspect(key: key) }
+  }
+
+  /// The records whose keys start with `prefix`, in byte order. For the next page, pass the last key as `after`.
+  public func list(withPrefix prefix: String = "", after key: String? = nil, limit: Int? = nil) async throws
+    -> [RecordInfo]
+  {
+    try await offload { try self.list(withPrefix: prefix, after: key, limit: limit) }
+  }
+
+  /// The record with its revision and document, or nil if there is none.
+  public func record(forKey key: String) async throws -> Record? {
+    try await offload { try self.record(forKey: key) }
+  }
+}
+
+extension SecureStore {
+  /// Puts on record every entry that `verifyAudit()` finds missing or outside the chain, and logs a
+  /// flagged entry. From then on they are listed as gaps, and are no longer problems.
+  @discardableResult
+  public func acceptAuditGaps() async throws -> [AuditGap] {
+    try await offload { try self.acceptAuditGaps() }
+  }
+
+  /// Adds an index and fills it, in one transaction. False if the very same index exists already, so an
+  /// app can call this at every start.
+  @discardableResult
+  public func addIndex(_ index: Index) async throws -> Bool {
+    try await offload { try self.addIndex(index) }
+  }
+
+  /// Adds a way to open the key file. It is proved to open before it counts.
+  @discardableResult
+  public func addSlot(_ slot: NewSlot) async throws -> Slot {
+    try await offload { try self.addSlot(slot) }
+  }
+
+  /// The entries of the audit log that match, oldest first. Only batches whose time span overlaps the
+  /// query's are read. The query itself is logged, after the entries that it sees.
+  public func auditEntries(matching query: AuditQuery = AuditQuery(), limit: Int? = nil) async throws
+    -> [AuditEntry]
+  {
+    try await offload { try self.auditEntries(matching: query, limit: limit) }
+  }
+
+  /// Writes one snapshot of the records, accounts, indexes and audit log as an age file, while writers go on.
+  public func backup(
+    to destination: OutputDestination, for protection: BackupProtection, progress: ProgressHandler? = nil
+  ) async throws -> BackupSummary {
+    try await offload { try self.backup(to: destination, for: protection, progress: progress) }
+  }
+
+  /// Replaces a passphrase slot: the one named, or else the one that opened the store, or the only one.
+  @discardableResult
+  public func changePassphrase(to passphrase: Secret, slot name: String? = nil) async throws -> Slot {
+    try await offload { try self.changePassphrase(to: passphrase, slot: name) }
+  }
+
+  /// Reads a backup to its end as a restore would, and writes nothing.
+  public static func checkBackup(
+    _ source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil,
+    progress: ProgressHandler? = nil
+  ) async throws -> BackupSummary {
+    try await offload {
+      try self.checkBackup(source, secret: secret, expectedSHA256: expectedSHA256, progress: progress)
+    }
+  }
+
+  /// Makes a new store and its key file, whose first slot is `slot`. It replaces neither a store nor a
+  /// key, and of two calls at once exactly one succeeds. `masterKey` brings 32 bytes of one's own.
+  public static func create(
+    at directory: URL, keyFile: URL? = nil, slot: NewSlot = .file, masterKey: Secret? = nil,
+    options: StoreOptions = StoreOptions()
+  ) async throws -> SecureStore {
+    try await offload {
+      try self.create(at: directory, keyFile: keyFile, slot: slot, masterKey: masterKey, options: options)
+    }
+  }
+
+  /// Removes a store, its key file and its anchors for good, even if the store is damaged. Returns the
+  /// files that it left because the store did not write them.
+  @discardableResult
+  public static func destroy(at directory: URL, keyFile: URL? = nil, options: StoreOptions = StoreOptions())
+    async throws -> [String]
+  {
+    try await offload { try self.destroy(at: directory, keyFile: keyFile, options: options) }
+  }
+
+  /// Finds out what a store needs, even one that does not open. It writes nothing.
+  public static func diagnose(at directory: URL, keyFile: URL? = nil, options: StoreOptions = StoreOptions())
+    async throws -> Diagnosis
+  {
+    try await offload { try self.diagnose(at: directory, keyFile: keyFile, options: options) }
+  }
+
+  /// Writes the matching entries out, oldest first and in bounded memory. The export is logged first.
+  public func exportAudit(
+    matching query: AuditQuery = AuditQuery(), to destination: OutputDestination,
+    format: AuditFormat = .jsonLines
+  ) async throws {
+    try await offload { try self.exportAudit(matching: query, to: destination, format: format) }
+  }
+
+  /// Hands over each matching entry, oldest first and in bounded memory. Over a damaged batch it hands
+  /// over the rest, and then throws.
+  public func forEachAuditEntry(
+    matching query: AuditQuery = AuditQuery(), _ body: @escaping @Sendable (AuditEntry) throws -> Void
+  ) async throws {
+    try await offload { try self.forEachAuditEntry(matching: query, body) }
+  }
+
+  /// Removes from the key file the keys that rotation retired, and returns their generations. Older
+  /// copies of the store's directory can then never be read. Backups are not affected.
+  @discardableResult
+  public func forgetRetiredKeys() async throws -> [Int] {
+    try await offload { try self.forgetRetiredKeys() }
+  }
+
+  /// The indexes, in the order of their names.
+  public func indexes() async throws -> [Index] {
+    try await offload { try self.indexes() }
+  }
+
+  /// Finds which entity a file of the store's directory holds, and examines it. Of a path, only the
+  /// last part counts.
+  public func inspect(file path: String) async throws -> Inspection {
+    try await offload { try self.inspect(file: path) }
+  }
+
+  /// Writes an entry to the audit log, durably. It does not wait for a transaction.
+  public func log(_ event: AuditEvent) async throws {
+    try await offload { try self.log(event) }
+  }
+
+  /// Brings the records to `version` of the app's model by running `body`, unless they are there already.
+  /// It is one transaction over every owner's records, and of several processes exactly one runs it.
+  @discardableResult
+  public func migrate(to version: Int, _ body: @escaping @Sendable (Migration) throws -> Void) async throws
+    -> Bool
+  {
+    try await offload { try self.migrate(to: version, body) }
+  }
+
+  /// Opens the store in `directory`, recovering it first if it was not closed.
+  public static func open(
+    at directory: URL, keyFile: URL? = nil, createIfMissing: Bool = false,
+    options: StoreOptions = StoreOptions()
+  ) async throws -> SecureStore {
+    try await offload {
+      try self.open(at: directory, keyFile: keyFile, createIfMissing: createIfMissing, options: options)
+    }
+  }
+
+  /// The same as `pruneAuditEntries(before:archivingTo:)`, but it returns only what went of this device's log.
+  @discardableResult
+  public func pruneAudit(before date: Date, archivingTo archive: OutputDestination?) async throws -> AuditGap?
+  {
+    try await offload { try self.pruneAudit(before: date, archivingTo: archive) }
+  }
+
+  /// Removes the oldest batches of the audit log, as far as all their entries are from before `date`.
+  /// It prunes this device's log and those that sync brought, and the newest batch of each always stays.
+  /// What went is put on record, so the chain still verifies.
+  @discardableResult
+  public func pruneAuditEntries(before date: Date, archivingTo archive: OutputDestination?) async throws
+    -> AuditPruning?
+  {
+    try await offload { try self.pruneAuditEntries(before: date, archivingTo: archive) }
+  }
+
+  /// Removes an index. The records stay as they are.
+  public func removeIndex(named name: String) async throws {
+    try await offload { try self.removeIndex(named: name) }
+  }
+
+  /// Removes a slot, named by its id or, if it is the only one of its kind, by that. The last one stays.
+  /// Whoever held it may have kept the current key, so rotate afterwards.
+  @discardableResult
+  public func removeSlot(_ name: String) async throws -> Slot {
+    try await offload { try self.removeSlot(name) }
+  }
+
+  /// Carries out a plan. What it drops is moved aside, never deleted, and with a wrong key it does nothing.
+  /// Rebuilding and accepting a rollback need the store closed everywhere.
+  @discardableResult
+  public static func repair(
+    at directory: URL, keyFile: URL? = nil, plan: RepairPlan, options: StoreOptions = StoreOptions()
+  ) async throws -> RepairReport {
+    try await offload { try self.repair(at: directory, keyFile: keyFile, plan: plan, options: options) }
+  }
+
+  /// Makes a new store, with a new id and a new key, from a backup. If it fails, it leaves neither behind.
+  public static func restore(
+    from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, to directory: URL,
+    keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),
+    progress: ProgressHandler? = nil
+  ) async throws -> (store: SecureStore, backup: BackupSummary) {
+    try await offload {
+      try self.restore(
+        from: source, secret: secret, expectedSHA256: expectedSHA256, to: directory, keyFile: keyFile,
+        slot: slot, options: options, progress: progress)
+    }
+  }
+
+  /// Makes a new master key and seals every file again, while the store stays in use. If it is
+  /// interrupted, calling it again resumes it, or starts over with yet another key if a slot was removed
+  /// or a passphrase changed meanwhile. Revisions do not change.
+  @discardableResult
+  public func rotate(progress: ProgressHandler? = nil) async throws -> Rotation {
+    try await offload { try self.rotate(progress: progress) }
+  }
+
+  /// The version of the app's model that the records are at; 0 if the store was never migrated.
+  public func schemaVersion() async throws -> Int {
+    try await offload { try self.schemaVersion() }
+  }
+
+  /// The ways in which the key file can be opened.
+  public func slots() async throws -> [Slot] {
+    try await offload { try self.slots() }
+  }
+
+  /// The store's size and the state of its keys. It reads no record.
+  public func status() async throws -> StoreStatus {
+    try await offload { try self.status() }
+  }
+
+  /// Opens the key file again after `lock()`. If that fails the store stays locked.
+  public func unlock(credentials: Credentials = Credentials()) async throws {
+    try await offload { try self.unlock(credentials: credentials) }
+  }
+
+  /// Reads the head, the journal, every page and every entity from the disk, on all cores, while the store
+  /// stays in use. Then it checks the audit log and the indexes.
+  public func verify(progress: ProgressHandler? = nil) async throws -> Verification {
+    try await offload { try self.verify(progress: progress) }
+  }
+
+  /// Checks that every entry of the audit log is there, in order and in the hash chain, up to the end
+  /// that the catalog's head names. `verify(progress:)` includes this.
+  public func verifyAudit() async throws -> AuditVerification {
+    try await offload { try self.verifyAudit() }
+  }
+}

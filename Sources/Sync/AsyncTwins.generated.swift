@@ -1,0 +1,70 @@
+// Made by scripts/generate_async.py. Do not edit: change the blocking call, and run it again.
+// Each call runs its blocking twin, which has the full description, on a thread of the library.
+
+import Foundation
+
+extension Replicator {
+  /// Starts sharing the whole store or, with `user` or `prefix`, only those records. Nothing is sent until a
+  /// device is trusted.
+  public func addShare(_ name: String, remote: String, user: UUID? = nil, prefix: String? = nil) async throws
+  {
+    try await offload { try self.addShare(name, remote: remote, user: user, prefix: prefix) }
+  }
+
+  /// The conflicts that wait to be resolved. It counts as reading those records.
+  public func conflicts() async throws -> [Conflict] {
+    try await offload { try self.conflicts() }
+  }
+
+  /// This device's identity, which is made when it is first needed. A store that was copied, moved, rolled
+  /// back or rebuilt takes a new one, and says so through `StoreOptions.onWarning`.
+  public func identity() async throws -> DeviceIdentity {
+    try await offload { try self.identity() }
+  }
+
+  /// Gives a share another remote. If that lacks this device's change sets, the next sync fills it.
+  public func moveShare(_ name: String, to remote: String) async throws {
+    try await offload { try self.moveShare(name, to: remote) }
+  }
+
+  /// Stops syncing a share, and forgets whom it trusted. The records stay, here and on the remote.
+  public func removeShare(_ name: String) async throws {
+    try await offload { try self.removeShare(name) }
+  }
+
+  /// Gives up this device's identity for a new one, as a revoked device must before it can be trusted again.
+  public func renewIdentity() async throws -> DeviceIdentity {
+    try await offload { try self.renewIdentity() }
+  }
+
+  /// Keeps one version of a conflict and drops the others, on every device that syncs afterwards. To merge
+  /// by hand, save the merged record and keep ``Conflict/Version/current``.
+  public func resolve(key: String, owner: UUID? = nil, keeping version: String) async throws {
+    try await offload { try self.resolve(key: key, owner: owner, keeping: version) }
+  }
+
+  /// Sends a device nothing newer and takes nothing more from it, for good. With the next sync the other
+  /// devices of the share learn to do the same. What it has already, it keeps.
+  public func revoke(_ device: DeviceIdentity, in share: String) async throws {
+    try await offload { try self.revoke(device, in: share) }
+  }
+
+  /// Every share, by name. It writes nothing, and does not reach for a remote.
+  public func shares() async throws -> [ShareStatus] {
+    try await offload { try self.shares() }
+  }
+
+  /// Takes what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
+  /// calling it again goes on from there.
+  public func sync(_ share: String, sendingSnapshot: Bool = false, progress: ProgressHandler? = nil)
+    async throws -> SyncReport
+  {
+    try await offload { try self.sync(share, sendingSnapshot: sendingSnapshot, progress: progress) }
+  }
+
+  /// Lets a device read and write what a share covers. The next sync sends it the full state. That device
+  /// must trust this one too.
+  public func trust(_ device: DeviceIdentity, in share: String) async throws {
+    try await offload { try self.trust(device, in: share) }
+  }
+}
