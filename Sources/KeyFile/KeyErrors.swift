@@ -50,7 +50,8 @@ extension StoreError {
     case .notAKeyFile:
       self.init(
         .keyDamaged, "The key file \(path) is damaged, or is not a secstore key file.",
-        hint: "Check the path. \(restore) A bare 32-byte key goes to secstore init --import-key.")
+        hint: "Check the path. \(restore) A bare 32-byte key must be imported into a new store.",
+        remedies: [.importKey])
     case .altered:
       self.init(.keyDamaged, "The key file \(path) is damaged: it was altered or cut short.", hint: restore)
     case .absurdCost:
@@ -68,10 +69,11 @@ extension StoreError {
 
   static let noPassphrase: StoreError = StoreError(
     .passphraseRequired, "The key needs a passphrase, and none was given.",
-    hint: "Enter it, or give --passphrase-file.")
+    hint: "Enter the passphrase.", remedies: [.givePassphrase])
 
   static let noPIN: StoreError = StoreError(
-    .pinRequired, "The TPM slot needs a PIN, and none was given.", hint: "Enter it, or give --pin-file.")
+    .pinRequired, "The TPM slot needs a PIN, and none was given.", hint: "Enter the PIN.",
+    remedies: [.givePIN])
 
   static let slotGone: StoreError = StoreError(
     .slotRemoved, "The key slot that opened this store has been removed or replaced.",
@@ -80,6 +82,6 @@ extension StoreError {
   static func keyMissing(path: String) -> StoreError {
     StoreError(
       .keyMissing, "The key file \(path) is missing.",
-      hint: "Put it back, or name its place with --key-file. No new key can open this store.")
+      hint: "Put it back, or say where it is. No new key can open this store.", remedies: [.nameKeyFile])
   }
 }

@@ -37,7 +37,7 @@ package struct KeyFileContext: Sendable {
     throw StoreError(
       .keyInsideStore,
       "The key file \(path) lies inside the store, so every copy of the store would carry it.",
-      hint: "Keep the key file outside \(storeDirectory), and name it with --key-file.")
+      hint: "Keep the key file outside \(storeDirectory).", remedies: [.nameKeyFile])
   }
 
   /// Whether an absolute path is, or will be, the store's directory or something in it.

@@ -107,7 +107,7 @@ extension MasterKeys {
       guard file.contents.members.count < SealedKeyFile.maximumSlots else {
         throw StoreError(
           .limitExceeded, "A key file holds at most 16 slots.",
-          hint: "Remove one first, with secstore key rm.")
+          hint: "Remove one first.", remedies: [.removeSlot])
       }
       file.contents.members.append(member)
       file.pairs[member.slot.id] = pair

@@ -40,7 +40,7 @@ package final class MasterKeys: Sendable {
     try context.checkLocation()
     let taken = StoreError(
       .alreadyExists, "There is a file at \(context.path) already, and a key is never replaced.",
-      hint: "Name another place for the new key with --key-file.")
+      hint: "Choose another place for the new key.", remedies: [.nameKeyFile])
     guard (try? context.fileSystem.resolve(context.path)) == nil else { throw taken }
     let generations = Generations(first: try masterKey.map(MasterKey.init) ?? .random(), at: context.now)
     let (member, pair) = try slot.make(storeID: storeID, context: context)

@@ -51,7 +51,6 @@ package enum Remedy: Hashable, Sendable {
   case nameUser
   case unlockUser
   case eraseUser
-  case purgeUsers
 
   // Sync
   case showIdentity

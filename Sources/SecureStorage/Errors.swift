@@ -32,7 +32,8 @@ extension StoreError.Code {
 extension StoreError {
   package static func recordNotFound(_ key: String) -> StoreError {
     StoreError(
-      .recordNotFound, "There is no record \"\(key)\".", hint: "List the keys with `secstore ls`.", key: key)
+      .recordNotFound, "There is no record \"\(key)\".", hint: "Check the key.", remedies: [.listKeys],
+      key: key)
   }
 
   static let storeClosed: StoreError = StoreError(.closed, "The store is closed.", hint: "Open it again.")

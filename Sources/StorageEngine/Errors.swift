@@ -20,7 +20,7 @@ extension StoreError {
     StoreError(
       .recordDamaged,
       "The \(kinds.label(of: entity.address)) is damaged: its file \(entity.entry.file.entityName) \(fault).",
-      hint: "Put that file back from a copy of the store, or see what `secstore repair` offers.",
+      hint: "Put that file back from a copy of the store, or repair the store.", remedies: [.planRepair],
       key: entity.address.key)
   }
 
@@ -28,13 +28,13 @@ extension StoreError {
     StoreError(
       .catalogDamaged, message,
       hint:
-        "Restore a backup, or recover the records from their files with `secstore repair --rebuild-catalog`.")
+        "Restore a backup, or rebuild the catalog from the records' files.", remedies: [.rebuildCatalog])
   }
 
   static func busy(_ activity: String) -> StoreError {
     StoreError(
       .busy, "The store is busy: \(activity) did not finish in time.",
-      hint: "Try again, or wait longer with --wait SECONDS.")
+      hint: "Try again, or wait longer.", remedies: [.waitLonger])
   }
 
   /// For a failure past the point where the commit may have taken effect.
@@ -55,13 +55,14 @@ extension StoreError {
 
   static let storeReadOnly: StoreError = StoreError(
     .readOnly, "The store was opened read-only, and this would write to it.",
-    hint: "Open it without --read-only.")
+    hint: "Open it for writing.", remedies: [.openWritable])
 
   package static let keyFileOutdated: StoreError = StoreError(
     .keyOutdated,
     "The key file is older than the one that this store last used, and may hold a slot that was removed.",
     hint:
-      "Put the newer key file back, or check `secstore key ls` and run `secstore repair --accept-rollback`.")
+      "Put the newer key file back, or check the slots and accept the rollback.",
+    remedies: [.listSlots, .acceptRollback])
 }
 
 extension Error {

@@ -45,17 +45,18 @@ extension StoreError {
   static func refused(_ name: ChangeSetName, from sender: DeviceIdentity, _ fault: String) -> StoreError {
     StoreError(
       .changeSetRefused, "Change set \(name.number) of device \(sender.id) \(fault), and was refused.",
-      hint: "Check who can write to the remote. To replace it, run `secstore sync --snapshot` on that device."
+      hint: "Check who can write to the remote. To replace the change set, send a snapshot from that device.",
+      remedies: [.sendSnapshot]
     )
   }
 
   static func incomplete(_ name: ChangeSetName, from sender: DeviceIdentity) -> StoreError {
     StoreError(
       .changeSetIncomplete, "Change set \(name.number) of device \(sender.id) has not fully arrived.",
-      hint: "Sync again later. If it stays so, run `secstore sync --snapshot` on that device.")
+      hint: "Sync again later. If it stays so, send a snapshot from that device.", remedies: [.sendSnapshot])
   }
 
   static let syncStateDamaged: StoreError = StoreError(
     .catalogDamaged, "What the store remembers of its syncs is malformed.",
-    hint: "Run `secstore repair --rebuild-catalog`, or use the version of secstore that wrote it.")
+    hint: "Rebuild the catalog, or use the version of secstore that wrote it.", remedies: [.rebuildCatalog])
 }

@@ -50,7 +50,7 @@ struct KeyringTests {
     try keyring.lock()
     let error = failure { try place.open() }
     #expect(error?.code == .keyringLocked)
-    #expect(error?.hint.contains("--passphrase-file") == true)
+    #expect(error?.remedies.contains(.givePassphrase) == true)
     #expect(failure { try place.open(passphrase: "wrong") }?.code == .wrongPassphrase)
   }
 

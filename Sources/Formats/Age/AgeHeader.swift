@@ -86,7 +86,7 @@ struct AgeHeader {
     let isArmored = input.unread.starts(with: "-----BEGIN AGE".utf8)
     throw StoreError(
       .invalidArgument, "\(name) is \(isArmored ? "in age's ASCII armour" : "not an age file").",
-      hint: isArmored ? "Encrypt it again without --armor." : "Give a file that secstore backup wrote.")
+      hint: isArmored ? "Encrypt it again without --armor." : "Give a backup file.")
   }
 }
 

@@ -33,8 +33,8 @@ extension Age.Key {
     let scrypt = stanzas.first { $0.arguments.first == "scrypt" }
     // Beside another recipient, a passphrase would no longer show who made the file.
     guard scrypt == nil || stanzas.count == 1 else { throw Age.damaged(name) }
-    func refusal(_ message: String, hint: String) -> StoreError {
-      StoreError(.wrongBackupSecret, message, hint: hint)
+    func refusal(_ message: String, hint: String, remedies: [Remedy] = []) -> StoreError {
+      StoreError(.wrongBackupSecret, message, hint: hint, remedies: remedies)
     }
     switch (self, scrypt) {
     case (.passphrase(let passphrase), let stanza?):
@@ -55,10 +55,13 @@ extension Age.Key {
       throw refusal(
         "That identity does not open \(name).", hint: "Give the identity of one of its recipients.")
     case (.passphrase, nil):
-      throw refusal("\(name) is encrypted to recipients, not to a passphrase.", hint: "Give --identity.")
+      throw refusal(
+        "\(name) is encrypted to recipients, not to a passphrase.",
+        hint: "Give the identity of one of its recipients.", remedies: [.giveIdentity])
     case (.identities, _?):
       throw refusal(
-        "\(name) is encrypted to a passphrase, not to recipients.", hint: "Give --backup-passphrase-file.")
+        "\(name) is encrypted to a passphrase, not to recipients.", hint: "Give the backup's passphrase.",
+        remedies: [.giveBackupPassphrase])
     }
   }
 }

@@ -76,7 +76,8 @@ package struct KeyTemplate: Sendable {
   private func fault(_ field: Field, _ problem: String) -> RecordFault {
     RecordFault(
       "has no key: its field \"\(field.name)\" \(problem)",
-      hint: "Correct the record, or name fields in --key that every record has.")
+      hint: "Correct the record, or make the key from fields that every record has.",
+      remedies: [.setKeyTemplate])
   }
 }
 
@@ -85,14 +86,17 @@ struct RecordFault: Error {
   /// Completes "The record at line 3 …".
   let problem: String
   let hint: String
+  let remedies: [Remedy]
 
-  init(_ problem: String, hint: String) {
+  init(_ problem: String, hint: String, remedies: [Remedy] = []) {
     self.problem = problem
     self.hint = hint
+    self.remedies = remedies
   }
 
   func reported(at position: TextPosition) -> StoreError {
-    StoreError(.invalidRecord, "The record at \(position.lineDescription) \(problem).", hint: hint)
+    StoreError(
+      .invalidRecord, "The record at \(position.lineDescription) \(problem).", hint: hint, remedies: remedies)
   }
 }
 

@@ -78,7 +78,7 @@ package final class RecordFile {
     else {
       throw RecordFault(
         #"is not of the form {"key":"…","value":…} that export writes"#,
-        hint: "Say which fields make the key, as in --key '{id}'.")
+        hint: "Say which fields make the key.", remedies: [.setKeyTemplate])
     }
     return KeyedDocument(key: key, document: document.bytes)
   }

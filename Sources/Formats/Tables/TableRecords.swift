@@ -148,7 +148,8 @@ final class TableRecords {
       do { try JSON.validate(cells[jsonColumn]) } catch  where error.has(.invalidJSON) {
         throw RecordFault(
           "has no valid JSON in its column \"value\"",
-          hint: "If this table was not written by export, name its key, as in --key '{key}'.")
+          hint: "If this table was not written by export, give a key template, such as {key}.",
+          remedies: [.setKeyTemplate])
       }
       return cells[jsonColumn]
     }
@@ -187,7 +188,7 @@ extension TableRecords {
     guard matches.count == 1 else {
       throw StoreError(
         .invalidRecord, "More than one column at \(header) could be \"\(field)\".",
-        hint: "Spell the name in --key exactly as the header does.")
+        hint: "Spell the name in the key template exactly as the header does.", remedies: [.setKeyTemplate])
     }
     return matches[0]
   }
@@ -200,8 +201,9 @@ extension TableRecords {
       .invalidRecord,
       "The text at \(start) starts \(mayBeJSON ? "neither JSON records nor a" : "no") \(table).",
       hint: template == nil
-        ? "Say which fields make the key, as in --key '{id}'."
-        : "Check the names in --key against the header, and that this is the right file.")
+        ? "Say which fields make the key."
+        : "Check the key template's names against the header, and that this is the right file.",
+      remedies: [.setKeyTemplate])
   }
 }
 

@@ -4,6 +4,7 @@ import Primitives
 struct TextFault: Error {
   let cause: String
   var hint: String = "Save the file as UTF-8 and try again."
+  var remedies: [Remedy] = []
 
   static func notText(_ kind: String) -> TextFault {
     TextFault(cause: "it is \(kind)", hint: "Check that this is the right file.")
@@ -38,7 +39,9 @@ enum TextEncoding: Equatable {
     ([0xD0, 0xCF, 0x11, 0xE0], TextFault(cause: "it is an Office file", hint: "Save the sheet as CSV.")),
     (
       Bytes("age-encryption.org/".utf8),
-      TextFault(cause: "it is encrypted with age", hint: "If it is a backup, use secstore restore.")
+      TextFault(
+        cause: "it is encrypted with age", hint: "If it is a backup, restore it instead.",
+        remedies: [.restoreBackup])
     ),
     (Bytes("%PDF-".utf8), .notText("a PDF")),
     ([0x89, 0x50, 0x4E, 0x47], .notText("a PNG image")),

@@ -36,7 +36,7 @@ final class TextInput {
     do { try buffer.fill(count) } catch let fault as TextFault {
       throw StoreError(
         .unreadableText, "The text cannot be read at \(position(at: unread.count)): \(fault.cause).",
-        hint: fault.hint)
+        hint: fault.hint, remedies: fault.remedies)
     }
     // Windows ends the files that `copy` has joined with a Ctrl-Z.
     if hasEnded && unread.last == 0x1A { buffer.dropLast() }

@@ -55,7 +55,7 @@ struct Generations: Sendable {
     guard retired.count + 1 < Self.maximumCount, newest.generation.number < .max else {
       throw StoreError(
         .limitExceeded, "A key file holds at most 1,024 generations of the master key.",
-        hint: "Drop the retired ones with secstore key forget.")
+        hint: "Forget the retired ones.", remedies: [.forgetRetiredKeys])
     }
     retired.append(newest)
     newest = Entry(generation: KeyGeneration(number: newest.generation.number + 1, createdAt: date), key: key)
@@ -65,7 +65,7 @@ struct Generations: Sendable {
     guard !numbers.contains(newest.generation.number) else {
       throw StoreError(
         .invalidArgument, "The newest master key cannot be forgotten.",
-        hint: "Run secstore rotate to retire it first.")
+        hint: "Rotate the key to retire it first.", remedies: [.rotate])
     }
     retired.removeAll { numbers.contains($0.generation.number) }
   }

@@ -52,7 +52,7 @@ struct KeyFileContents: Sendable {
     guard members.count > 1 else {
       throw StoreError(
         .lastSlot, "The last slot cannot be removed: nothing could open the store.",
-        hint: "Add another first, with secstore key add.")
+        hint: "Add another first.", remedies: [.addSlot])
     }
     return slot
   }

@@ -89,7 +89,7 @@ final class SlotAccess {
     guard let failure = failures.first else { return }
     throw StoreError(
       .lastSlot, "The slot cannot be removed, since no other opens the store now. \(failure.message)",
-      hint: "Make that slot work again, or add another first with secstore key add.")
+      hint: "Make that slot work again, or add another first.", remedies: [.addSlot])
   }
 
   private static func ask(_ question: Credentials.Question?) -> Answer {

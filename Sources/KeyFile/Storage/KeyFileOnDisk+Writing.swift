@@ -18,7 +18,7 @@ extension KeyFileOnDisk {
     }
     throw StoreError(
       .busy, "Another process is changing the key file \(context.path).",
-      hint: "Try again when it has finished, or wait longer with --wait.")
+      hint: "Try again when it has finished, or wait longer.", remedies: [.waitLonger])
   }
 
   /// Modes are checked as well as tried: a rename ignores the file's own, and root ignores them all.

@@ -146,7 +146,8 @@ package final class OutputFile: ByteSink {
 
   private static func alreadyExists(_ path: String) -> StoreError {
     StoreError(
-      .alreadyExists, "\(path) exists already.", hint: "Choose another name, or replace it with --force.")
+      .alreadyExists, "\(path) exists already.", hint: "Choose another name, or replace the file.",
+      remedies: [.replaceFile])
   }
 
   @discardableResult

@@ -35,7 +35,7 @@ extension Accounts {
       accountStore.options.onWarning(
         StoreError(
           .recordDamaged, "The account \(user.text) is damaged, so it cannot be known whether it is due.",
-          hint: "Repair it, or erase it with `secstore user erase`."))
+          hint: "Repair it, or erase it.", remedies: [.eraseUser]))
     }
     let erased: [User] = try accountStore.write { tables in
       // Another process may have erased one since, or prolonged its retention.

@@ -50,8 +50,8 @@ extension StoreError {
   }
 
   /// For a code that is named after its message.
-  init(_ code: Code, hint: String) {
-    self.init(code, UserMessage(code: code.name)?.text ?? code.name, hint: hint)
+  init(_ code: Code, hint: String, remedies: [Remedy] = []) {
+    self.init(code, UserMessage(code: code.name)?.text ?? code.name, hint: hint, remedies: remedies)
   }
 
   /// Says `code`'s message, and keeps the cause for the hint.
@@ -68,18 +68,19 @@ extension StoreError {
 
   static let accountLocked: StoreError = StoreError(
     .accountLocked,
-    hint: "An operator can run `secstore verify`, repair the damage and run `secstore user unlock`.")
+    hint: "An operator can verify the store, repair the damage and unlock the account.",
+    remedies: [.unlockUser])
 
   static let accountDeleted: StoreError = StoreError(
     .accountDeleted, "The account has been deleted.", hint: "It can only be exported or erased.")
 
   package static let loginRequired: StoreError = StoreError(
-    .loginRequired, hint: "Run `secstore login EMAIL`.")
+    .loginRequired, hint: "Log in.", remedies: [.login])
 
-  static let sessionExpired: StoreError = StoreError(.sessionExpired, hint: "Run `secstore login EMAIL`.")
+  static let sessionExpired: StoreError = StoreError(.sessionExpired, hint: "Log in.", remedies: [.login])
 
   static let userNotFound: StoreError = StoreError(
-    .userNotFound, "There is no such user.", hint: "List the users with `secstore user ls`.")
+    .userNotFound, "There is no such user.", hint: "Check the email or id.", remedies: [.listUsers])
 
   static func tooManyAttempts(wait: Duration) -> StoreError {
     StoreError(.tooManyAttempts, hint: "Try again in \(Int((wait / .seconds(1)).rounded(.up))) s.")

@@ -62,6 +62,7 @@ extension StoreError {
   static func auditBroken(_ message: String) -> StoreError {
     StoreError(
       .auditBroken, message,
-      hint: "Restore a backup, or investigate and then put it on record with `secstore audit accept-gaps`.")
+      hint: "Restore a backup, or investigate and then accept the gaps in the log.",
+      remedies: [.acceptAuditGaps])
   }
 }

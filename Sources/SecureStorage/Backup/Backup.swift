@@ -95,37 +95,3 @@ extension BackupLine {
     return true
   }
 }
-
-// Each call runs its blocking twin, which has the full description, on a thread of the library's own.
-extension SecureStore {
-  /// Writes one snapshot of the records, accounts, indexes and audit log as an age file, while writers go on.
-  public func backup(
-    to destination: OutputDestination, for protection: BackupProtection, progress: ProgressHandler? = nil
-  ) async throws -> BackupSummary {
-    try await offload { try self.backup(to: destination, for: protection, progress: progress) }
-  }
-
-  /// Makes a new store, with a new id and a new key, from a backup. If it fails, it leaves neither behind.
-  public static func restore(
-    from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, to directory: URL,
-    keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),
-    progress: ProgressHandler? = nil
-  ) async throws -> (store: SecureStore, backup: BackupSummary) {
-    try await offload {
-      try restore(
-        from: source, secret: secret, expectedSHA256: expectedSHA256, to: directory, keyFile: keyFile,
-        slot: slot,
-        options: options, progress: progress)
-    }
-  }
-
-  /// Reads a backup to its end as a restore would, and writes nothing.
-  public static func checkBackup(
-    _ source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil,
-    progress: ProgressHandler? = nil
-  ) async throws -> BackupSummary {
-    try await offload {
-      try checkBackup(source, secret: secret, expectedSHA256: expectedSHA256, progress: progress)
-    }
-  }
-}

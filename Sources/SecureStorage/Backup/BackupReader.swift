@@ -32,7 +32,7 @@ final class BackupReader {
     guard let header = try first.flatMap(BackupHeader.init) else {
       throw StoreError(
         .invalidArgument, "\(name) opens, but is not a secstore backup.",
-        hint: "Give a file that secstore backup wrote.")
+        hint: "Give a backup file.")
     }
     self.header = header
   }

@@ -21,11 +21,6 @@ extension RecordStore {
       try ChangeFeed(access, opened: $0, prefix: RecordKey.normalizedPrefix(prefix))
     }
   }
-
-  /// Starts to follow the commits that change records under `prefix`, in any process.
-  public func changes(withPrefix prefix: String = "") async throws -> ChangeFeed {
-    try await offload { try changes(withPrefix: prefix) }
-  }
 }
 
 /// The commits under a prefix, each as its changes in byte order of the keys. It is for one consumer.

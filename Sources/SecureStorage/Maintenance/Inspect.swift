@@ -50,7 +50,8 @@ extension SecureStore {
       else {
         throw StoreError(
           .recordNotFound, "No current entity of this store is kept in \(name).",
-          hint: "It may be an earlier version or another store's. `secstore verify` lists such files.")
+          hint: "It may be an earlier version or another store's. Verify the store to find such files.",
+          remedies: [.verify])
       }
       return try snapshot.inspect(entity)
     }

@@ -120,8 +120,9 @@ extension RepairPlan {
     // A rebuild has already left out whatever was damaged.
     for name in drops where !rebuildsCatalog && !damaged.contains(where: { isNamed($0, name) }) {
       throw StoreError(
-        .recordNotFound, "There is no damaged entity \"\(name)\" to drop.",
-        hint: "`secstore verify` lists the damaged ones. Remove an intact record with `secstore rm`.",
+        .recordNotFound, "There is no damaged record or file \"\(name)\" to drop.",
+        hint: "Verify the store to find the damaged ones. An intact record is deleted, not dropped.",
+        remedies: [.verify, .deleteRecord],
         key: name)
     }
     return damaged.filter { entity in drops.contains { isNamed(entity, $0) } }

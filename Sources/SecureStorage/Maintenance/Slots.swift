@@ -76,7 +76,8 @@ extension SecureStore {
       throw StoreError(
         error.code,
         "The key file was changed as asked, but the audit log may lack the entry. \(error.message)",
-        hint: "Do not repeat the change; `secstore key ls` shows it.", systemCode: error.systemCode)
+        hint: "Do not repeat the change: the key file has it.", remedies: [.listSlots],
+        systemCode: error.systemCode)
     }
   }
 }

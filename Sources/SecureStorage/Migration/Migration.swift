@@ -93,16 +93,4 @@ extension SecureStore {
       return true
     }
   }
-
-  /// The version of the app's model that the records are at; 0 if the store was never migrated.
-  public func schemaVersion() async throws -> Int { try await offload { try self.schemaVersion() } }
-
-  /// Brings the records to `version` of the app's model by running `body` as one transaction, unless they
-  /// are there already. Returns whether it ran.
-  @discardableResult
-  public func migrate(to version: Int, _ body: @escaping @Sendable (Migration) throws -> Void) async throws
-    -> Bool
-  {
-    try await offload { try self.migrate(to: version, body) }
-  }
 }

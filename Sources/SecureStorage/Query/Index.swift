@@ -54,7 +54,7 @@ struct StoredIndex: Sendable {
     guard let stored = try? JSONDecoder().decode(Document.self, from: Data(document)) else {
       throw StoreError(
         .recordDamaged, "The definition of the index \"\(name)\" is malformed.",
-        hint: "Remove it with `secstore index rm`, and add it again.")
+        hint: "Remove the index, and add it again.", remedies: [.removeIndex])
     }
     try self.init(Index(name, prefix: stored.prefix, field: stored.field, isUnique: stored.unique))
   }
@@ -127,7 +127,9 @@ extension StoreError.Code {
 
 extension StoreError {
   static func indexDamaged(_ message: String) -> StoreError {
-    StoreError(.indexDamaged, message, hint: "Rebuild the indexes with `secstore repair --rebuild-catalog`.")
+    StoreError(
+      .indexDamaged, message, hint: "Rebuild the catalog, which rebuilds the indexes too.",
+      remedies: [.rebuildCatalog])
   }
 
   static func uniqueViolation(_ key: String, with rival: String?, in index: String?) -> StoreError {

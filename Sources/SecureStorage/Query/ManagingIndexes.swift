@@ -24,7 +24,7 @@ extension SecureStore {
         guard stored.definition != definition else { return false }
         throw StoreError(
           .alreadyExists, "Another index is named \"\(definition.name)\".",
-          hint: "Choose another name, or remove that one with `secstore index rm`.")
+          hint: "Choose another name, or remove that index.", remedies: [.removeIndex])
       }
       try opened.indexes.add(index, in: transaction)
       let details = [
@@ -51,7 +51,7 @@ extension SecureStore {
     try opened().database.write { transaction in
       guard try transaction.delete(StoredIndex.address(of: name)) else {
         throw StoreError(
-          .indexNotFound, "There is no index \"\(name)\".", hint: "List them with `secstore index ls`.")
+          .indexNotFound, "There is no index \"\(name)\".", hint: "Check the name.", remedies: [.listIndexes])
       }
       try transaction.log(AuditEvent(.indexRemoved, details: ["name": name]))
     }

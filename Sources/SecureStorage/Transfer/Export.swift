@@ -36,17 +36,6 @@ extension RecordStore {
       }
     }
   }
-
-  /// Writes the records whose keys start with `prefix` as plain text that import reads back.
-  @discardableResult
-  public func exportRecords(
-    withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,
-    progress: ProgressHandler? = nil
-  ) async throws -> Int {
-    try await offload {
-      try exportRecords(withPrefix: prefix, to: destination, format: format, progress: progress)
-    }
-  }
 }
 
 extension Bytes {

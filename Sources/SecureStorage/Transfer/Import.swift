@@ -56,18 +56,6 @@ extension RecordStore {
     }
   }
 
-  /// Imports JSON Lines, JSON arrays, single documents, CSV and TSV as one transaction, in bounded memory.
-  @discardableResult
-  public func importRecords(
-    from sources: [InputSource], key: String? = nil, format: RecordFormat? = nil, replacing: Bool = false,
-    dryRun: Bool = false, progress: ProgressHandler? = nil
-  ) async throws -> ImportSummary {
-    try await offload {
-      try importRecords(
-        from: sources, key: key, format: format, replacing: replacing, dryRun: dryRun, progress: progress)
-    }
-  }
-
   func runImport(replacing: Bool, dryRun: Bool, progress: ProgressHandler?, _ feed: (Importer) throws -> Void)
     throws -> ImportSummary
   {

@@ -42,8 +42,7 @@ final class Importer {
       }
     } catch let error as StoreError where [.input, .conflict].contains(error.code.category) {
       throw StoreError(
-        error.code, "Nothing was imported, because of \(place()). \(error.message)", hint: error.hint,
-        key: error.key)
+        wrapping: error, message: "Nothing was imported, because of \(place()). \(error.message)")
     }
     summary.imported += 1
     guard summary.imported.isMultiple(of: Self.progressInterval) else { return }
@@ -79,12 +78,14 @@ final class Importer {
     switch earlier {
     case .inStore:
       StoreError(
-        .alreadyExists, "The record \"\(key)\" exists already.", hint: "To replace it, add --replace.",
+        .alreadyExists, "The record \"\(key)\" exists already.",
+        hint: "Use other keys, or let the import replace existing records.", remedies: [.replaceRecords],
         key: key)
     case .inInput:
       StoreError(
         .alreadyExists, "The key \"\(key)\" comes twice in the input.",
-        hint: "Name fields in --key that tell the records apart, or add --replace to keep the last.", key: key
+        hint: "Make the key from fields that tell the records apart, or allow replacing to keep the last.",
+        remedies: [.setKeyTemplate, .replaceRecords], key: key
       )
     }
   }

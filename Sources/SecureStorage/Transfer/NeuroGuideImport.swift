@@ -14,18 +14,6 @@ extension RecordStore {
     let legacy = try NeuroGuideDirectory(directory.absolutePath, key: SealingKey(masterKey))
     return try runImport(replacing: replacing, dryRun: dryRun, progress: progress, legacy.feed)
   }
-
-  /// Imports the `SecureStorage` directory of the NeuroGuide app as one transaction, and leaves it untouched.
-  @discardableResult
-  public func importNeuroGuide(
-    at directory: URL, masterKey: Secret, replacing: Bool = false, dryRun: Bool = false,
-    progress: ProgressHandler? = nil
-  ) async throws -> ImportSummary {
-    try await offload {
-      try importNeuroGuide(
-        at: directory, masterKey: masterKey, replacing: replacing, dryRun: dryRun, progress: progress)
-    }
-  }
 }
 
 /// One file for each key: nonce, AES-256-GCM ciphertext and tag, directly under the master key.

@@ -38,7 +38,7 @@ final class KeyCache: Sendable {
     }
     throw StoreError(
       .keyMissing, "This data needs key generation \(generation), which the key file has forgotten.",
-      hint: "Use the current store, or a copy of the key file from before `secstore key forget`.")
+      hint: "Use the current store, or a copy of the key file from before its retired keys were forgotten.")
   }
 
   func key(_ purpose: Purpose, salt: Bytes, generation: UInt32) throws -> SealingKey {

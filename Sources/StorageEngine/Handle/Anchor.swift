@@ -58,7 +58,8 @@ final class Anchor: Sendable {
     throw StoreError(
       .rolledBack,
       "The anchor \(directory.path(of: name)) is damaged, or newer than the store and its key file.",
-      hint: "If this copy of the store is the one you want, run `secstore repair --accept-rollback`.")
+      hint: "If this copy of the store is the one you want, accept the rollback.", remedies: [.acceptRollback]
+    )
   }
 
   /// The last revision that was handed out, as far as the anchor knows; 0 if it is missing or damaged.
@@ -79,7 +80,8 @@ final class Anchor: Sendable {
       .rolledBack,
       "The store was rolled back: it lacks commit \(record.commit), which its anchor in \(directoryPath) records.",
       hint:
-        "Put the newer store back or, if you restored this copy on purpose, run `secstore repair --accept-rollback`."
+        "Put the newer store back or, if you restored this copy on purpose, accept the rollback.",
+      remedies: [.acceptRollback]
     )
   }
 

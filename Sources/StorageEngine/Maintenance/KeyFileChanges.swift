@@ -37,7 +37,7 @@ struct KeyFileChanges {
     guard !totals.isRotating, !needed.contains(where: retired.contains) else {
       throw StoreError(
         .keyInUse, "A rotation is unfinished, so the old key is still needed.",
-        hint: "Run `secstore rotate` first.")
+        hint: "Rotate the key first.", remedies: [.rotate])
     }
     guard !retired.isEmpty else { return [] }
     try handle.anchor.requireNoCopy(needingGenerationBelow: totals.generation)

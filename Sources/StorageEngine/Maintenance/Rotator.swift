@@ -112,7 +112,8 @@ struct Rotator {
     throw StoreError(
       .recordDamaged, "Everything was encrypted again but the damaged \(names)\(more).",
       hint:
-        "Put the files back from a copy, or drop them with `secstore repair --drop KEY`; then rotate again.",
+        "Put the files back from a copy, or drop them in a repair; then rotate again.",
+      remedies: [.dropDamaged],
       key: first.address.key)
   }
 }

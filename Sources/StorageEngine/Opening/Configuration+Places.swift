@@ -17,7 +17,7 @@ extension Configuration {
     throw StoreError(
       .invalidArgument,
       "The state directory \(state) lies inside the store, so a rollback of the store would go unnoticed.",
-      hint: "Name a directory outside \(storePath) with --state-dir.")
+      hint: "Choose a directory outside \(storePath).", remedies: [.nameStateDirectory])
   }
 
   /// The store's directory, if a store was ever completed there.
@@ -33,7 +33,7 @@ extension Configuration {
     } catch  where error.isErrno(ENOENT, ENOTDIR) {}
     throw StoreError(
       .storeNotFound, "There is no store at \(storePath).",
-      hint: "Make one with `secstore init`, or name another directory with --store.")
+      hint: "Create a store, or choose another directory.", remedies: [.createStore, .nameStore])
   }
 
   /// The store's directory, even if only remains of the store are left in it.
@@ -53,7 +53,7 @@ extension Configuration {
     do { _ = try existingStore() } catch  where error.has(.storeNotFound) { return }
     throw StoreError(
       .alreadyExists, "There is a store at \(storePath) already, and a store is never replaced.",
-      hint: "Use it as it is, or name another directory with --store.")
+      hint: "Use it as it is, or choose another directory.", remedies: [.nameStore])
   }
 
   private static func defaultKeyPath(for storeID: UUID) throws -> String {
@@ -63,7 +63,7 @@ extension Configuration {
     guard let configuration = absolute("XDG_CONFIG_HOME") ?? absolute("HOME").map({ $0 + "/.config" }) else {
       throw StoreError(
         .invalidArgument, "There is no home directory to keep the key file in.",
-        hint: "Name the key file with --key-file, or set HOME.")
+        hint: "Say where the key file is, or set HOME.", remedies: [.nameKeyFile])
     }
     return "/"
       + (configuration.pathParts + ["secstore", "keys", "\(storeID.text).key"]).joined(separator: "/")

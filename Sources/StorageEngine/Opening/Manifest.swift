@@ -62,8 +62,8 @@ extension Manifest {
     guard try hasEntities || catalog?.status(of: Head.fileName) != nil else { return }
     throw StoreError(
       .catalogDamaged, "\(directory.path) holds sealed files but no \(fileName).",
-      hint: "If it is a store, run `secstore repair --rebuild-catalog`. If it is NeuroGuide's, make a store "
-        + "elsewhere and run `secstore import --neuroguide`.")
+      hint: "If it is a store, rebuild its catalog. If it is NeuroGuide's, import it into a store elsewhere.",
+      remedies: [.rebuildCatalog, .importNeuroGuide])
   }
 
   private static func newer(_ found: Int64, in directory: Directory) -> StoreError {

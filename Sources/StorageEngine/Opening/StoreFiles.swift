@@ -73,7 +73,7 @@ struct StoreFiles: Sendable {
     throw firstFailure
       ?? StoreError(
         .keyMissing, "Nothing in \(configuration.storePath) tells which key is its own.",
-        hint: "Name the key file with --key-file.")
+        hint: "Say where the key file is.", remedies: [.nameKeyFile])
   }
 
   func open(_ sealed: SealedHead) throws -> Head {
@@ -86,7 +86,7 @@ struct StoreFiles: Sendable {
   static func wrongKey(_ path: String) -> StoreError {
     StoreError(
       .wrongKey, "The key file \(path) is the wrong key: it belongs to another store.",
-      hint: "Name this store's own key file with --key-file.")
+      hint: "Use this store's own key file.", remedies: [.nameKeyFile])
   }
 
   /// Writes a catalog around pages that are synced already. Until its head is in place there is none.

@@ -120,7 +120,7 @@ struct Cleanup {
         StoreError(
           .droppedFilesRemain,
           "Files that a repair set aside remain in the store, and may hold what was erased.",
-          hint: "Delete the files that end in \(Layout.setAsideSuffix); `secstore verify` lists them."))
+          hint: "Delete the files that end in \(Layout.setAsideSuffix).", remedies: [.verify]))
     }
   }
 

@@ -74,7 +74,8 @@ extension Exchange {
           StoreError(
             .deviceRevoked,
             "Device \(revoker.id) has revoked \(revocation.identity.id), after its change set \(named).\(excess ?? "")",
-            hint: excess == nil ? "" : "`secstore audit --type sync_received` shows what they changed."))
+            hint: excess == nil ? "" : "The audit log shows what they changed.",
+            remedies: excess == nil ? [] : [.showReceivedChanges]))
       }
       return share.peers
     }
@@ -145,7 +146,7 @@ extension Exchange {
         throw StoreError(
           .changeSetRefused,
           "Device \(file.sender.id) and this one disagree on whether the share is one user's.",
-          hint: "Add the share with --user on both devices, or on neither.")
+          hint: "Limit the share to one user on both devices, or on neither.", remedies: [.limitShare])
       }
       return try merge(lines, of: file, in: share, into: replica)
     }
@@ -157,7 +158,7 @@ extension Exchange {
     guard outside > 0 else { return merged }
     let notice = StoreError(
       .outsideShare, "Device \(file.sender.id) sent changes outside what is shared, which were left out.",
-      hint: "Add the share with the same --user and --prefix on both devices.")
+      hint: "Add the share with the same user and prefix on both devices.", remedies: [.limitShare])
     try replica.transaction.log(refusal(notice, of: file.sender))
     try tell(notice, of: file.sender)
     return merged

@@ -52,7 +52,7 @@ extension Exchange {
       report.notices.append(
         StoreError(
           .noPeer, "The share \(share.name) trusts no device, so nothing was sent.",
-          hint: "Add one with `secstore sync trust \(share.name) IDENTITY`."))
+          hint: "Trust another device by its identity.", remedies: [.trustDevice(share: share.name)]))
       return nil
     }
     let isOnRemote = names(of: replica.keys.identity).contains { $0.number == share.sending.last.number }
@@ -129,7 +129,7 @@ extension Exchange {
         StoreError(
           .remoteUnavailable,
           "Older change sets remain on the remote, with whatever was erased since. \(error.message)",
-          hint: "Allow deleting there, then run `secstore sync --snapshot`."))
+          hint: "Allow deleting there, then send a snapshot.", remedies: [.sendSnapshot]))
     }
   }
 }

@@ -64,7 +64,8 @@ extension StoreError {
     StoreError(
       .changeSetMissing, "Change set \(number) of device \(sender.id) is missing from the remote.",
       hint:
-        "If it is still on its way, sync again later. Otherwise run `secstore sync --snapshot` on that device."
+        "If it is still on its way, sync again later. Otherwise send a snapshot from that device.",
+      remedies: [.sendSnapshot]
     )
   }
 }

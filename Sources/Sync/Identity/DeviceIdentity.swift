@@ -26,7 +26,7 @@ public struct DeviceIdentity: Hashable, Sendable, Codable, CustomStringConvertib
     else {
       throw StoreError(
         .invalidArgument, "That is not a device's identity, or it is mistyped or cut short.",
-        hint: "Give the whole line, secstore1…, that `secstore sync id` prints on that device.")
+        hint: "Give that device's whole identity, which starts with secstore1.", remedies: [.showIdentity])
     }
   }
 

@@ -8,7 +8,7 @@ struct FolderRemote: Remote {
     guard let folder = try Directory.ifPresent(path, on: system) else {
       throw StoreError(
         .remoteUnavailable, "The remote folder \(path) is not there.",
-        hint: "Plug in or mount its drive, or name its new place with `secstore sync move`.")
+        hint: "Plug in or mount its drive, or move the share to its new place.", remedies: [.moveShare])
     }
     self.folder = folder
   }

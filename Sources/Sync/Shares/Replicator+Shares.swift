@@ -28,7 +28,7 @@ extension Replicator {
         guard replica.roster.shares[name] == nil else {
           throw StoreError(
             .alreadyExists, "There is a share \"\(name)\" already.",
-            hint: "Choose another name, or give it another remote with `secstore sync move`.")
+            hint: "Choose another name, or give that share another remote.", remedies: [.moveShare])
         }
         try location.prepare(for: syncStore)
         replica.roster.shares[name] = Share(name: name, remote: location.text, coverage: coverage)
@@ -68,7 +68,7 @@ extension Replicator {
       guard !share.hasRevoked(device) else {
         throw StoreError(
           .deviceRevoked, "Device \(device.id) is revoked, and cannot be trusted again.",
-          hint: "Give it a new identity with `secstore sync id --new`, and trust that.")
+          hint: "Give it a new identity, and trust that.", remedies: [.renewIdentity])
       }
       guard share.peer(device) == nil else { return }
       replica.roster.shares[share.name]?.peers.append(Peer(identity: device))
@@ -102,7 +102,7 @@ extension Replicator {
         guard device != replica.keys.identity else {
           throw StoreError(
             .invalidArgument, "That is this device's own identity.",
-            hint: "Give the line that `secstore sync id` prints on the other device.")
+            hint: "Give the identity of the other device.", remedies: [.showIdentity])
         }
         try body(replica, share)
         let changed = replica.roster.shares[name]

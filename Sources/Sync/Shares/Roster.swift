@@ -15,7 +15,8 @@ struct Roster: Codable, Equatable, Sendable {
     let known = sortedShares.map(\.name).joined(separator: ", ")
     throw StoreError(
       .shareNotFound, "There is no share \"\(name.printable)\".",
-      hint: known.isEmpty ? "Add one with `secstore sync add`." : "This store has: \(known).")
+      hint: known.isEmpty ? "Add a share first." : "This store has: \(known).",
+      remedies: known.isEmpty ? [.addShare] : [])
   }
 }
 

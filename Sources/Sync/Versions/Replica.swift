@@ -59,7 +59,7 @@ final class Replica {
     guard value.count <= VersionSet.maximumBytes else {
       throw StoreError(
         .limitExceeded, "The \(Keyspaces.kinds.label(of: address)) has too many conflicting versions.",
-        hint: "Choose one with `secstore sync resolve`, or erase it.", key: address.key)
+        hint: "Resolve the conflict, or erase the record.", remedies: [.resolveConflict], key: address.key)
     }
     try transaction.setValue(value, for: SyncItem.versions.key(address.catalogKey))
     try remove(SyncItem.changed.key(address.catalogKey))

@@ -64,7 +64,7 @@ extension Replicator {
         guard !kept.isEmpty, chosen != nil || version == Conflict.Version.current else {
           throw StoreError(
             .conflictNotFound, "The conflict on \"\(key)\" has no such version.",
-            hint: "`secstore sync conflicts` lists the versions.", key: key)
+            hint: "Choose one of the conflict's versions.", remedies: [.listConflicts], key: key)
         }
         let holder = try chosen ?? transaction.catalog.entity(at: address)
         try replica.resolve(address, keeping: holder.map { Bytes(try transaction.document(of: $0)) })
@@ -124,12 +124,13 @@ extension SyncTables {
     guard let first = candidates.first else {
       throw StoreError(
         .conflictNotFound, "There is no conflict on \"\(key)\".",
-        hint: "`secstore sync conflicts` lists them.", key: key)
+        hint: "Check the list of conflicts.", remedies: [.listConflicts], key: key)
     }
     // Those without an owner are listed first.
     guard candidates.count == 1 || first.owner == owner else {
       throw StoreError(
-        .invalidArgument, "Several users have a conflict on \"\(key)\".", hint: "Name one with --user.",
+        .invalidArgument, "Several users have a conflict on \"\(key)\".",
+        hint: "Say whose conflict is meant.", remedies: [.nameUser],
         key: key)
     }
     return first

@@ -52,7 +52,6 @@ extension Remedy {
     case .nameUser: "--user names the user."
     case .unlockUser: "`secstore verify` lists the damage, and `secstore user unlock` unlocks the account."
     case .eraseUser: "`secstore user erase` erases an account."
-    case .purgeUsers: "`secstore user purge` erases the accounts that are due."
 
     case .showIdentity: "`secstore sync id` prints a device's identity."
     case .renewIdentity: "`secstore sync id --new` makes a new identity."
