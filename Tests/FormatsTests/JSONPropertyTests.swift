@@ -46,7 +46,8 @@ private indirect enum Tree: Equatable {
 
   func spelled(space: String) -> Bytes {
     func joined(_ parts: [Bytes], _ open: String, _ close: String) -> Bytes {
-      Bytes((open + space).utf8) + parts.joined(separator: "\(space),\(space)".utf8) + (space + close).utf8
+      let items = Bytes(parts.joined(separator: Bytes("\(space),\(space)".utf8)))
+      return Bytes((open + space).utf8) + items + Bytes((space + close).utf8)
     }
     switch self {
     case .scalar(let text): return Bytes(text.utf8)

@@ -95,7 +95,8 @@ private func text(_ text: String?) -> Bytes {
 }
 
 private func object(_ members: KeyValuePairs<String, Bytes>) -> Bytes {
-  Bytes("{".utf8) + members.map { text($0.key) + ":".utf8 + $0.value }.joined(separator: ",".utf8) + "}".utf8
+  let pairs: [Bytes] = members.map { text($0.key) + Bytes(":".utf8) + $0.value }
+  return Bytes("{".utf8) + Bytes(pairs.joined(separator: ",".utf8)) + Bytes("}".utf8)
 }
 
 /// Writes one object piece by piece, so that no user has too many records to export.

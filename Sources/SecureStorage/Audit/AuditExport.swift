@@ -57,7 +57,8 @@ private enum Field {
   }
 
   static func list(_ opening: String, _ parts: [Bytes], _ closing: String) -> Field {
-    .literal(Bytes(opening.utf8) + parts.joined(separator: ",".utf8) + closing.utf8)
+    let items = Bytes(parts.joined(separator: Bytes(",".utf8)))
+    return .literal(Bytes(opening.utf8) + items + Bytes(closing.utf8))
   }
 }
 

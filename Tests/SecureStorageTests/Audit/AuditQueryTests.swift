@@ -87,7 +87,8 @@ import Testing
     }
     let lines = try AuditLog(other.opened()).lines(after: 1).take()
     #expect(lines.map(\.sequence) == [2, 3])
-    let document = Bytes(#"{"entries":["#.utf8) + lines.map(\.json).joined(separator: ",".utf8) + "]}".utf8
+    let entries = Bytes(lines.map(\.json).joined(separator: ",".utf8))
+    let document = Bytes(#"{"entries":["#.utf8) + entries + Bytes("]}".utf8)
     let span = "00000000000000000002 3 \(lines[0].timestamp) \(lines[1].timestamp)"
     try store.opened().database.write { transaction in
       for device in ["0a", "0b"] {
