@@ -16,12 +16,13 @@ import Testing
 
   func bytes(_ hex: String) throws -> Bytes { try #require(Bytes(hex: hex)) }
 
-  @Test func aesGCMMatchesNIST() throws {
+  @Test(arguments: Implementation.available) func aesGCMMatchesNIST(in implementation: Implementation) throws
+  {
     let cases = try Samples.cases("aes-256-gcm.json", as: CipherCase.self)
     #expect(cases.count == 750)
     #expect(cases.count { $0.plaintext == nil } == 191)
     for vector in cases {
-      let key = try SealingKey(Secret(bytes: bytes(vector.key)))
+      let key = try implementation.key(Secret(bytes: bytes(vector.key)))
       let box = try bytes(vector.nonce + vector.ciphertext + vector.tag)
       let associatedData = try bytes(vector.aad)
       #expect(key.open(box, associatedData: associatedData)?.hex == vector.plaintext, "\(vector.id)")

@@ -1,5 +1,3 @@
-import CSodium
-
 /// One generation of a store's master key. It only derives other keys, and never seals anything itself.
 package struct MasterKey: Sendable {
   package static let length: Int = 32
@@ -22,9 +20,14 @@ package struct SealingKey: Sendable {
   package static let overhead: Int = nonceLength + tagLength
 
   private let secret: Secret
+  private let choice: CipherChoice
+  private let basicCipher: any AESGCM
 
-  package init(_ secret: Secret) throws {
-    try Sodium.requireAES()
+  package init(_ secret: Secret) throws { try self.init(secret, choice: .shared) }
+
+  init(_ secret: Secret, choice: CipherChoice) throws {
+    self.choice = choice
+    basicCipher = try choice.basic()
     self.secret = try secret.requiringKeyLength()
   }
 
@@ -46,14 +49,16 @@ package struct SealingKey: Sendable {
     nonce: (UnsafeMutableRawBufferPointer) -> Void,
     fill: (UnsafeMutableRawBufferPointer) -> Void
   ) -> Bytes {
-    Bytes(unsafeUninitializedCapacity: label.count + count + Self.overhead) { buffer, filled in
+    let cipher = cipher(forByteCount: count)
+    return Bytes(unsafeUninitializedCapacity: label.count + count + Self.overhead) { buffer, filled in
       let box = UnsafeMutableRawBufferPointer(buffer).start + buffer.initialize(fromContentsOf: label)
       let text = box + Self.nonceLength
       nonce(UnsafeMutableRawBufferPointer(start: box, count: Self.nonceLength))
       fill(UnsafeMutableRawBufferPointer(start: text, count: count))
       secret.withUnsafeBytes { key in
-        _ = crypto_aead_aes256gcm_encrypt(
-          text, nil, text, UInt64(count), associatedData, UInt64(associatedData.count), nil, box, key.start)
+        cipher.encrypt(
+          UnsafeMutableRawBufferPointer(start: text, count: count), tag: text + count,
+          with: AESGCMInputs(key: key.start, nonce: box, associatedData: associatedData))
       }
       filled = label.count + count + Self.overhead
     }
@@ -87,13 +92,21 @@ package struct SealingKey: Sendable {
   }
 
   private func open(_ box: Bytes, associatedData: Bytes, into output: UnsafeMutableRawBufferPointer) -> Bool {
-    box.withUnsafeBytes { box in
-      secret.withUnsafeBytes { key in
-        crypto_aead_aes256gcm_decrypt(
-          output.start, nil, nil, box.start + Self.nonceLength, UInt64(box.count - Self.nonceLength),
-          associatedData, UInt64(associatedData.count), box.start, key.start) == 0
+    let count = box.count - Self.overhead
+    let cipher = cipher(forByteCount: count)
+    return box.withUnsafeBytes { box in
+      let text = box.start + Self.nonceLength
+      return secret.withUnsafeBytes { key in
+        cipher.decrypt(
+          UnsafeRawBufferPointer(start: text, count: count), tag: text + count,
+          with: AESGCMInputs(key: key.start, nonce: box.start, associatedData: associatedData),
+          into: output.start)
       }
     }
+  }
+
+  private func cipher(forByteCount count: Int) -> any AESGCM {
+    choice.faster(forByteCount: count) ?? basicCipher
   }
 }
 

@@ -5,7 +5,6 @@ import Foundation
 /// What every use of libsodium needs before and after it.
 enum Sodium {
   private static let started: Bool = sodium_init() >= 0
-  private static let hasAES: Bool = started && crypto_aead_aes256gcm_is_available() == 1
 
   /// Selects the fastest implementations. Hashes and random bytes work even if this fails.
   static func start() { _ = started }
@@ -13,14 +12,6 @@ enum Sodium {
   static func requireStarted() throws {
     guard started else {
       throw StoreError(.systemFailure, "libsodium could not start.", hint: "Reinstall the libsodium package.")
-    }
-  }
-
-  static func requireAES() throws {
-    guard hasAES else {
-      throw StoreError(
-        .unsupportedProcessor, "This processor has no AES instructions that libsodium can use.",
-        hint: "Use a machine with AES-NI, or have the virtual machine pass it through.")
     }
   }
 

@@ -12,12 +12,18 @@ struct CoreImageTests {
 
   init() throws { runner = try CommandRunner() }
 
-  @Test(arguments: ["lock", "close"]) func noHalfOfAKeyStaysInMemory(after call: String) throws {
+  @Test(arguments: [("lock", "libsodium"), ("close", "libsodium"), ("lock", "OpenSSL")])
+  func noHalfOfAKeyStaysInMemory(after call: String, with cipher: String) throws {
     let slot = NewSlot.passphrase(try Secret(Self.passphrase), cost: .cheapest)
     try SecureStore.create(at: runner.store, keyFile: runner.keyFile, slot: slot).close()
     try runner.write("passphrase", Self.passphrase)
+    var runner = runner
+    if cipher == "OpenSSL" { runner.environment["LD_PRELOAD"] = try buildLibraryThatHidesAES() }
     let probe = try runner.startProbe(call)
     try probe.expect("open")
+    if cipher == "OpenSSL" {
+      try runner.script("grep libcrypto /proc/$1/maps", "\(probe.id)").requireSuccess()
+    }
     var secrets = try keysOfTheStore()
     let whileOpen = try halves(of: secrets, inCoreOf: probe)
     #expect(whileOpen.isSuperset(of: ["master 1", "master 2", "record 2", "journal 2", "anchor 2"]))
@@ -27,6 +33,12 @@ struct CoreImageTests {
     // Closing has sealed a new head and new pages.
     secrets += try keysOfTheStore() + [("passphrase", Bytes(Self.passphrase.utf8))]
     #expect(try halves(of: secrets, inCoreOf: probe) == [])
+  }
+
+  private func buildLibraryThatHidesAES() throws -> String {
+    let source = Samples.repository.appending(path: "Tests/Scripts/no_aes.c").path
+    try runner.script(#"gcc -shared -fPIC -o no_aes.so "$1""#, source).requireSuccess()
+    return runner.scratch["no_aes.so"].path
   }
 
   /// Each generation's master key, and what the store's present files derive from it.
