@@ -4,9 +4,11 @@ import Foundation
 ///
 /// A copy shares the scratch directory, so `var traced = runner` can get a wrapper of its own.
 public struct CommandRunner: Sendable {
-  /// The binary that was built together with the tests.
-  public static let binary = URL(filePath: "/proc/self/exe").resolvingSymlinksInPath()
-    .deletingLastPathComponent().appending(path: "secstore")
+  /// The binary that was built together with the tests, unless `SECSTORE_BINARY` names another.
+  public static let binary =
+    ProcessInfo.processInfo.environment["SECSTORE_BINARY"].map { URL(filePath: $0) }
+    ?? URL(filePath: "/proc/self/exe").resolvingSymlinksInPath().deletingLastPathComponent()
+    .appending(path: "secstore")
 
   /// The home and working directory.
   public let scratch: Scratch
