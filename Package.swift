@@ -25,6 +25,7 @@ let package: Package = Package(
     .executableTarget(
       name: "BenchmarkDriver", dependencies: ["Primitives", "SecureStorage"], path: "Benchmarks/Driver"),
 
+    .target(name: "BareImport", dependencies: ["SecureStorage"], path: "Tests/BareImport"),
     .target(name: "TestSupport", dependencies: ["Primitives"], path: "Tests/TestSupport"),
     .target(name: "DiskSimulator", dependencies: ["Primitives", "TestSupport"], path: "Tests/DiskSimulator"),
     .target(

@@ -39,7 +39,7 @@ HEADER = """\
 // Made by scripts/generate_async.py. Do not edit: change the blocking call, and run it again.
 // Each call runs its blocking twin, which has the full description, on a thread of the library.
 
-import Foundation
+import FoundationEssentials
 """
 
 TYPE_BLOCK = re.compile(

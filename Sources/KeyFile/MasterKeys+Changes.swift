@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 extension MasterKeys {

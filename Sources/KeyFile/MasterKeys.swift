@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Primitives
 
 /// Custody of a store's master keys. Any thread may call it.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A clock for tests, which moves only when it is told to.
 ///

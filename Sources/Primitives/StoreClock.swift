@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// The source of time. Tests replace it with a ``ManualClock``, so that none has to sleep.
 public protocol StoreClock: Sendable {

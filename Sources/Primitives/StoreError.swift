@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// The one error that the library throws. It never holds a document's content or a secret.
 public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, LocalizedError {

@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 extension Date {
   /// RFC 3339 in UTC, to the millisecond. Foundation's formatters would double the command's run time.

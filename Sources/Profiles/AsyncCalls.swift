@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 // These twins are written by hand, since they must run even in a cancelled task.
 extension Session {

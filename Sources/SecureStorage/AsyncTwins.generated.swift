@@ -1,7 +1,7 @@
 // Made by scripts/generate_async.py. Do not edit: change the blocking call, and run it again.
 // Each call runs its blocking twin, which has the full description, on a thread of the library.
 
-import Foundation
+import FoundationEssentials
 
 extension RecordStore {
   /// Starts to follow the commits that change records under `prefix`, in any process. Every commit after

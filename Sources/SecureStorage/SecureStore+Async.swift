@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 // These twins are written by hand, since a cancelled task must still be able to wipe the keys.
 extension SecureStore {

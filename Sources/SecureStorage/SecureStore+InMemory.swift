@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension SecureStore {
   /// An empty store for tests, which touches no disk and is gone once it is closed. It is the same engine,

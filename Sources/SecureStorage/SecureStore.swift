@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// An encrypted store of JSON records, one sealed file each.
 ///

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// How a store is opened. The defaults suit most programs.
 public struct StoreOptions: Sendable {

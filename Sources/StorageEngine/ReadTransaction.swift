@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Something to read entities from: a read transaction, a write transaction, or a catalog being rebuilt.

@@ -1,7 +1,7 @@
 // Made by scripts/generate_async.py. Do not edit: change the blocking call, and run it again.
 // Each call runs its blocking twin, which has the full description, on a thread of the library.
 
-import Foundation
+import FoundationEssentials
 
 extension Replicator {
   /// Starts sharing the whole store or, with `user` or `prefix`, only those records. Nothing is sent until a

@@ -1,5 +1,3 @@
-import Foundation
-
 /// Keeps a store, or a part of it, level with other devices' stores, through a remote that can read none of it.
 ///
 /// ```swift

@@ -1,5 +1,3 @@
-import Foundation
-
 /// An unlocked store, as this module reads and writes it.
 struct SyncStore {
   let opened: OpenStore

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// The age v1 file format (age-encryption.org/v1), with its scrypt and X25519 recipients.

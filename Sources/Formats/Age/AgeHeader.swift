@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// The text at the start of an age file: the file key, wrapped once for each recipient, and a MAC.

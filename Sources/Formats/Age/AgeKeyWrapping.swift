@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 extension Age.Audience {

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// A read-only view of JSON. Nothing is parsed until it is asked for, and parts share the whole's bytes.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Makes a record's key from its fields, as in `{resourceType}/{id}`. `{{` and `}}` stand for braces.
@@ -25,7 +24,7 @@ package struct KeyTemplate: Sendable {
     while let byte = rest.popFirst() {
       if byte == open && rest.first != open {
         guard let end = rest.firstIndex(of: close), !rest[..<end].contains(open) else { throw malformed }
-        let name = String(decoding: rest[..<end], as: UTF8.self).trimmingCharacters(in: .whitespaces)
+        let name = String(decoding: rest[..<end], as: UTF8.self).trimmed(where: \.isSpace)
         guard !name.isEmpty else { throw malformed }
         fields.append(Field(name: name, path: name.contains(".") ? JSONPath(name) : nil))
         rest = rest[(end + 1)...]

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Where a table's header is, and how its cells are separated. The header is the first row that names
@@ -33,10 +32,8 @@ struct TableLayout {
   }
 
   static func name(_ cell: Bytes) -> String {
-    String(decoding: cell, as: UTF8.self).trimmingCharacters(in: ignoredAroundNames)
+    String(decoding: cell, as: UTF8.self).trimmed { $0.isSpaceOrNewline || $0 == "\u{FEFF}" }
   }
-
-  private static let ignoredAroundNames: CharacterSet = .whitespacesAndNewlines.union(["\u{FEFF}"])
 
   private static func find(
     in sample: UnsafeRawBufferPointer, from first: Int, isWhole: Bool, separator: UInt8,

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Turns the rows of a table into JSON objects whose members are the cells, all as text.

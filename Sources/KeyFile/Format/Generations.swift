@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// One generation of a store's master key. Each rotation adds the next.

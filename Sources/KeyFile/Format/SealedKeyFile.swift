@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// A key file as it lies on disk: parsed, but not opened. `docs/key-file-format.md` gives the layout.

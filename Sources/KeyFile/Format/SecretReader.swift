@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// Reads big-endian fields from guarded memory. Running past the end throws; it never traps.

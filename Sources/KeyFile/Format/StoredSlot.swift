@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// A slot, with what its method needs to get the private half back.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// The presence check of fprintd, for the fingers that the current Unix user has enrolled.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// A check that the right person is at the machine, such as a fingerprint. Its calls may block.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// An embedder's own guard for a slot, such as a key management service or a smart card.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// One way into a key file. Any one slot opens the store.
 public struct Slot: Sendable, Hashable, Identifiable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// One attempt to get at slots. It remembers the answers, so that no slot asks again.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Seals the wrapping key to this machine's TPM. The TPM itself checks the PIN, and counts wrong ones.

@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 /// The key file's place on disk, with symbolic links resolved. Reading it takes no lock, since a change

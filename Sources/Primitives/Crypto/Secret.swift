@@ -1,5 +1,5 @@
 import CSodium
-import Foundation
+import FoundationEssentials
 
 /// A passphrase, password or key in guarded memory. It cannot be printed or encoded, and it is wiped
 /// when the last reference to it goes.

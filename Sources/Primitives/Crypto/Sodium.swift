@@ -1,6 +1,6 @@
 import CLinux
 import CSodium
-import Foundation
+import FoundationEssentials
 
 /// What every use of libsodium needs before and after it.
 enum Sodium {

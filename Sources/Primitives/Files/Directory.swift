@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 
 /// An open directory. Files are named relative to it, so it may be moved while in use.
 package final class Directory: Sendable {

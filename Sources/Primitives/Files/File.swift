@@ -1,5 +1,3 @@
-import Foundation
-
 /// An open file, closed when the last reference goes.
 package final class File: Sendable {
   package let directory: Directory

@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// The files and directories of a `MemoryFileSystem`, as a value.
 package struct FileTree: Sendable {

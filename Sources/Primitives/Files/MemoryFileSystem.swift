@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// A file system in this process's memory. It has no symbolic links, and keeps permissions without
 /// enforcing them.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension String {
   /// Of an absolute path. The root is its own parent.

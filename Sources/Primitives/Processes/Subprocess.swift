@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 extension StoreError.Code {
   /// A system tool that the work needs is not installed.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The document of a `user` entity. It is the same on every device, so a login never rewrites it.
 struct Account: Codable, Equatable, Sendable {

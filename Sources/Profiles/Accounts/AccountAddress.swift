@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Where this module stores things. Everything is an entity, so it outlives a rotation or a rebuilt catalog;
 /// `user` and `setting` entities also go into backups.

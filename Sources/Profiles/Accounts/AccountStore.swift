@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// An unlocked store, as this module reads and writes it.
 struct AccountStore: Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The accounts, sessions and login counts within one write transaction.
 package struct AccountTables: EntitySource {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The people of a store: their accounts, logins and sessions.
 ///

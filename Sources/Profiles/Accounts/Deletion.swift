@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Accounts {
   private static let longestRetentionDays: Int = 36_500

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Hashes emails under the store's email key. Only such a hash goes into an entity's key or the audit log.
 struct EmailHasher {

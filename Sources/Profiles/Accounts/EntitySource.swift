@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Somewhere to read this module's entities from.
 protocol EntitySource {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 // How `user` entities from another device are applied. Sync carries their documents byte for byte.
 extension AccountTables {

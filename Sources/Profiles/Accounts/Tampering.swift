@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Accounts {
   /// Lifts an account's security lock and its login delay.

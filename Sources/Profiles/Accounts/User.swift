@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// An account, without its secrets.
 public struct User: Sendable, Equatable, Identifiable {

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 extension Accounts {
   /// Writes all that is held on a user as one JSON object, in plain text: `user`, `sessions`, `records`

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Checks secrets against accounts. Three rules hold for every kind of secret:
 ///

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Accounts {
   /// Starts a session. After five failures on one email, known or not, a growing delay applies.

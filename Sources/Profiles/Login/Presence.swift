@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Accounts {
   /// Turns the presence check on for a user, who must pass it once.

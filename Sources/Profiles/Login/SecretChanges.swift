@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The document that stands for a reset code until it is used.
 private struct ResetCode: Codable {

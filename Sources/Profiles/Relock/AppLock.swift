@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Follows the one session at an app's screen, and wipes the store's keys when the app has been in the
 /// background for too long.

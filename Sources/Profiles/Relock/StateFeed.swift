@@ -1,5 +1,3 @@
-import Foundation
-
 /// A value whose changes any number of listeners hear, in order.
 final class StateFeed<Value: Equatable & Sendable>: Sendable {
   private let state: Locked<(value: Value, listeners: [AsyncStream<Value>.Continuation])>

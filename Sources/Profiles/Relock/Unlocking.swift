@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Authenticator {
   /// Throws unless the session is live and the proof is its user's. A wrong secret counts as a failed login.

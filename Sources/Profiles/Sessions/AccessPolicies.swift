@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Allows calls for as long as a session is live.
 struct SessionPolicy: AccessPolicy {

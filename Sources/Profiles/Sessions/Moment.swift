@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A point in time by both of the machine's clocks, so that setting the calendar gains nobody anything.
 struct Moment: Codable, Equatable, Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A user who has logged in, and that user's records.
 ///

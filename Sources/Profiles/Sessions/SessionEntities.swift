@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The document of a `session` entity.
 struct SessionDocument: Codable, Sendable {

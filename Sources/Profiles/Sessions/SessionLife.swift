@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Decides whether a session is live: before each call, and by timer when its time should be up.
 ///

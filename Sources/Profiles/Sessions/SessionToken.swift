@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The user's id, the session's id and 32 random bytes, in hexadecimal. The store keeps only its hash.
 struct SessionToken: Sendable {

@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// Where the token of the last login is kept.
 public struct TokenPlace: Sendable {

@@ -1,5 +1,3 @@
-import Foundation
-
 /// The rules for a registration form. Each call returns every rule that is not met; none means valid.
 public enum Validator {
   static let specialCharacters: String = "!@#$%^&*()_+-=[]{}|;:,.<>?"
@@ -54,7 +52,7 @@ public enum Validator {
     }
   }
 
-  static func trimmed(_ name: String) -> String { name.trimmingCharacters(in: .whitespacesAndNewlines) }
+  static func trimmed(_ name: String) -> String { name.trimmed() }
 
   private static func unmet(_ rules: KeyValuePairs<UserMessage, Bool>) -> [UserMessage] {
     rules.filter { !$0.value }.map(\.key)

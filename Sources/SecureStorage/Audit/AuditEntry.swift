@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// One entry of the audit log.
 public struct AuditEntry: Sendable, Equatable {

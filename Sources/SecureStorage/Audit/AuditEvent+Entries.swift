@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 extension AuditEvent: LoggedEvent {
   /// More keys are spread over several entries.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What kind of thing happened. An app adds its own: `let viewed: AuditEventType = "chart_viewed"`.
 public struct AuditEventType: RawRepresentable, ExpressibleByStringLiteral, Hashable, Sendable,

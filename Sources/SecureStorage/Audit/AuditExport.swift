@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// How entries of the audit log are written out.
 public struct AuditFormat: Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A stretch of the audit log that is known to be absent or unproven. It stays on record for good.
 public struct AuditGap: Sendable, Equatable {

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// The audit log as of one commit: its batches, and then the entries that are still in the journal.
 /// It holds their files in place for as long as it lives.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What pruning removed from the audit log.
 public struct AuditPruning: Sendable, Equatable {

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// Which entries of the audit log are wanted. An entry must meet every condition that is set.
 public struct AuditQuery: Sendable {

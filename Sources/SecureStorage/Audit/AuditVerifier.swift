@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// What checking the audit log found.
 public struct AuditVerification: Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The batches that pruning takes from the start of one device's log.
 ///

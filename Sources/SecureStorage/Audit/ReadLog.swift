@@ -1,5 +1,3 @@
-import Foundation
-
 /// The one path by which reads reach the audit log.
 ///
 /// A read is either written or noted here before its content is handed over. What is noted is written when

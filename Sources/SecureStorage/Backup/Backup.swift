@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension SecureStore {
   /// Writes one snapshot of the records, accounts, indexes and audit log as an age file, while writers go on.

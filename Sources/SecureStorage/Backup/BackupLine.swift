@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// The first line of a backup.
 struct BackupHeader {

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// Reads and checks a backup. What it gives may be relied on only once `forEachLine` has returned.
 final class BackupReader {

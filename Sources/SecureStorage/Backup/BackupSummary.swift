@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What a backup holds.
 public struct BackupSummary: Sendable, Equatable {

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// Writes entities of one snapshot as a backup: JSON Lines inside an age file.
 package final class BackupWriter {

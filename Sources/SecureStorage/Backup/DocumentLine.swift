@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// An entity as a line of a backup spells it, which is also how a change set does.
 package struct DocumentLine {

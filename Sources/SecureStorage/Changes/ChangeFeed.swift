@@ -1,5 +1,3 @@
-import Foundation
-
 /// A record that was saved or deleted.
 public struct RecordChange: Sendable, Equatable {
   /// The record's key.

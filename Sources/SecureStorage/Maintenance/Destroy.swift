@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension SecureStore {
   /// Removes a store, its key file and its anchors for good, even if the store is damaged. Returns the

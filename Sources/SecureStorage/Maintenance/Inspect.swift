@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What one sealed file is and whether it is sound. It holds none of the content.
 public struct Inspection: Sendable {

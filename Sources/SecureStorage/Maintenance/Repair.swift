@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The repairs to make. None is ever made unasked.
 public struct RepairPlan: Sendable, Equatable {

@@ -1,5 +1,3 @@
-import Foundation
-
 /// What a rotation did.
 public struct Rotation: Sendable {
   /// The generation that the store is sealed under now.

@@ -1,5 +1,3 @@
-import Foundation
-
 extension SecureStore {
   /// The ways in which the key file can be opened.
   public func slots() throws -> [Slot] {

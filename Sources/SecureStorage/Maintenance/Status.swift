@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A store's size and the state of its keys.
 public struct StoreStatus: Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// One thing that is wrong with a store.
 public struct StoreProblem: Sendable, Equatable {

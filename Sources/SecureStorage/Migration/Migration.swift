@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The one transaction in which an app brings every owner's records to a new version of its model.
 /// It is valid only inside the block that receives it.

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 extension StoreError.Code {
   /// A later version of the app has migrated the records.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Where a store and its key are, and how to open them.
 struct Location: Sendable {

@@ -1,5 +1,3 @@
-import Foundation
-
 /// A store while it is unlocked: the engine's database, and the rules that this module installs on it.
 package final class OpenStore: Sendable {
   package let database: Database

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// A condition on one field of a record, such as `Filter("address.city", .equal, "Leeds")`.
 ///

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// How a search is carried out. It changes only the speed, never the result.
 public struct QueryPlan: Sendable, Equatable {

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// Makes finding records by one field fast. It covers every owner's records, each owner's apart.
 public struct Index: Sendable, Equatable {

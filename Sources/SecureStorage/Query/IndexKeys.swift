@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Where one index's entries lie in the catalog: under its name, then the owner, the term and the
 /// record's key. An entry's value is the length of that key.

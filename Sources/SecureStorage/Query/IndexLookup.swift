@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A way to narrow a search by one index. It may yield records that do not match, never miss one that
 /// does: every record is tested against all the filters afterwards.

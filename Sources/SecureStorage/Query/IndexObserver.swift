@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// Keeps the indexes in step with the records. Every write and delete passes through it, so both change in
 /// the same commit.

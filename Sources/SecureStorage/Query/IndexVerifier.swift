@@ -1,5 +1,3 @@
-import Foundation
-
 /// Checks that the indexes hold exactly the entries that the records call for.
 struct IndexVerifier {
   static let problemKind: String = "index"

@@ -1,5 +1,3 @@
-import Foundation
-
 extension AuditEventType {
   /// An index was added.
   public static let indexAdded: Self = "index_added"

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// A value of a field as bytes that sort as the values do: a tag for its type, then its content.
 /// Filters and indexes both work on terms, which is why they cannot disagree.

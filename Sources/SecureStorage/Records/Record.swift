@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What the catalog knows of a record. Getting it reads no record's file.
 public struct RecordInfo: Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// How `Codable` values become JSON and back. By default as Foundation does, with dates in seconds since 2001.
 public struct RecordCoding: Sendable {

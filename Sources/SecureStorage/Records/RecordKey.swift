@@ -1,5 +1,3 @@
-import Foundation
-
 package enum RecordKey {
   /// The key as it is stored: checked, and in NFC. Errors do not quote a key that was refused.
   package static func normalized(_ key: String) throws -> String {

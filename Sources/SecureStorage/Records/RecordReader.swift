@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Something that records can be read from: a store, a snapshot or a transaction.
 ///

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 // These twins are written by hand, since they do more than run the blocking call on another thread. Values
 // are coded on the caller's side, so they need not be `Sendable`.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A set of records in an open store: those with no owner, one owner's, or a session's. Each call is a
 /// transaction of its own, and is safe from any task or thread.

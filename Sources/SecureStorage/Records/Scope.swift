@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Whose records a caller reaches, and how the audit log tells of it.
 package struct Scope: Sendable {

@@ -1,5 +1,3 @@
-import Foundation
-
 /// The records as they stood at one moment. It is valid only inside the block that receives it.
 public class Snapshot: RecordReader {
   package let opened: OpenStore

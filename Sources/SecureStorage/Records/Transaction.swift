@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// Changes that take effect together or not at all. It reads its own writes, and is valid only inside
 /// the block that receives it.

@@ -1,5 +1,3 @@
-import Foundation
-
 /// The second byte of a catalog key in the `syncState` space. The values are part of the format.
 package enum SyncItem: UInt8 {
   /// Where the store was when it took its identity.

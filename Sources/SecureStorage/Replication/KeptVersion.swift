@@ -1,5 +1,3 @@
-import Foundation
-
 /// Where a version that lost a conflict is kept: with the same owner, so that it goes when they do.
 package enum KeptVersion {
   /// No key holds a line feed, so an empty name gives a prefix of the original's versions alone.

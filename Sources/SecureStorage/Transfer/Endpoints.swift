@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Where an import or a restore reads from. It is opened when its turn comes, and read once, in order.
 public struct InputSource: Sendable {

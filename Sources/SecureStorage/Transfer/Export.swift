@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 extension RecordStore {
   /// Writes the records whose keys start with `prefix` as plain text that import reads back.

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// The columns of a CSV export.
 ///

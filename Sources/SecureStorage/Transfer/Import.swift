@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// The form of a file of records.
 public struct RecordFormat: Sendable, Hashable {

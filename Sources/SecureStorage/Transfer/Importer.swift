@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 /// Takes an import's records one by one: into a transaction or, for a dry run, past a snapshot.
 final class Importer {

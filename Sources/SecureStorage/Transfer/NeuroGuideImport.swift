@@ -1,5 +1,6 @@
 import Formats
-import Foundation
+import FoundationEssentials
+import Glibc
 
 extension RecordStore {
   /// Imports the `SecureStorage` directory of the NeuroGuide app as one transaction, and leaves it untouched.

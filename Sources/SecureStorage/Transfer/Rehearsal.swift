@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// What a dry run remembers in place of a transaction: 16 bytes of the hash of each key, and of each
 /// value in a unique index.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Where the batches of the audit log end.

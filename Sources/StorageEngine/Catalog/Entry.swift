@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// What the catalog knows of an entity.

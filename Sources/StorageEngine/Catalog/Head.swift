@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// The state of the store at its last checkpoint: the one file that is ever replaced.

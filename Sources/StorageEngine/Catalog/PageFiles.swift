@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Reads and writes pages, each a sealed file under a key of its own, and caches the ones in use.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// A catalog key and its value. No real value is empty, so an empty one stands for a deletion.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Finds what changed under a prefix since it last looked.

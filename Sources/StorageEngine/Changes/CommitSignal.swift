@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Primitives
 
 /// Tells a handle's change feeds that there may be something new. Every commit of every process writes

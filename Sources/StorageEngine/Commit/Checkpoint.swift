@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 extension JournalWriter {

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 // A commit, from top to bottom. Each step is a function below, in the order in which it runs:

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Lets the small writes of many threads and tasks share one frame, and so one sync.

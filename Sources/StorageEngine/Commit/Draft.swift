@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// All that a commit will change, while it is being put together.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Writes a large transaction's files, unsynced, on a second thread while the first seals the next ones.

@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Primitives
 
 /// An entity's file before it is written, or as the journal keeps it.

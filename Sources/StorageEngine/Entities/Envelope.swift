@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 import Primitives
 
 /// The plain text of an entity's file: one JSON object that describes the entity and ends with its

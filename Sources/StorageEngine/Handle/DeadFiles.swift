@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// A write-once file on the disk.

@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 import Primitives
 
 /// A store's two directories, and how its files are named.

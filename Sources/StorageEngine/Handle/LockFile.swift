@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 /// What the handles on a store tell each other through the lock file. It is never synced, and a handle

@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 /// A lock that excludes both the threads of a handle and other handles, and serves them in turn.

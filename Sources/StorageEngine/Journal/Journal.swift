@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 /// The journal's file: a header block, then frames, then zeros that were written ahead of need.

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// `store.json`: the format and the store's id. Its presence is what makes a directory a store.

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Turns a store's files into a handle.

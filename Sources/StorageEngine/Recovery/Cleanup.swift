@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Removes what the store no longer needs: after an erasure or a rotation, after a transaction that died, and

@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 // Catching up with the store, and recovering it after a writer died. In order:

@@ -1,5 +1,6 @@
 import Formats
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// A change set on the remote whose cover is signed by the device that it should come from.
 struct ChangeSetFile {

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// Streams a change set into a file: room for the cover, then JSON Lines inside age.
 final class ChangeSetWriter {

@@ -1,5 +1,4 @@
 import Formats
-import Foundation
 
 extension Exchange {
   private static let maximumRounds: Int = 3

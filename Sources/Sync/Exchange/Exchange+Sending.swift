@@ -1,5 +1,3 @@
-import Foundation
-
 extension Exchange {
   /// A change set whose number is committed, and so will never be given to another.
   private struct Plan {

@@ -1,5 +1,3 @@
-import Foundation
-
 /// One sync of one share: take what the peers have sent, then send what they lack.
 ///
 /// Each change set is taken in one transaction, together with the note that it was. So a sync may be killed

@@ -1,5 +1,3 @@
-import Foundation
-
 /// A device's public keys, for checking what it signs and for encrypting to it. It holds no secret.
 public struct DeviceIdentity: Hashable, Sendable, Codable, CustomStringConvertible {
   private static let prefix: String = "secstore1"

@@ -1,5 +1,3 @@
-import Foundation
-
 extension Replica {
   /// Starts every share afresh under a new identity. Trust and revocations stay as they were.
   func startAfresh() throws {

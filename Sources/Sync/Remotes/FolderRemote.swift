@@ -1,5 +1,3 @@
-import Foundation
-
 /// A plain folder: on a stick, on a network drive, or one that another tool carries.
 struct FolderRemote: Remote {
   private let folder: Directory

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Anything that rclone reaches. Files pass through a private directory, and only as ciphertext.
 ///

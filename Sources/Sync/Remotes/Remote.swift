@@ -1,4 +1,5 @@
-import Foundation
+import FoundationEssentials
+import Glibc
 
 /// A flat list of files that anybody may read, change or withhold.
 protocol Remote {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 extension Replicator {
   /// The words that follow `secstore sync`, where a share's name does too.

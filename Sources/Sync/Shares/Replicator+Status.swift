@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// A share as this device knows it.
 public struct ShareStatus: Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// All of a store's shares, in one entity.
 struct Roster: Codable, Equatable, Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// What a share covers: the whole store, or the records of one owner, or of none, under a prefix.
 struct Coverage: Codable, Equatable, Sendable {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// Turning what was written on this device into versions. Any number of writes between two syncs make one.
 extension Replica {

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Profiles
 
 /// Bringing the store into line with versions that came from elsewhere.

@@ -1,5 +1,3 @@
-import Foundation
-
 /// This device's side of every share, for the length of one transaction.
 final class Replica {
   let syncStore: SyncStore

@@ -1,5 +1,5 @@
 import Formats
-import Foundation
+import FoundationEssentials
 
 /// Within `Conflict`, `Version` means the public type.
 private typealias Stamp = Version

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 
 /// The whole reference, as a man page and as Markdown.
 enum Manual {
@@ -62,7 +62,7 @@ enum Manual {
       case .code(let lines): return (["```"] + lines + ["```"]).joined(separator: "\n")
       case .list(let heading, let rows):
         let cells = rows.map {
-          ["`\($0.label)`", markdownText($0.text)].map { $0.replacingOccurrences(of: "|", with: "\\|") }
+          ["`\($0.label)`", markdownText($0.text)].map { $0.replacing("|", with: "\\|") }
         }
         return ([[heading, "Meaning"], ["---", "---"]] + cells).map { "| \($0.joined(separator: " | ")) |" }
           .joined(separator: "\n")

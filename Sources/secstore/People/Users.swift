@@ -1,4 +1,3 @@
-import Foundation
 import Profiles
 
 extension Command {

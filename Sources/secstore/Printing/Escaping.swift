@@ -1,5 +1,3 @@
-import Foundation
-
 extension Unicode.Scalar {
   /// Whether a terminal would act on it, or reorder the text around it, instead of showing it.
   fileprivate var steersTerminal: Bool {

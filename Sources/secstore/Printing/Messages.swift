@@ -1,4 +1,3 @@
-import Foundation
 import Primitives
 
 /// Everything that is not a result: notes, warnings, errors and progress, on stderr.

@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// Where results go: stdout or a file. Buffered, and every failure to write is thrown.

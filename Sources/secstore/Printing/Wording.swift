@@ -1,5 +1,3 @@
-import Foundation
-
 extension BinaryInteger {
   /// Such as `12,345`.
   var grouped: String {

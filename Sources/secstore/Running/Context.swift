@@ -1,4 +1,3 @@
-import Foundation
 import SecureStorage
 
 /// What one command has to work with: its arguments, the store, and the ways to the user.

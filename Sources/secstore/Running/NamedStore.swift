@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Profiles
 
 /// The store that the flags name. It is opened on first use, and stays open until the program ends.

@@ -1,4 +1,4 @@
-import Foundation
+import Glibc
 import Primitives
 
 /// Runs command lines and turns their failures into messages and exit statuses.

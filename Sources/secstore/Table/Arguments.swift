@@ -1,4 +1,4 @@
-import Foundation
+import FoundationEssentials
 import Primitives
 
 /// The operands and flags of one command line, already checked against the command's row in the table.
