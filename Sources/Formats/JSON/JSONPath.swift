@@ -2,12 +2,12 @@ import Primitives
 
 /// A dotted path such as `name.0.family`. A backslash makes the next character part of a name.
 package struct JSONPath: Sendable, Hashable {
-  fileprivate struct Step: Sendable, Hashable {
+  struct Step: Sendable, Hashable {
     let name: Bytes
     let index: Int?
   }
 
-  fileprivate let steps: [Step]
+  let steps: [Step]
 
   /// Nil if the path or one of its names is empty, or if it is deeper than a document can be.
   package init?(_ dotted: String) {
@@ -48,22 +48,41 @@ extension JSONValue {
 
   /// Whether one of those values meets the test. It stops at the first that does.
   package func containsValue(at path: JSONPath, where test: (JSONValue) throws -> Bool) rethrows -> Bool {
-    try containsValue(path, step: 0, depth: 0, test)
+    try contains(path, step: 0, depth: 0, opensLastArray: true, test)
   }
 
-  private func containsValue(_ path: JSONPath, step: Int, depth: Int, _ test: (JSONValue) throws -> Bool)
-    rethrows -> Bool
-  {
+  /// The same, but an array at the path's end is tested as a whole, so that an empty one is found too.
+  package func containsField(at path: JSONPath, where test: (JSONValue) -> Bool) -> Bool {
+    contains(path, step: 0, depth: 0, opensLastArray: false, test)
+  }
+
+  /// The field as it is spelled, or an array if it is in several elements. Nil if it is absent.
+  package func selecting(_ path: JSONPath) -> JSONValue? {
+    var found: [JSONValue] = []
+    _ = containsField(at: path) { field in
+      found.append(field)
+      return false
+    }
+    guard found.count > 1 else { return found.first }
+    let elements = found.map(\.bytes).joined(separator: [UInt8(ascii: ",")])
+    return JSONValue(trusted: [UInt8(ascii: "[")] + elements + [UInt8(ascii: "]")])
+  }
+
+  private func contains(
+    _ path: JSONPath, step: Int, depth: Int, opensLastArray: Bool, _ test: (JSONValue) throws -> Bool
+  ) rethrows -> Bool {
     guard depth <= JSON.maximumDepth else { return false }
     let isAtEnd = step == path.steps.count
-    guard kind == .array else {
-      if isAtEnd { return try test(self) }
-      let member = path.steps[step].name.withUnsafeBytes(member(named:))
-      return try member?.containsValue(path, step: step + 1, depth: depth + 1, test) ?? false
+    if isAtEnd, kind != .array || !opensLastArray { return try test(self) }
+    if kind == .array, isAtEnd || path.steps[step].index == nil {
+      return try containsElement {
+        try $0.contains(path, step: step, depth: depth + 1, opensLastArray: opensLastArray, test)
+      }
     }
-    guard !isAtEnd, let index = path.steps[step].index else {
-      return try containsElement { try $0.containsValue(path, step: step, depth: depth + 1, test) }
-    }
-    return try element(at: index)?.containsValue(path, step: step + 1, depth: depth + 1, test) ?? false
+    let next =
+      kind == .array
+      ? path.steps[step].index.flatMap(element(at:)) : path.steps[step].name.withUnsafeBytes(member(named:))
+    return try next?.contains(path, step: step + 1, depth: depth + 1, opensLastArray: opensLastArray, test)
+      ?? false
   }
 }

@@ -102,6 +102,21 @@ package struct JSONValue: Sendable {
     }
   }
 
+  /// Whether the content of some string, at any depth, meets the test. Members' names do not count.
+  package func containsString(where test: (Bytes) -> Bool) -> Bool {
+    withUnsafeBytes { bytes in
+      let text = RawText(bytes)
+      var end = 0
+      while let start = bytes.offset(of: 0x22, from: end) {
+        end = text.endOfString(at: start)
+        if text[text.skippingSpace(from: end)] != 0x3A, test(JSON.unescape(bytes.part(start..<end))) {
+          return true
+        }
+      }
+      return false
+    }
+  }
+
   func element(at index: Int) -> JSONValue? {
     var (position, found): (Int, JSONValue?) = (0, nil)
     _ = containsElement { element in
