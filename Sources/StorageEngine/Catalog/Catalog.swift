@@ -4,6 +4,8 @@ import Primitives
 protocol CatalogLayer: Sendable {
   func value(for key: Bytes) throws -> Bytes?
   func items(from start: Bytes) -> Cursor<Item>
+  /// Those whose keys are below `end`, highest first.
+  func items(before end: Bytes) -> Cursor<Item>
 }
 
 /// The catalog at one moment: layers of changes over the tree of pages.
@@ -24,6 +26,12 @@ package struct Catalog: Sendable {
   package func items(withPrefix prefix: Bytes, from start: Bytes = []) -> Cursor<Item> {
     changes(from: compareBytes(start, prefix) > 0 ? start : prefix)
       .prefix { $0.key.starts(with: prefix) }
+      .filter { !$0.isDeletion }
+  }
+
+  /// The items whose keys are below `end`, highest first.
+  package func items(before end: Bytes) -> Cursor<Item> {
+    Cursor.merging(layers.map { $0.items(before: end) }) { compareBytes($1.key, $0.key) }
       .filter { !$0.isDeletion }
   }
 

@@ -44,6 +44,17 @@ struct ChangeSet: CatalogLayer {
     }
   }
 
+  func items(before end: Bytes) -> Cursor<Item> {
+    var runIndex = runIndex(for: end)
+    var index = runs.isEmpty ? 0 : runs[runIndex].search(end).index
+    return Cursor {
+      while index == 0 && runIndex > 0 { (runIndex, index) = (runIndex - 1, runs[runIndex - 1].count) }
+      guard index > 0 else { return nil }
+      index -= 1
+      return runs[runIndex][index]
+    }
+  }
+
   /// The last run that starts at or before `key`, or the first run.
   private func runIndex(for key: Bytes) -> Int {
     lastRun(of: runs.count, startingAtOrBefore: key) { runs[$0] }

@@ -49,12 +49,25 @@ package struct Cursor<Element> {
     while let element = try next() { try body(element) }
   }
 
+  /// The elements of one cursor after another, each made only when it is reached.
+  package static func joining<Part>(_ parts: [Part], _ open: @escaping (Part) throws -> Cursor) -> Cursor {
+    var (rest, current): (ArraySlice<Part>, Cursor?) = (parts[...], nil)
+    return Cursor {
+      while true {
+        if let element = try current?.next() { return element }
+        guard let part = rest.popFirst() else { return nil }
+        current = try open(part)
+      }
+    }
+  }
+
   /// Merges sorted cursors. Of equal elements only the one from the earliest cursor is kept.
   package static func merging(_ cursors: [Cursor], by compare: @escaping (Element, Element) -> Int) -> Cursor
   {
-    guard let first = cursors.first else { return Cursor { nil } }
-    guard cursors.count > 1 else { return first }
-    let rest = merging(Array(cursors.dropFirst()), by: compare)
+    guard cursors.count > 1 else { return cursors.first ?? Cursor { nil } }
+    // In halves, so that an element passes few comparisons however many cursors there are.
+    let first = merging(Array(cursors[..<(cursors.count / 2)]), by: compare)
+    let rest = merging(Array(cursors[(cursors.count / 2)...]), by: compare)
     var (left, right): (Element?, Element?) = (nil, nil)
     // A side is read only when its element is needed, so that a short listing reads no page too many.
     var order = 0

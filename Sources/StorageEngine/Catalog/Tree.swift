@@ -38,6 +38,31 @@ struct Tree: CatalogLayer {
     }
   }
 
+  func items(before end: Bytes) -> Cursor<Item> {
+    // For each page from the root down, how many of its items are still to be visited.
+    var path: [(page: Page, count: Int)] = []
+    var unvisitedRoot = root
+    return Cursor {
+      while let reference = unvisitedRoot {
+        let page = try pages.page(reference)
+        let count = page.level == 0 ? page.run.search(end).index : page.childIndex(for: end)
+        path.append((page, count))
+        unvisitedRoot = page.level == 0 ? nil : page.children[count]
+      }
+      while let (page, count) = path.last {
+        guard count > 0 else {
+          path.removeLast()
+          continue
+        }
+        let child = page.level == 0 ? nil : try pages.page(page.children[count - 1], caching: false)
+        path[path.count - 1].count -= 1
+        guard let child else { return page.run[count - 1] }
+        path.append((child, child.run.count))
+      }
+      return nil
+    }
+  }
+
   /// Reads every page from the disk, in key order. Where `visit` lets a failure pass, the walk goes on
   /// without that page and those below it.
   func walk(_ visit: (PageReference, Result<Page, any Error>) throws -> Void) throws {
