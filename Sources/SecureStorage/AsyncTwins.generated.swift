@@ -4,10 +4,24 @@
 import FoundationEssentials
 
 extension RecordStore {
+  /// Changes single fields of a record in one atomic step, and returns its revision. Every other byte of
+  /// the document stays as it is, so fields that this program does not know are kept.
+  @discardableResult
+  public func changeFields(_ changes: [FieldChange], forKey key: String, ifRevision revision: UInt64? = nil)
+    async throws -> UInt64
+  {
+    try await offload { try self.changeFields(changes, forKey: key, ifRevision: revision) }
+  }
+
   /// Starts to follow the commits that change records under `prefix`, in any process. Every commit after
   /// this call returns is reported.
   public func changes(withPrefix prefix: String = "") async throws -> ChangeFeed {
     try await offload { try self.changes(withPrefix: prefix) }
+  }
+
+  /// How many records a query would return. It opens none if there is no filter, or if an index covers them.
+  public func count(_ query: Query) async throws -> Int {
+    try await offload { try self.count(query) }
   }
 
   /// How many records under `prefix` meet every filter.
@@ -19,6 +33,11 @@ extension RecordStore {
   /// index entries and journal copies. If one does not exist, nothing is erased.
   public func erase(keys: [String]) async throws {
     try await offload { try self.erase(keys: keys) }
+  }
+
+  /// How a query would be carried out. It reads no record.
+  public func explain(_ query: Query) async throws -> QueryPlan {
+    try await offload { try self.explain(query) }
   }
 
   /// How such a search would be carried out. It reads no record.
@@ -35,6 +54,11 @@ extension RecordStore {
     try await offload {
       try self.exportRecords(withPrefix: prefix, to: destination, format: format, progress: progress)
     }
+  }
+
+  /// The records that a query asks for, all from one moment.
+  public func find(_ query: Query) async throws -> QueryResults<Record> {
+    try await offload { try self.find(query) }
   }
 
   /// The records under `prefix` that meet every filter, in byte order of their keys. It uses an index if
@@ -89,6 +113,11 @@ extension RecordStore {
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) async throws -> Record? {
     try await offload { try self.record(forKey: key) }
+  }
+
+  /// Counts and measures the records that a query would return, in groups. See ``Summary``.
+  public func summarize(_ query: Query, as summary: Summary) async throws -> QueryResults<Summary.Group> {
+    try await offload { try self.summarize(query, as: summary) }
   }
 }
 

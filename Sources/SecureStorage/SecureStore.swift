@@ -29,6 +29,8 @@ public final class SecureStore: RecordStore {
   private let phase: Locked<Phase>
   /// The newest schema version that the app has migrated to, which outlasts locking.
   let knownSchema: Locked<Int?> = Locked(nil)
+  /// Wakes the live queries that wait for the store to be unlocked or closed.
+  private let phaseWaiters: Locked<[UUID: AsyncStream<Void>.Continuation]> = Locked([:])
   /// Keeps locking, unlocking and closing in order.
   private let lifecycle: Lock = Lock()
 
@@ -131,12 +133,26 @@ public final class SecureStore: RecordStore {
       }
       let result = try check(opened)
       if !locksAgain { phase.withLock { $0 = .open(opened) } }
+      wakePhaseWaiters()
       return result
     }
   }
 
   /// Whether `lock()` has wiped the keys.
   public var isLocked: Bool { phase.withLock { if case .locked = $0 { true } else { false } } }
+
+  var isClosed: Bool { phase.withLock { if case .closed = $0 { true } else { false } } }
+
+  /// Returns once the store is unlocked or closed, or the task is cancelled.
+  func waitWhileLocked() async {
+    let (id, (changes, waker)) = (UUID(), AsyncStream.makeStream(of: Void.self))
+    phaseWaiters.withLock { $0[id] = waker }
+    defer { phaseWaiters.withLock { $0[id] = nil } }
+    waker.yield()
+    for await _ in changes where !isLocked { return }
+  }
+
+  private func wakePhaseWaiters() { for waker in phaseWaiters.withLock({ $0 }).values { waker.yield() } }
 
   /// The records that have no owner.
   public var access: StoreAccess { access(owner: nil) }
@@ -167,6 +183,7 @@ public final class SecureStore: RecordStore {
       let opened = try? opened()
       if case .closed = next { try opened?.database.requireNoOpenWrite() }
       phase.withLock { if case .closed = $0 {} else { $0 = next } }
+      wakePhaseWaiters()
       try opened?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
     }
   }

@@ -8,7 +8,7 @@ import SecureStorage
 package struct FuzzTarget: Sendable {
   package struct Violation: Error {}
 
-  package static let all: [FuzzTarget] = [json, keyFile, frame, page]
+  package static let all: [FuzzTarget] = [json, keyFile, frame, page, expression]
 
   package let name: String
   package let seeds: @Sendable () throws -> [Bytes]

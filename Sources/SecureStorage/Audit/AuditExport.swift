@@ -36,7 +36,7 @@ extension SecureStore {
   }
 }
 
-private enum Field {
+private enum AuditField {
   case text(String?)
   case literal(Bytes)
 
@@ -55,7 +55,7 @@ private enum Field {
     return bytes
   }
 
-  static func list(_ opening: String, _ parts: [Bytes], _ closing: String) -> Field {
+  static func list(_ opening: String, _ parts: [Bytes], _ closing: String) -> AuditField {
     let items = Bytes(parts.joined(separator: Bytes(",".utf8)))
     return .literal(Bytes(opening.utf8) + items + Bytes(closing.utf8))
   }
@@ -66,12 +66,14 @@ extension AuditEntry {
     "sequence", "id", "timestamp", "eventType", "userId", "actor", "deviceId", "keys", "details", "flagged",
   ]
 
-  fileprivate var fields: [Field] {
-    let members: [Bytes] = details.sorted(by: <).map { Field.quoted($0) + ":".utf8 + Field.quoted($1) }
+  fileprivate var fields: [AuditField] {
+    let members: [Bytes] = details.sorted(by: <).map {
+      AuditField.quoted($0) + ":".utf8 + AuditField.quoted($1)
+    }
     return [
       .literal(Bytes(String(sequence).utf8)), .text(id.text), .text(timestamp.timestamp),
       .text(type.rawValue), .text(userID?.text), .text(actor), .text(deviceID.text),
-      .list("[", keys.map(Field.quoted), "]"), .list("{", members, "}"),
+      .list("[", keys.map(AuditField.quoted), "]"), .list("{", members, "}"),
       .literal(Bytes(String(isFlagged).utf8)),
     ]
   }

@@ -90,6 +90,9 @@ public final class ChangeFeed: AsyncSequence, Sendable {
   /// Whether there will be no more commits, because the store was closed or the feed has thrown.
   public var hasEnded: Bool { following.withLock { $0 == nil } }
 
+  /// Passes over the commits so far.
+  func skipToLatest() throws { while try look() != nil { try Cancellation.check() } }
+
   private func listen(_ wake: @escaping @Sendable () -> Void) throws -> CommitListener? {
     try following.withLock { $0?.opened }.map { try $0.database.observeCommits(wake) }
   }

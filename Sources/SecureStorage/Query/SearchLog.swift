@@ -10,10 +10,10 @@ enum SearchLog {
   /// Leaves room for the rest of an entry, even if every byte must be escaped.
   private static let fieldBytes: Int = 8 << 10
 
-  static func details(prefix: String, fields: [String]) -> [String: String] {
-    let list = Set(fields).sorted().joined(separator: ", ").utf8
+  static func details(of query: PreparedQuery) -> [String: String] {
+    let list = query.fields.names.sorted().joined(separator: ", ").utf8
     let shown = String(decoding: list.prefix(fieldBytes), as: UTF8.self)
-    return ["prefix": prefix, "fields": list.count > fieldBytes ? shown + "…" : shown]
+    return ["prefix": query.prefix, "fields": list.count > fieldBytes ? shown + "…" : shown]
   }
 
   /// The prefix that an entry's search covered; nil for an entry that is no search.

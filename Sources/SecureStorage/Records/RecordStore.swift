@@ -22,7 +22,7 @@ public struct StoreAccess: RecordStore {
 
   /// Every call on records goes through here, so that a session can refuse it or hear of damage.
   package func perform<Result>(_ call: (OpenStore) throws -> Result) throws -> Result {
-    try scope.policy?.admit(isActivity: true)
+    try scope.policy?.admit(isActivity: scope.countsAsActivity)
     do { return try call(store.opened()) } catch let error as StoreError where error.code == .recordDamaged {
       throw report(error)
     }

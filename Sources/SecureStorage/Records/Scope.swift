@@ -18,6 +18,8 @@ package struct Scope: Sendable {
   package var sharedPrefixes: [String] = []
   /// Nil where every call is allowed.
   package var policy: (any AccessPolicy)?
+  /// False for calls that no person makes, which must not keep a session alive.
+  package var countsAsActivity: Bool = true
 
   package init(owner: UUID?, readLogging: ReadLogging) {
     self.owner = owner
@@ -29,9 +31,14 @@ package struct Scope: Sendable {
     self.init(owner: owner, readLogging: options.logsReads ? .immediate : .never)
   }
 
-  package func address(of key: String) throws -> Address {
-    let key = try RecordKey.normalized(key)
-    return Address(.record, owner: isShared(key) ? nil : owner, key: key)
+  /// Those whose records it may reach.
+  var owners: [UUID?] { owner == nil || sharedPrefixes.isEmpty ? [owner] : [owner, nil] }
+
+  package func address(of key: String) throws -> Address { storedAddress(of: try RecordKey.normalized(key)) }
+
+  /// For a key that is spelled as the store has it.
+  func storedAddress(of key: String) -> Address {
+    Address(.record, owner: isShared(key) ? nil : owner, key: key)
   }
 
   /// As `address(of:)`, but a record that was stored by older Unicode tables is found under its spelling.

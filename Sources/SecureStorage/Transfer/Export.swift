@@ -40,10 +40,14 @@ extension RecordStore {
 extension Bytes {
   /// `{"key":…,"value":…}` and a line end.
   package mutating func append(exportLineOf record: Record) {
+    append(exportLineOf: record.json, key: record.key)
+  }
+
+  package mutating func append(exportLineOf json: Data, key: String) {
     append(text: #"{"key":"#)
-    append(jsonString: record.key)
+    append(jsonString: key)
     append(text: #","value":"#)
-    record.json.withUnsafeBytes { append(oneLineJSON: $0) }
+    json.withUnsafeBytes { append(oneLineJSON: $0) }
     append(text: "}\n")
   }
 }

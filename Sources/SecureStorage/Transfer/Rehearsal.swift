@@ -25,9 +25,9 @@ struct Rehearsal {
     let earlier = latest.updateValue(count, forKey: Self.digest(address.catalogKey))
     if let earlier { superseded.insert(earlier) }
     for index in indexes.sound where index.definition.isUnique && index.covers(address.key) {
-      try index.terms(in: JSONValue(trusted: document)).forEach { term in
-        guard index.mustBeUnique(term) else { return }
-        let prefix = index.keys.prefix(owner: address.owner, term: term)
+      try index.entries(of: JSONValue(trusted: document)).forEach { entry in
+        guard index.mustBeUnique(entry) else { return }
+        let prefix = index.keys.prefix(owner: address.owner, entry: entry)
         let claim = claims.updateValue(count, forKey: Self.digest(prefix))
         let holders = try catalog.items(withPrefix: prefix).take().map(index.keys.record(of:))
         // As in a save, a value that the record has already is not checked again.

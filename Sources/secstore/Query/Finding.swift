@@ -2,52 +2,110 @@ import SecureStorage
 
 extension Command {
   static let find: Command = Command(
-    name: "find", operands: "[PREFIX]", summary: "Print the records whose fields meet every condition",
+    name: "find", operands: "[PREFIX]", summary: "Search, sort, count and summarize records",
     details: """
-      A condition is a dotted field, one of = != < <= > >=, and a value. At an array a number picks one element, \
-      and otherwise any element may match. Numbers compare as numbers, also where a text spells one; a value in \
-      double quotes is only a text. != also holds where the field is absent.
+      A record must meet every --where and --filter; without any, every record does. A condition is a dotted field, \
+      one of = != < <= > >=, and a value. At an array a number picks one element, and otherwise any element may \
+      match. Numbers compare as numbers, also where a text spells one, and ISO 8601 dates as dates: =2024-03-10 is \
+      that whole day. A value in double quotes is only a text. != also holds where the field is absent.
 
-      It prints as export does, in byte order of the keys, and logs the keys that it prints. It uses an index on \
-      one of the fields if PREFIX starts with that index's prefix, and otherwise reads every record under PREFIX.
+      An expression joins conditions with and, or, not and parentheses. It also has FIELD in (VALUE, ...), FIELD \
+      exists, FIELD[EXPR] for one element of an array, and mentions TEXT for a whole id in the key or any text. \
+      FIELD contains TEXT, FIELD like TEXT (with % for any run of characters) and FIELD matches WORDS ignore case \
+      and accents.
+
+      Ties sort by key, and records without the field come last. For the next page give the last key to --after. \
+      With --json a summary has group, count, and sum, avg, min or max. A note on stderr says when a field is in no \
+      record, or its values are not of the kind asked for.
+
+      It prints as export does, and logs the prefix, the fields and the keys that it prints. It uses the index that \
+      narrows the search most, among those whose prefix PREFIX starts with, and otherwise reads every record.
       """,
-    flags: [.condition, .count, .explain, .findLimit] + Flag.owner,
+    flags: Flag.choosing + [.sort, .findLimit, .findAfter] + Flag.recordLayout + [.count] + Flag.summarizing
+      + [.explain] + Flag.owner,
     examples: [
       "secstore find Patient/ --where address.city=Leeds --where 'birthDate<1960-01-01'",
       "secstore find Observation/ --where 'valueQuantity.value>=140' --count",
+      "secstore find Patient/ --filter 'name.family like munoz' --fields name.family,birthDate --format table",
+      "secstore find Observation/ --sort effectiveDateTime:desc --limit 50 --keys",
+      "secstore find Observation/ --group effectiveDateTime:month --avg valueQuantity.value",
     ]
   ) { context in
     let arguments = context.arguments
-    try arguments.requireAtMostOne(of: .count, .findLimit)
-    let (prefix, filters) = (arguments[0], try arguments.values(.condition).map(Filter.init(parsing:)))
-    let limit: Int? = try arguments.number(.findLimit)
-    if filters.isEmpty && prefix.contains(where: "=<>".contains) {
+    var query = try arguments.query(prefix: arguments[0])
+    query.order = arguments.values(.sort).map(Query.Order.init(argument:))
+    query.limit = try arguments.number(.findLimit)
+    let summary = arguments.summary() ?? (arguments.has(.count) ? Summary() : nil)
+    try arguments.refuseWhatASummaryIgnores()
+    let printer = try RecordPrinter(context)
+    query.shownFields = printer.fields
+    if query.filters.isEmpty && query.prefix.contains(where: "=<>".contains) {
       context.messages.note("That is taken as a prefix of keys. A condition goes after --where.")
     }
     try context.records().snapshot { snapshot in
       if arguments.has(.explain) {
-        let index = try snapshot.explain(withPrefix: prefix, where: filters).index
         return try context.print(
-          ["plan": index == nil ? "scan" : "index", "index": index?.name],
-          text: index.map { "index \($0.name) on \($0.field)" } ?? "scan of every record under the prefix")
+          summary.map { try snapshot.explain(query, as: $0) } ?? snapshot.explain(query))
       }
-      if arguments.has(.count) {
-        let count = try snapshot.count(withPrefix: prefix, where: filters)
-        return try context.print(["count": count], text: String(count))
+      if let summary {
+        let groups = try snapshot.summarize(query, as: summary)
+        try context.print(groups.values, of: summary)
+        return try context.show(groups.notes)
       }
-      try snapshot.forEachRecord(withPrefix: prefix, where: filters, limit: limit) { record in
-        var line = Bytes()
-        line.append(exportLineOf: record)
-        try context.output.document(line)
+      query.cursor = try arguments.value(.findAfter).map {
+        try snapshot.cursor(for: query, after: $0, isHandedOver: false)
+      }
+      try context.show(printer.print(query, in: snapshot))
+    }
+  }
+}
+
+extension Arguments {
+  fileprivate func refuseWhatASummaryIgnores() throws {
+    for summarizing in [.count] + Flag.summarizing {
+      for other in [.findLimit, .findAfter, .sort] + Flag.recordLayout
+      where other.name != Flag.findFormat.name {
+        try requireAtMostOne(of: summarizing, other)
       }
     }
   }
 }
 
+extension Context {
+  fileprivate func print(_ plan: QueryPlan) throws {
+    let fields: JSONFields = [
+      "plan": plan.index == nil ? "scan" : "index", "index": plan.index?.name,
+      "indexes": plan.indexes.map(\.name),
+      "covered": plan.isCovered, "sorted": plan.isSortedByIndex,
+    ]
+    try print(fields, text: plan.description)
+    try output.flush()
+    if plan.isCovered { messages.note("The index decides which records match.") }
+    if plan.isSortedByIndex { messages.note("The index gives the order.") }
+  }
+}
+
+extension Query.Order {
+  fileprivate init(argument: String) {
+    let (field, suffix) = argument.splittingSuffix(oneOf: ["asc", "desc"])
+    self = suffix == "desc" ? .descending(field) : .ascending(field)
+  }
+}
+
+extension String {
+  /// Takes off a colon and one of the words. Any other colon is part of the field's name.
+  func splittingSuffix(oneOf words: [String]) -> (field: String, suffix: String?) {
+    guard let word = words.first(where: { lowercased().hasSuffix(":" + $0) }) else { return (self, nil) }
+    return (String(dropLast(word.count + 1)), word)
+  }
+}
+
 extension Flag {
-  fileprivate static let condition: Flag = Flag(
-    "--where", value: "CONDITION", "Such as 'age>=18'. Quote it for the shell", isRepeatable: true)
-  fileprivate static let count: Flag = Flag("--count", "Print only how many match")
-  fileprivate static let explain: Flag = Flag("--explain", "Print only which index is used, if any")
+  fileprivate static let sort: Flag = Flag(
+    "--sort", value: "FIELD[:desc]", "Sort by this field, lowest first unless :desc", isRepeatable: true)
   fileprivate static let findLimit: Flag = Flag("--limit", value: "N", "Print at most this many")
+  fileprivate static let findAfter: Flag = Flag(
+    "--after", value: "KEY", "Go on behind this record, as it is now")
+  static let count: Flag = Flag("--count", "Print only how many match")
+  fileprivate static let explain: Flag = Flag("--explain", "Print only which index is used, if any")
 }

@@ -4,7 +4,7 @@ enum CommandTable {
     Subject(
       title: "Records",
       commands: [
-        .initialize, .put, .get, .rm, .erase, .ls, .edit,
+        .initialize, .put, .get, .rm, .erase, .ls, .edit, .set,
       ]),
 
     Subject(title: "Finding", commands: [.find, .indexAdd, .indexList, .indexRemove]),

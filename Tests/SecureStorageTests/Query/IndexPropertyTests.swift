@@ -70,7 +70,7 @@ import Testing
   }
 }
 
-private final class Dice {
+final class Dice {
   private var random: SeededGenerator
 
   init(seed: UInt64) { random = SeededGenerator(seed: seed) }

@@ -26,7 +26,8 @@ extension SecureStore {
       }
       try opened.indexes.add(index, in: transaction)
       let details = [
-        "name": definition.name, "prefix": definition.prefix, "field": definition.field,
+        "name": definition.name, "prefix": definition.prefix,
+        "field": definition.fields.joined(separator: ", "),
         "unique": String(definition.isUnique),
       ]
       try transaction.log(AuditEvent(.indexAdded, details: details))

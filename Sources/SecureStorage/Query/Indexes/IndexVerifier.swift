@@ -13,7 +13,7 @@ struct IndexVerifier {
     for (name, error) in indexes.damaged { try requireReported(StoredIndex.address(of: name), error) }
     let known = indexes.sound.map(\.keys.prefix) + indexes.damaged.map { IndexKeys(name: $0.name).prefix }
     let orphan = try catalog.items(withPrefix: [Keyspaces.index.number])
-      .filter { entry in !known.contains { entry.key.starts(with: $0) } }.next()
+      .filter { item in !known.contains { item.key.starts(with: $0) } }.next()
     let orphans =
       orphan == nil ? [] : [problem(nil, .indexDamaged("The catalog has entries of no known index."))]
     return try indexes.sound.flatMap { try problems(of: $0, in: catalog) } + orphans
@@ -22,18 +22,18 @@ struct IndexVerifier {
   private func problems(of index: StoredIndex, in catalog: Catalog) throws -> [StoreProblem] {
     let name = index.definition.name
     var (problems, unread, due): ([StoreProblem], Set<Address>, Int) = ([], [], 0)
-    try index.forEachRecord(in: snapshot.base) { record, terms in
+    try index.forEachRecord(in: snapshot.base) { record, entries in
       let address = record.address
-      if case .failure(let error) = terms {
+      if case .failure(let error) = entries {
         try requireReported(address, error)
         return _ = unread.insert(address)
       }
       var (present, isComplete, rival): (DistinctCount, Bool, Address?) = (DistinctCount(), true, nil)
-      try terms.get().forEach { term in
-        let entry = index.keys.entry(for: term, of: address)
-        if try catalog.value(for: entry.key) == entry.value { present.add(term) } else { isComplete = false }
-        guard rival == nil, index.mustBeUnique(term) else { return }
-        rival = try index.keys.rival(of: address, for: term, in: catalog)
+      try entries.get().forEach { entry in
+        let item = index.keys.item(for: entry, of: address)
+        if try catalog.value(for: item.key) == item.value { present.add(entry) } else { isComplete = false }
+        guard rival == nil, index.mustBeUnique(entry) else { return }
+        rival = try index.keys.rival(of: address, for: entry, in: catalog)
       }
       due += present.finish()
       if !isComplete {
@@ -66,13 +66,13 @@ struct IndexVerifier {
   }
 }
 
-/// Counts different terms, in 16 bytes for each however long it is.
+/// Counts different entries, in 16 bytes for each however long it is.
 private struct DistinctCount {
   private var digests: [(Int, Int)] = []
 
-  mutating func add(_ term: Term) {
+  mutating func add(_ entry: IndexEntry) {
     var hasher = Hasher()
-    hasher.combine(term)
+    hasher.combine(entry)
     let first = hasher.finalize()
     hasher.combine(first)
     digests.append((first, hasher.finalize()))

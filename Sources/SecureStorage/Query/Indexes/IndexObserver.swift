@@ -32,23 +32,25 @@ package final class IndexObserver: WriteObserver {
     // An index whose definition is readable later would be used, and find nothing.
     if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
     for index in indexes.sound {
-      try index.forEachRecord(in: entities) { record, terms in
-        try terms.get().forEach { add(index.keys.entry(for: $0, of: record.address)) }
+      try index.forEachRecord(in: entities) { record, entries in
+        try entries.get().forEach { add(index.keys.item(for: $0, of: record.address)) }
       }
     }
   }
 
   /// The record with which a document would clash in a unique index, if it were written to `address`.
+  /// One with too many values to check is its own rival.
   package func uniqueRival(of document: Bytes, at address: Address, in transaction: WriteTransaction) throws
     -> Address?
   {
     guard address.kind == .record else { return nil }
     for index in try all(in: transaction).sound where index.definition.isUnique && index.covers(address.key) {
-      let terms = index.terms(in: JSONValue(trusted: document))
+      let entries = index.entries(of: JSONValue(trusted: document))
       var rival: Address?
-      try terms.forEach { term in
-        guard rival == nil, index.mustBeUnique(term) else { return }
-        rival = try index.keys.rival(of: address, for: term, in: transaction.catalog)
+      try entries.forEach { entry in
+        if entry.isOverflow { rival = address }
+        guard rival == nil, index.mustBeUnique(entry) else { return }
+        rival = try index.keys.rival(of: address, for: entry, in: transaction.catalog)
       }
       if let rival { return rival }
     }
@@ -73,8 +75,8 @@ package final class IndexObserver: WriteObserver {
       document.map { JSONValue(trusted: Bytes($0)) }
     )
     for index in covering {
-      let had = old == nil ? IndexTerms() : before.map(index.terms)
-      let has = after.map(index.terms) ?? IndexTerms()
+      let had = old == nil ? IndexEntries() : before.map(index.entries)
+      let has = after.map(index.entries) ?? IndexEntries()
       // A rebuilt catalog may hold a clash, which must not make its backup useless.
       if change.cause != .restore {
         try requireUnique(has, of: address, in: index, catalog: transaction.catalog)
@@ -88,28 +90,29 @@ package final class IndexObserver: WriteObserver {
     let (keys, record) = (change.keys, change.record)
     let kept = change.had?.held.intersection(change.has.held) ?? []
     if let had = change.had {
-      try had.forEach { term in
-        if !kept.contains(term) { try transaction.setValue(nil, for: keys.entry(for: term, of: record).key) }
+      try had.forEach { entry in
+        if !kept.contains(entry) { try transaction.setValue(nil, for: keys.item(for: entry, of: record).key) }
       }
     } else {
       try transaction.catalog.items(withPrefix: keys.prefix(owner: record.owner))
         .filter { IndexKeys.recordKey(of: $0).elementsEqual(record.key.utf8) }
         .each { try transaction.setValue(nil, for: $0.key) }
     }
-    try change.has.forEach { term in
-      guard !kept.contains(term) else { return }
-      let entry = keys.entry(for: term, of: record)
-      try transaction.setValue(entry.value, for: entry.key)
+    try change.has.forEach { entry in
+      guard !kept.contains(entry) else { return }
+      let item = keys.item(for: entry, of: record)
+      try transaction.setValue(item.value, for: item.key)
     }
   }
 
   /// Stores a definition, and indexes the records that are there already.
   func add(_ index: StoredIndex, in transaction: WriteTransaction) throws {
+    if index.kind != .field { try transaction.requireFormat2() }
     try transaction.write(index.document(), to: StoredIndex.address(of: index.definition.name))
-    try index.forEachRecord(in: transaction) { record, terms in
-      try requireUnique(terms.get(), of: record.address, in: index, catalog: transaction.catalog)
+    try index.forEachRecord(in: transaction) { record, entries in
+      try requireUnique(entries.get(), of: record.address, in: index, catalog: transaction.catalog)
       let change = IndexChange(
-        keys: index.keys, record: record.address, had: IndexTerms(), has: try terms.get())
+        keys: index.keys, record: record.address, had: IndexEntries(), has: try entries.get())
       try apply(change, in: transaction)
     }
   }
@@ -121,13 +124,21 @@ package final class IndexObserver: WriteObserver {
   }
 
   /// A value that the record has already is not checked again, since a rebuild may have let a clash in.
-  private func requireUnique(_ terms: IndexTerms, of record: Address, in index: StoredIndex, catalog: Catalog)
+  private func requireUnique(
+    _ entries: IndexEntries, of record: Address, in index: StoredIndex, catalog: Catalog
+  )
     throws
   {
     guard index.definition.isUnique else { return }
-    try terms.forEach { term in
-      guard index.mustBeUnique(term), let rival = try index.keys.rival(of: record, for: term, in: catalog),
-        try catalog.value(for: index.keys.entry(for: term, of: record).key) == nil
+    try entries.forEach { entry in
+      guard !entry.isOverflow else {
+        throw StoreError(
+          .limitExceeded,
+          "The record \"\(record.key)\" has more than 1,024 combinations of values in the unique index \"\(index.definition.name)\".",
+          hint: "Split its arrays over several records.", key: record.key)
+      }
+      guard index.mustBeUnique(entry), let rival = try index.keys.rival(of: record, for: entry, in: catalog),
+        try catalog.value(for: index.keys.item(for: entry, of: record).key) == nil
       else { return }
       throw StoreError.uniqueViolation(record.key, with: rival.key, in: index.definition.name)
     }
@@ -138,7 +149,7 @@ package final class IndexObserver: WriteObserver {
 private struct IndexChange {
   let keys: IndexKeys
   let record: Address
-  /// Nil where the old terms cannot be known, so that all of the owner's entries must be searched.
-  let had: IndexTerms?
-  var has: IndexTerms = IndexTerms()
+  /// Nil where the old entries cannot be known, so that all of the owner's entries must be searched.
+  let had: IndexEntries?
+  var has: IndexEntries = IndexEntries()
 }

@@ -24,7 +24,22 @@ struct Term: Hashable, Sendable {
       tag: .text, content: Bytes((isASCII ? text : text.nfc).utf8))
   }
 
+  /// From a JSON string's content, which half a surrogate pair keeps from being UTF-8.
+  static func text(_ bytes: Bytes) -> Term {
+    guard bytes.contains(where: { $0 >= 0x80 }), case let text = String(decoding: bytes, as: UTF8.self),
+      text.utf8.elementsEqual(bytes)
+    else { return Term(tag: .text, content: bytes) }
+    return .text(text)
+  }
+
   static func bool(_ value: Bool) -> Term { Term(tag: .bool, content: [value ? 1 : 0]) }
+
+  static func number(_ value: Int64) -> Term {
+    Term(tag: .number, content: sortableNumber(Bytes(String(value).utf8)) ?? [])
+  }
+
+  /// Whether it is a number, or the number that a text spells.
+  var isNumber: Bool { tag == .number || tag == .numericText }
 
   /// None for an object, and two for a text that spells a number.
   static func terms(of value: JSONValue) -> [Term] {
@@ -33,12 +48,12 @@ struct Term: Hashable, Sendable {
     case .null: return [Term(tag: .null)]
     case .bool: return [.bool(value.bool == true)]
     case .number: return sortableNumber(value.bytes).map { [Term(tag: .number, content: $0)] } ?? []
-    case .string:
-      let bytes = value.stringBytes ?? []
-      let isASCII = bytes.allSatisfy { $0 < 0x80 }
-      let text = (isASCII ? nil : value.string.map(Term.text)) ?? Term(tag: .text, content: bytes)
-      return sortableNumber(bytes).map { [text, Term(tag: .numericText, content: $0)] } ?? [text]
+    case .string: return terms(ofText: value.stringBytes ?? [])
     }
+  }
+
+  static func terms(ofText bytes: Bytes) -> [Term] {
+    sortableNumber(bytes).map { [.text(bytes), Term(tag: .numericText, content: $0)] } ?? [.text(bytes)]
   }
 
   /// A decimal number of any length, exactly: its sign, then its exponent, then its digits. Nil if the

@@ -1,0 +1,80 @@
+import Formats
+
+/// Compares a field with one or more values. `!=` is the opposite of a test for equality.
+struct ValueTest: Sendable {
+  let field: QueryField
+  let operands: [Operand]
+  let numericDates: Query.NumericDates?
+  /// For a value below, at and above an operand.
+  let accepts: (below: Bool, same: Bool, above: Bool)
+  /// The kinds of value that it is meant for. Meeting another is worth a note.
+  let wants: (number: Bool, date: Bool, null: Bool)
+
+  /// Makes a long list of values as quick as one.
+  private let equalTerms: Set<Term>
+  private let otherOperands: [Operand]
+
+  init(
+    _ field: QueryField, _ comparison: Filter.Comparison, operands: [Operand],
+    numericDates: Query.NumericDates?
+  ) {
+    self.field = field
+    self.operands = operands
+    self.numericDates = numericDates
+    let symbol = comparison.symbol
+    accepts = (symbol.hasPrefix("<"), symbol.hasSuffix("="), symbol.hasPrefix(">"))
+    let isEquality = !accepts.below && !accepts.above
+    func allAre(_ test: (Operand) -> Bool) -> Bool { !operands.isEmpty && operands.allSatisfy(test) }
+    wants = (
+      number: allAre { isEquality ? $0.equals.first?.tag == .number : $0.isNumber },
+      date: allAre { $0.date?.precision ?? .year >= .day },
+      null: isEquality && operands.contains { $0.equals.first?.tag == .null }
+    )
+    equalTerms = Set(operands.filter { isEquality && $0.date == nil }.flatMap(\.equals))
+    otherOperands = operands.filter { !isEquality || $0.date != nil }
+  }
+
+  var isEquality: Bool { !accepts.below && !accepts.above }
+
+  func holds(for subject: Subject, _ evidence: inout Evidence) -> Bool {
+    if subject.containsValue(at: field.path, where: { isAccepted($0, &evidence) }) { return true }
+    if wants.null, subject.has(field.path) == false { evidence.absentForNull |= field.bit }
+    return false
+  }
+
+  private func isAccepted(_ value: JSONValue, _ evidence: inout Evidence) -> Bool {
+    let terms = Term.terms(of: value)
+    if terms.contains(where: equalTerms.contains) { return true }
+    var isDate = false
+    for operand in otherOperands {
+      if let wanted = operand.date, let date = date(of: value, against: wanted) {
+        isDate = true
+        // A year or month lies neither before nor after its first day, but is not that day.
+        let isTooCoarse = isEquality && date.precision < min(wanted.precision, .day)
+        if !isTooCoarse, isAccepted(order: date.order(relativeTo: wanted)) { return true }
+      } else if terms.contains(where: { isAccepted($0, by: operand) }) {
+        if wants.date { evidence.noteNoDate(value, in: field) }
+        return true
+      }
+    }
+    guard value.kind != .null, !isDate else { return false }
+    if wants.date { evidence.noteNoDate(value, in: field) }
+    if wants.number, terms.last?.isNumber != true { evidence.notANumber |= field.bit }
+    return false
+  }
+
+  private func date(of value: JSONValue, against wanted: ISODate) -> ISODate? {
+    let smallest = wanted.precision == .year ? Query.NumericDates.smallestDateAgainstYear : 0
+    return value.date(orNumberAs: numericDates, atLeast: smallest)
+  }
+
+  private func isAccepted(_ term: Term, by operand: Operand) -> Bool {
+    guard let other = (isEquality ? operand.equals : operand.bounds).first(where: { $0.tag == term.tag })
+    else { return false }
+    return isAccepted(order: compareBytes(term.content, other.content))
+  }
+
+  private func isAccepted(order: Int) -> Bool {
+    order < 0 ? accepts.below : order > 0 ? accepts.above : accepts.same
+  }
+}

@@ -1,0 +1,97 @@
+import Foundation
+import SecureStorage
+import TestSupport
+import Testing
+
+@Suite struct QueryCommandTests {
+  let runner: CommandRunner
+
+  init() throws {
+    runner = try CommandRunner.withStore()
+    try runner.succeed(
+      "import", "-", "--key", "v/{id}",
+      input: """
+        {"id":"a","at":"2024-03-10T08:15:00-04:00","kg":71.50,"who":{"name":"Muñoz"},"t":1710072900}
+        {"id":"b","at":"2024-03-10T13:30:00+02:00","kg":70,"who":{"name":"=cmd"},"t":1710070200}
+        {"id":"c","at":"2024-04-01","kg":"52,3"}
+        {"id":"d"}
+        """)
+  }
+
+  @Test func sortsAndPages() throws {
+    let sorted = ["find", "--sort", "at:desc", "--keys"]
+    #expect(try runner.succeed(sorted).lines == ["v/c", "v/a", "v/b", "v/d"])
+    #expect(try runner.succeed(sorted + ["--after", "v/a", "--limit", "1"]).lines == ["v/b"])
+    #expect(try runner.run(sorted + ["--after", "v/bb"]).status == 3)
+    #expect(
+      try runner.succeed("find", "--keys", "--after", "v/bb", "--json").lines == [
+        #"{"key":"v/c"}"#, #"{"key":"v/d"}"#,
+      ])
+    #expect(
+      try runner.succeed("find", "--keys", "--where", "at=2024-03-10", "--filter", "who.name like munoz")
+        .lines == ["v/a"])
+  }
+
+  @Test func printsChosenFieldsInEachFormat() throws {
+    let find = ["find", "--limit", "3", "--fields", "kg,who.name"]
+    #expect(try runner.succeed(find).lines.first == #"{"key":"v/a","value":{"kg":71.50,"who.name":"Muñoz"}}"#)
+    #expect(
+      try runner.succeed(find + ["--format", "csv"]).text
+        == "key,kg,who.name\r\nv/a,71.50,Muñoz\r\nv/b,70,'=cmd\r\nv/c,\"52,3\",\r\n")
+    #expect(
+      try runner.succeed(find + ["--format", "table"]).lines.prefix(2) == [
+        "key  kg     who.name", "v/a  71.50  Muñoz",
+      ])
+    #expect(
+      try runner.succeed("find", "--after", "v/b", "--format", "csv").text
+        == "key,id,at,kg\r\nv/c,c,2024-04-01,\"52,3\"\r\nv/d,d,,\r\n")
+    #expect(try runner.succeed("find", "--fields", "kgs").errors.contains("\"kgs\""))
+  }
+
+  @Test func summarizesAndSaysWhatItLeftOut() throws {
+    let months = try runner.succeed("find", "--group", "at:month", "--avg", "kg", "--json")
+    #expect(
+      months.lines == [
+        #"{"group":"2024-03","count":2,"avg":70.75}"#, #"{"group":"2024-04","count":1,"avg":null}"#,
+        #"{"group":null,"count":1,"avg":null}"#,
+      ])
+    #expect(months.errors.contains("not_a_number") && !months.errors.contains("52,3"))
+    #expect(try runner.succeed("find", "--sum", "kg").text == "141.5\n")
+    #expect(try runner.succeed("find", "--where", "t=2024-03-10", "--count").errors.contains("--dates-as"))
+    #expect(
+      try runner.succeed("find", "--where", "t=2024-03-10", "--group", "t:day", "--dates-as", "unix").lines
+        == ["group       count", "2024-03-10  2"])
+    let logged = try runner.succeed("audit", "--key", "v/d", "--type", "data_accessed", "--json").jsonLines()
+    #expect(logged.map { ($0["details"] as? [String: String])?["fields"] } == ["at, kg", "kg", "t", "t"])
+  }
+
+  @Test(arguments: [
+    ["--filter", "kg >"], ["--filter", "who contains ''"], ["--group", "at", "--limit", "1"],
+    ["--keys", "--fields", "a"],
+    ["--fields", "a,,b"], ["--format", "csv", "--json"], ["--sort", ":desc"], ["--dates-as", "excel"],
+  ])
+  func badUsageExitsTwoAndPrintsNothing(arguments: [String]) throws {
+    let result = try runner.run(["find"] + arguments)
+    #expect(result.status == 2 && result.text.isEmpty)
+  }
+
+  @Test func setLeavesTheOtherBytesAlone() throws {
+    try runner.succeed("put", "k", input: #"{ "kg": 71.50, "old": 1 }"#)
+    let set = try runner.succeed(
+      "set", "k", "zip=007", "who.name=Zoë", #"n="1""#, "ok=true", "--unset", "old", "--json")
+    let document = #"{ "kg": 71.50, "zip": "007", "who": {"name":"Zoë"}, "n": "1", "ok": true }"#
+    #expect(try set.json()["changed"] as? Bool == true)
+    #expect(try runner.succeed("set", "k", "ok=true", "--json").json()["changed"] as? Bool == false)
+    for (arguments, status) in [
+      (["k", "a=1", "kg.x=1"], 2), (["k"], 2), (["k", "a"], 2), (["z", "a=1"], 3),
+      (["k", "a=1", "--if-revision", "1"], 6),
+    ] {
+      #expect(try Int(runner.run(["set"] + arguments).status) == status)
+    }
+    #expect(try runner.succeed("get", "k").lines == [document])
+  }
+}
+
+extension CommandRunner {
+  fileprivate func succeed(_ arguments: [String]) throws -> Outcome { try run(arguments).requireSuccess() }
+}
