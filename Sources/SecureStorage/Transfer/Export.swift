@@ -1,4 +1,5 @@
 import Formats
+import FoundationEssentials
 
 extension RecordStore {
   /// Writes the records whose keys start with `prefix` as plain text that import reads back.
