@@ -28,7 +28,7 @@ struct Normalizer: Sendable {
 
     var start = 0
     while start < result.count {
-      let end = result[start...].firstIndex { combiningClass($0) == 0 } ?? result.count
+      let end: Int = result[start...].firstIndex { combiningClass($0) == 0 } ?? result.count
       // The sort is stable, as the annex requires.
       if end - start > 1 { result[start..<end].sort { combiningClass($0) < combiningClass($1) } }
       start = end + 1
