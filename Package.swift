@@ -13,9 +13,10 @@ let package: Package = Package(
   targets: [
     .systemLibrary(name: "CSodium", providers: [.apt(["libsodium-dev"])]),
     .systemLibrary(name: "CCrypt", providers: [.apt(["libcrypt-dev"])]),
+    .systemLibrary(name: "CZlib"),
     .target(name: "CLinux"),
     .target(name: "Primitives", dependencies: ["CSodium", "CCrypt", "CLinux"]),
-    .target(name: "Formats", dependencies: ["Primitives"]),
+    .target(name: "Formats", dependencies: ["CZlib", "Primitives"]),
     .target(name: "KeyFile", dependencies: ["Primitives"]),
     .target(name: "StorageEngine", dependencies: ["Primitives", "Formats", "KeyFile"]),
     .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile", "StorageEngine"]),
@@ -32,7 +33,7 @@ let package: Package = Package(
       name: "PowerLossSimulation", dependencies: ["DiskSimulator", "Profiles", "SecureStorage"],
       path: "Tests/PowerLossSimulation"),
     .executableTarget(name: "CrashTest", dependencies: ["PowerLossSimulation"], path: "Tests/CrashTest"),
-    .target(name: "FuzzTargets", dependencies: ["Formats", "SecureStorage"], path: "Tests/FuzzTargets"),
+    .target(name: "FuzzTargets", dependencies: ["Formats", "SecureStorage", "TestSupport"], path: "Tests/FuzzTargets"),
     .executableTarget(name: "StoreProbe", dependencies: ["StoreTestSupport"], path: "Tests/StoreProbe"),
     .testTarget(
       name: "DurabilityTests",

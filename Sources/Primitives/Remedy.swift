@@ -37,8 +37,7 @@ package enum Remedy: Hashable, Sendable {
   case acceptAuditGaps
 
   // Import, export and backup
-  case setKeyTemplate
-  case replaceRecords
+  case importing(ImportAdvice)
   case replaceFile
   case importNeuroGuide
   case restoreBackup

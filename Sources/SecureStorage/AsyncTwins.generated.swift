@@ -81,7 +81,7 @@ extension RecordStore {
     }
   }
 
-  /// Imports JSON Lines, JSON arrays, single documents, CSV and TSV as one transaction, in bounded memory.
+  /// Imports with only the commonest of the ``ImportOptions``, which describe each.
   @discardableResult
   public func importRecords(
     from sources: [InputSource], key: String? = nil, format: RecordFormat? = nil, replacing: Bool = false,
@@ -91,6 +91,14 @@ extension RecordStore {
       try self.importRecords(
         from: sources, key: key, format: format, replacing: replacing, dryRun: dryRun, progress: progress)
     }
+  }
+
+  /// Imports JSON Lines, JSON, CSV, TSV and `.xlsx` workbooks, also through gzip.
+  @discardableResult
+  public func importRecords(
+    from sources: [InputSource], options: ImportOptions, progress: ProgressHandler? = nil
+  ) async throws -> ImportSummary {
+    try await offload { try self.importRecords(from: sources, options: options, progress: progress) }
   }
 
   /// What the catalog knows of a record, or nil if there is none.

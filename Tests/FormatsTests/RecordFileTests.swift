@@ -7,12 +7,8 @@ import Testing
 
 /// Each record of a file as `key document`.
 func records(_ source: any ByteSource, key: String?, format: RecordFile.Format? = nil) throws -> [String] {
-  let file = try RecordFile(source, name: "in", format: format, template: key.map(KeyTemplate.init))
-  var records: [String] = []
-  while let record = try file.next() {
-    records.append("\(record.key) \(String(decoding: record.document, as: UTF8.self))")
-  }
-  return records
+  let file = try ReadFile(source, key: key) { $0.format = format }
+  return zip(file.keys, file.documents).map { "\($0) \($1)" }
 }
 
 func records(_ text: String, key: String? = "{id}", format: RecordFile.Format? = nil) throws -> [String] {
@@ -129,7 +125,7 @@ struct TableRecordTests {
   @Test(arguments: [
     ("id,a\n1,2\n3\n", "line 3 of in has 1 cell"), ("id,a\n1,2,3\n", "line 2 of in has 3 cells"),
     ("id,a\n1,\"x\n2,y\n", "line 2, column 3 of in: a quote"), ("id,a\n1,\"x\"y\n", "line 2, column 6"),
-    ("id,a,a\n", "Columns 2 and 3"), ("ID,Id\n", "More than one column"), ("id,,a\n1,2,3\n", "column 2"),
+    ("ID,Id\n", "More than one column"),
     ("a,b\n1,2\n", "header names \"id\""), ("1,2,3\nid,a,b\n", "may be data"), ("id,a\n,1\n", "is empty"),
     ("id,a\n1,x\na,id\ny,2\n", "line 3 of in is the header again"),
     ("id,a\n1,x\0\0", "line 2, column 4 of in: there is a zero"),
@@ -154,10 +150,10 @@ struct TableRecordTests {
 
   @Test func saysWhatItAssumed() throws {
     let bytes = Bytes("Title\nid,a\nTotal,".utf8) + [0xE9]
-    let file = try RecordFile(MemorySource(bytes), name: "in", format: nil, template: KeyTemplate("{id}"))
-    while try file.next() != nil {}
+    let file = try ReadFile(bytes)
     #expect(file.notes.count == 3)
-    #expect(zip(file.notes, ["Windows-1252", "header at line 2", "line 3"]).allSatisfy { $0.contains($1) })
+    #expect(
+      zip(file.notes, ["Windows-1252", "header at line 2", "line 3"]).allSatisfy { $0.text.contains($1) })
   }
 
   @Test func readsRowsThatStraddleWindows() throws {

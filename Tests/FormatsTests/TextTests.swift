@@ -68,10 +68,16 @@ struct TextTests {
     #expect(failure { try TextDocument.readJSON(from: source, name: nil) }?.code == .limitExceeded)
   }
 
-  @Test(arguments: ["=1+1", "+1", "-1", "@a", "\tx", " =1", "\n=1", "＝1", "'=1", "''-"])
+  @Test(arguments: ["=1+1", "+1", "-1+1", "-1e", "'-1", "@a", "\tx", " =1", "\n=1", "＝1", "'=1", "''-"])
   func guardsFormulasReversibly(cell: String) {
     #expect(CSV.row([cell]).first { $0 != 0x22 } == 0x27)
     #expect(CSV.unguarded(Bytes("'\(cell)".utf8)) == Bytes(cell.utf8))
+  }
+
+  @Test(arguments: ["-1", "-1.25", "-1,25", "-1.5e-3"]) func aNegativeNumberStaysANumber(cell: String) {
+    #expect(!CSV.row([cell]).contains(0x27))
+    #expect(
+      CSV.unguarded(Bytes("'\(cell)".utf8)) == Bytes(cell.utf8), "Release 1 wrote it with an apostrophe")
   }
 
   @Test func quotesCellsThatNeedIt() {

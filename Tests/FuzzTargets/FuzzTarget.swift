@@ -8,9 +8,15 @@ import SecureStorage
 package struct FuzzTarget: Sendable {
   package struct Violation: Error {}
 
-  package static let all: [FuzzTarget] = [json, keyFile, frame, page, expression]
+  package static let all: [FuzzTarget] = [
+    json, keyFile, frame, page, expression, gzip, zip, sheet, typedTable, nestedJSON,
+  ]
 
   package let name: String
+  /// How many mutations of each seed the tests try. Slow parsers get fewer.
+  package var mutationCount: Int = 2000
+  /// False for a form in which a file that is cut short may still be valid.
+  package var refusesPrefixes: Bool = true
   package let seeds: @Sendable () throws -> [Bytes]
   /// False if the parser refuses the input. Throws if it accepts it and then breaks a property.
   package let accepts: @Sendable (Bytes) throws -> Bool

@@ -127,6 +127,18 @@ package struct JSONValue: Sendable {
     return found
   }
 
+  /// A copy in which each member for which `replacement` gives JSON has that value. All else stays byte for byte.
+  func replacingMembers(_ replacement: (String, JSONValue) -> Bytes?) -> JSONValue {
+    var result = Bytes()
+    var copied = range.lowerBound
+    for (name, value) in members {
+      guard let json = replacement(name, value) else { continue }
+      result += storage[copied..<value.range.lowerBound] + json
+      copied = value.range.upperBound
+    }
+    return result.isEmpty ? self : JSONValue(trusted: result + storage[copied..<range.upperBound])
+  }
+
   func member(named name: UnsafeRawBufferPointer) -> JSONValue? {
     var found: Range<Int>?
     forEachMember { spelling, value in

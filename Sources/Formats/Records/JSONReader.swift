@@ -36,7 +36,7 @@ package final class JSONReader {
     input.consume(lastLength)
     lastLength = 0
     guard try reachValue() else { return nil }
-    lastLength = try measureValue()
+    lastLength = try input.measureJSON(isWrapped: isWrapped, adjusting: blamingItsLine)
     return JSONValue(trusted: input.unread.part(0..<lastLength).withUnixLineEnds)
   }
 
@@ -52,30 +52,15 @@ package final class JSONReader {
       case (.afterElement, 0x2C):
         input.consume(1)
         guard try input.peekAfterSpace() != 0x5D else {
-          throw failure(JSONFault(cause: .lastComma, offset: 0))
+          throw input.failure(JSONFault(cause: .lastComma, offset: 0))
         }
         return true
-      case (.afterElement, _): throw failure(JSONFault(cause: .commaOrBracketExpected, offset: 0))
+      case (.afterElement, _): throw input.failure(JSONFault(cause: .commaOrBracketExpected, offset: 0))
       }
       input.consume(1)
     }
-    guard place == .topLevel else { throw failure(JSONFault(cause: .endsEarly, offset: 0)) }
+    guard place == .topLevel else { throw input.failure(JSONFault(cause: .endsEarly, offset: 0)) }
     return false
-  }
-
-  private func measureValue() throws -> Int {
-    let limit = isWrapped ? Self.maximumWrappedLength : JSON.maximumLength
-    while true {
-      var validator = JSONValidator(input.unread, isWrapped: isWrapped)
-      do {
-        try validator.value()
-        // A number that touches the end of the window may go on.
-        if validator.offset < input.unread.count || input.hasEnded { return validator.offset }
-      } catch {
-        guard error.cause == .endsEarly, !input.hasEnded else { throw failure(blamingItsLine(error)) }
-      }
-      try input.extend(limit: limit)
-    }
   }
 
   /// In JSON Lines, a line that is cut short shows only when the next record is read as its rest.
@@ -88,10 +73,26 @@ package final class JSONReader {
     guard next == text.count || (text[next] == 0x7B && text[next - 1] == 0x0A) else { return fault }
     return JSONFault(cause: .endsEarly, offset: lineEnd)
   }
+}
 
-  private func failure(_ fault: JSONFault) -> StoreError {
-    fault.reported(in: input.unread, from: input.position())
+extension TextInput {
+  /// Checks the value that the unread text starts with, reading more as needed, and returns its length.
+  func measureJSON(isWrapped: Bool = false, adjusting adjust: (JSONFault) -> JSONFault = { $0 }) throws -> Int
+  {
+    while true {
+      var validator = JSONValidator(unread, isWrapped: isWrapped)
+      do {
+        try validator.value()
+        // A number that touches the end of the window may go on.
+        if validator.offset < unread.count || hasEnded { return validator.offset }
+      } catch {
+        guard error.cause == .endsEarly, !hasEnded else { throw failure(adjust(error)) }
+      }
+      try extend(limit: isWrapped ? JSONReader.maximumWrappedLength : JSON.maximumLength)
+    }
   }
+
+  func failure(_ fault: JSONFault) -> StoreError { fault.reported(in: unread, from: position()) }
 }
 
 extension UnsafeRawBufferPointer {

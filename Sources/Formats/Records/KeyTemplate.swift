@@ -1,13 +1,34 @@
+import FoundationEssentials
 import Primitives
 
 /// Makes a record's key from its fields, as in `{resourceType}/{id}`. `{{` and `}}` stand for braces.
+///
+/// `{name?}` may be empty, `{@row}` is the record's number and `{@uuid}` is random. A field that really has
+/// such a name wins over that meaning.
 package struct KeyTemplate: Sendable {
   struct Field: Sendable {
-    let name: String
-    /// Set where the name has dots, and so may also lead into the document.
-    let path: JSONPath?
+    enum Kind: Sendable {
+      case required, optional, row, uuid
+    }
+
+    /// All that stands between the braces.
+    let spelling: String
+    let kind: Kind
+    /// The names to look for, in order of preference. One with dots may also lead into the document.
+    let names: [(text: String, path: JSONPath?)]
     /// The fixed text that follows the field.
     var suffix: Bytes = []
+
+    var isGenerated: Bool { kind == .row || kind == .uuid }
+
+    init(_ spelling: String) {
+      self.spelling = spelling
+      let isOptional = spelling.count > 1 && spelling.last == "?"
+      kind = spelling == "@row" ? .row : spelling == "@uuid" ? .uuid : isOptional ? .optional : .required
+      names = ([spelling] + (isOptional ? [String(spelling.dropLast()).trimmed()] : [])).map {
+        ($0, $0.contains(".") ? JSONPath($0) : nil)
+      }
+    }
   }
 
   private let prefix: Bytes
@@ -26,7 +47,7 @@ package struct KeyTemplate: Sendable {
         guard let end = rest.firstIndex(of: close), !rest[..<end].contains(open) else { throw malformed }
         let name = String(decoding: rest[..<end], as: UTF8.self).trimmed(where: \.isSpace)
         guard !name.isEmpty else { throw malformed }
-        fields.append(Field(name: name, path: name.contains(".") ? JSONPath(name) : nil))
+        fields.append(Field(name))
         rest = rest[(end + 1)...]
         continue
       }
@@ -38,13 +59,22 @@ package struct KeyTemplate: Sendable {
     self.fields = fields
   }
 
-  /// `value` gives the text of the field with that index.
-  func key(value: (Int) throws(RecordFault) -> Bytes) throws(RecordFault) -> String {
+  /// Whether a record gets another key each time that it is imported.
+  package var isRandom: Bool { fields.contains { $0.kind == .uuid } }
+
+  /// `value` gives the text of the field with that index, or nil if the record has no such field.
+  func key(ofRecord number: Int, value: (Int) throws(RecordFault) -> Bytes?) throws(RecordFault) -> String {
     var key = prefix
     for index in fields.indices {
-      let text = try value(index)
-      guard !text.isEmpty else { throw fault(fields[index], "is empty") }
-      key += text
+      switch (try value(index), fields[index].kind) {
+      case (let text?, let kind):
+        guard !text.isEmpty || kind == .optional else { throw blankFault(fields[index], "is empty") }
+        key += text
+      case (nil, .required): throw fault(fields[index], "is missing")
+      case (nil, .optional): break
+      case (nil, .row): key += String(number).utf8
+      case (nil, .uuid): key += UUID().text.utf8
+      }
       key += fields[index].suffix
     }
     guard let text = String(validating: key, as: UTF8.self) else {
@@ -53,53 +83,35 @@ package struct KeyTemplate: Sendable {
     return text
   }
 
-  func key(for document: JSONValue) throws(RecordFault) -> String {
-    try key { index throws(RecordFault) in
+  func key(for document: JSONValue, number: Int) throws(RecordFault) -> String {
+    try key(ofRecord: number) { index throws(RecordFault) in
       let field = fields[index]
-      var found = document[field.name]
-      if found == nil, let path = field.path {
-        let values = document.values(at: path)
-        guard values.count < 2 else { throw fault(field, "has several values") }
-        found = values.first
-      }
-      guard let found else { throw fault(field, "is missing") }
+      guard let found = try value(of: field, in: document) else { return nil }
       switch found.kind {
       case .string: return found.stringBytes ?? []
       case .number, .bool: return found.bytes
-      case .null: throw fault(field, "is null")
+      case .null where field.kind == .optional: return nil
+      case .null: throw blankFault(field, "is null")
       case .object, .array: throw fault(field, "is neither text nor a number")
       }
     }
   }
 
-  private func fault(_ field: Field, _ problem: String) -> RecordFault {
-    RecordFault(
-      "has no key: its field \"\(field.name)\" \(problem)",
-      hint: "Correct the record, or make the key from fields that every record has.",
-      remedies: [.setKeyTemplate])
-  }
-}
-
-/// What is wrong with one record of a file. The reader adds the place.
-struct RecordFault: Error {
-  /// Completes "The record at line 3 …".
-  let problem: String
-  let hint: String
-  let remedies: [Remedy]
-
-  init(_ problem: String, hint: String, remedies: [Remedy] = []) {
-    self.problem = problem
-    self.hint = hint
-    self.remedies = remedies
+  private func value(of field: Field, in document: JSONValue) throws(RecordFault) -> JSONValue? {
+    for name in field.names {
+      if let member = document[name.text] { return member }
+      guard let values = name.path.map(document.values(at:)), !values.isEmpty else { continue }
+      guard values.count == 1 else { throw fault(field, "has several values") }
+      return values[0]
+    }
+    return nil
   }
 
-  func reported(at position: TextPosition) -> StoreError {
-    StoreError(
-      .invalidRecord, "The record at \(position.lineDescription) \(problem).", hint: hint, remedies: remedies)
+  private func blankFault(_ field: Field, _ problem: String) -> RecordFault {
+    fault(field, problem, advice: fields.count > 1 ? .allowEmptyKeyPart(field: field.spelling) : .correctKey)
   }
-}
 
-extension StoreError.Code {
-  /// A record of an imported file has no key, or a table is broken or ambiguous. The message gives the line.
-  public static let invalidRecord: Self = Self("invalid_record", .input)
+  private func fault(_ field: Field, _ problem: String, advice: ImportAdvice = .correctKey) -> RecordFault {
+    RecordFault("has no key: its field \"\(field.spelling)\" \(problem)", advice: advice)
+  }
 }

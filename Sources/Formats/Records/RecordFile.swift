@@ -6,6 +6,16 @@ package struct KeyedDocument: Sendable {
   package let document: Bytes
 }
 
+/// Makes records of JSON or of a table.
+protocol RecordSource: AnyObject {
+  /// Where the last record began, such as `line 3 of notes.csv`.
+  var place: String { get }
+  var notes: [ImportNote] { get }
+
+  /// `number` is what `{@row}` stands for.
+  func next(number: Int) throws -> KeyedDocument?
+}
+
 /// The records of one file that a user imports, read one at a time.
 package final class RecordFile {
   package enum Format: Sendable {
@@ -16,94 +26,83 @@ package final class RecordFile {
     case table
   }
 
-  private enum Reader {
-    case json(JSONReader)
-    case table(TableRecords)
-  }
+  package let name: String
+  /// Nil for a workbook with nothing in it.
+  private let records: (any RecordSource)?
+  /// Nil for a workbook.
+  private let text: TextInput?
+  private let options: ReadingOptions
+  private let recordsBefore: Int
+  /// How many records have been read.
+  package private(set) var count: Int = 0
 
-  private let input: TextInput
-  private let template: KeyTemplate?
-  private let reader: Reader
-  private var isEmpty: Bool = true
-
-  /// Without a format the content decides. Without a template the file must be as export writes it.
-  package init(_ source: any ByteSource, name: String, format: Format?, template: KeyTemplate?) throws {
-    input = TextInput(source, name: name)
-    self.template = template
-    try input.fill(TableLayout.sampleLength)
-    let start = input.unread.part(0..<min(input.unread.count, TableLayout.sampleLength))
-    let isBlank = RawText(start).skippingSpace(from: 0) == start.count
-    // A key without fields names one document, whatever that holds.
-    let isOneDocument = template?.fields.isEmpty == true
-    let chosen = format ?? (isOneDocument || Self.looksLikeJSON(start) ? .json : .table)
-    if chosen == .table && !(isBlank && input.hasEnded) {
-      reader = .table(try TableRecords(input, template: template, mayBeJSON: format == nil))
+  /// `{@row}` goes on from `recordsBefore`, so that it differs between the files of one import.
+  package init(_ source: any ByteSource, name: String, options: ReadingOptions, recordsBefore: Int = 0) throws
+  {
+    self.name = name
+    self.options = options
+    self.recordsBefore = recordsBefore
+    let source = try PeekedSource(source, count: ZipArchive.signature.count)
+    if source.start == ZipArchive.signature {
+      text = nil
+      records = try SheetRows(ZipArchive(source, name: name), options: options).map {
+        try TableRecords($0, options: options)
+      }
     } else {
-      reader = .json(
-        JSONReader(input, splitsArrays: chosen == .json && !isOneDocument, isWrapped: template == nil))
+      let isCompressed = source.start.starts(with: GzipSource.signature)
+      let input = TextInput(isCompressed ? try GzipSource(source, name: name) : source, name: name)
+      text = input
+      records = try Self.records(in: input, options: options)
     }
   }
 
-  /// Where the last record began.
-  package var position: TextPosition { input.position() }
+  /// Where the last record began, such as `line 3 of notes.csv`.
+  package var place: String { records?.place ?? name }
 
   /// What was assumed or passed over so far, for the user to see.
-  package var notes: [String] {
-    var notes = input.encodingNote.map { [$0] } ?? []
-    if case .table(let table) = reader { notes += table.notes }
-    if isEmpty { notes.append("\(input.name) holds no records.") }
-    return notes
+  package var notes: [ImportNote] {
+    let general = [text?.encodingNote, count == 0 ? "\(name) holds no records." : unusedOptionNote]
+    return general.compactMap { $0.map { ImportNote($0) } } + (records?.notes ?? [])
   }
 
   package func next() throws -> KeyedDocument? {
     do {
-      let record: KeyedDocument? =
-        switch reader {
-        case .json(let json): try json.next().map(keyed)
-        case .table(let table): try table.next()
-        }
-      if record != nil { isEmpty = false }
+      let record = try records?.next(number: recordsBefore + count + 1)
+      if record != nil { count += 1 }
       return record
     } catch let fault as RecordFault {
-      throw fault.reported(at: position)
+      throw fault.reported(at: place)
     }
   }
 
-  private func keyed(_ value: JSONValue) throws -> KeyedDocument {
-    if let template { return KeyedDocument(key: try template.key(for: value), document: value.bytes) }
-    // Any further member would be lost.
-    let members = value.members
-    guard members.count == 2, let key = members.first(where: { $0.name == "key" })?.value.string,
-      let document = members.first(where: { $0.name == "value" })?.value
-    else {
-      throw RecordFault(
-        #"is not of the form {"key":"…","value":…} that export writes"#,
-        hint: "Say which fields make the key.", remedies: [.setKeyTemplate])
+  /// The files of one import may have different forms, so an option for another form is no error.
+  private var unusedOptionNote: String? {
+    if records is JSONRecords && options.columns != nil {
+      return "\(name) is JSON, so its own field names were used, not the columns that were given."
     }
-    return KeyedDocument(key: key, document: document.bytes)
+    if records is JSONRecords && options.types != nil && options.template == nil {
+      return "\(name) is an export, which has its types already, so nothing was converted."
+    }
+    if records is TableRecords && options.recordPath != nil {
+      return "\(name) is a table, so its rows were imported. A path to the records applies only to JSON."
+    }
+    return text != nil && options.sheet != nil ? "\(name) is not a workbook, so all of it was read." : nil
   }
 
-  /// A later line counts too, so that JSON with a broken start is refused as JSON.
-  private static func looksLikeJSON(_ start: UnsafeRawBufferPointer) -> Bool {
-    let text = RawText(start)
-    let first = text.skippingSpace(from: 0)
-    if first == text.count { return true }
-    if text[first] | 0x20 == 0x7B && !isTitleInBrackets(start.part(from: first)) { return true }
-    // Before the first quote, no line can be part of a quoted cell. A brace that the quote does not
-    // follow may start a cell, as in {6B29FC40-CA47}.
-    let before = start[..<(start.offset(of: 0x22) ?? 0)]
-    guard let brace = before.lastIndex(where: { !JSON.isSpace($0) }), brace > first else { return false }
-    return text[brace] == 0x7B && (text[brace - 1] == 0x0A || text[brace - 1] == 0x0D)
-  }
-
-  /// Such as `[Report]`, `[2024] Patients` or `{Draft} Patients`.
-  private static func isTitleInBrackets(_ line: UnsafeRawBufferPointer) -> Bool {
-    let text = RawText(line)
-    func isLetter(at offset: Int) -> Bool { (0x61...0x7A).contains(text[offset] | 0x20) }
-    if text[0] == 0x5B && isLetter(at: text.skippingSpace(from: 1)) { return true }
-    guard let end = line.firstIndex(where: { $0 | 0x20 == 0x7D || $0 == 0x22 || $0 == 0x0A }) else {
-      return false
+  private static func records(in input: TextInput, options: ReadingOptions) throws -> any RecordSource {
+    try input.fill(TableLayout.sampleLength)
+    let start = TextStart(input.unread.part(0..<min(input.unread.count, TableLayout.sampleLength)))
+    if let markup = start.markupLanguage {
+      throw StoreError(
+        .invalidRecord, "\(input.name) is \(markup), which cannot be imported.",
+        hint: "Convert it to JSON or CSV first, or export it from its program in one of those forms.")
     }
-    return text[end] | 0x20 == 0x7D && text[end + 1] == 0x20 && isLetter(at: end + 2)
+    // A key without fields names one document, whatever that holds.
+    let isOneDocument = options.template?.fields.isEmpty == true
+    let format = options.format ?? (isOneDocument || start.looksLikeJSON ? .json : .table)
+    if format == .table && !(start.isBlank && input.hasEnded) {
+      return try TableRecords(TextRows(input, options: options), options: options)
+    }
+    return try JSONRecords(input, splitsArrays: format == .json && !isOneDocument, options: options)
   }
 }

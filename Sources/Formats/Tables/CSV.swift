@@ -1,6 +1,6 @@
 import Primitives
 
-/// Writes CSV (RFC 4180) whose cells a spreadsheet shows as text and never runs.
+/// Writes CSV (RFC 4180) whose cells a spreadsheet never runs.
 package enum CSV {
   private static let formulaStarts: Set<Unicode.Scalar> = [
     "=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r",
@@ -21,10 +21,10 @@ package enum CSV {
 
   /// Whether import reads these names back as they are, in a header after the column `key`.
   package static func canBeColumns(_ names: [String]) -> Bool {
-    let folded = names.map(TableLayout.folded)
+    let folded = names.map(TableHeader.folded)
     return !names.isEmpty && folded != ["value"] && !folded.contains("key") && Set(names).count == names.count
       && names.count < TableLayout.maximumColumns && row(names).count < TableLayout.sampleLength / 2
-      && names.allSatisfy { !$0.isEmpty && canBeCell($0) && TableLayout.name(Bytes($0.utf8)) == $0 }
+      && names.allSatisfy { !$0.isEmpty && canBeCell($0) && TableHeader.name(Bytes($0.utf8)) == $0 }
   }
 
   /// Whether import reads the text back as it is. It makes LF of a CR, and takes a zero byte for damage.
@@ -35,7 +35,14 @@ package enum CSV {
     changingStarts(of: cell) { $0.first == apostrophe ? $0.dropFirst() : $0 }
   }
 
-  private static func guarded(_ cell: Bytes) -> Bytes { changingStarts(of: cell) { [apostrophe] + $0 } }
+  private static func guarded(_ cell: Bytes) -> Bytes {
+    isNegativeNumber(cell) ? cell : changingStarts(of: cell) { [apostrophe] + $0 }
+  }
+
+  /// Such as `-1.25` or `-1,25`. It cannot run, and with an apostrophe it would not be a number.
+  private static func isNegativeNumber(_ cell: Bytes) -> Bool {
+    cell.first == 0x2D && CellValue.isStandardNumber(cell.map { $0 == 0x2C ? 0x2E : $0 })
+  }
 
   /// Changes each part of a cell that could start a formula. A spreadsheet that expects semicolons does not
   /// see the quotes of a later cell, so for it a new cell starts after each semicolon and line break.

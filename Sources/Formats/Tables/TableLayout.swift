@@ -1,71 +1,88 @@
 import Primitives
 
-/// Where a table's header is, and how its cells are separated. The header is the first row that names
-/// every field of the key, which is what tells it from a title.
+/// How the cells of delimited text are separated, and where its rows begin.
 struct TableLayout {
   static let sampleLength: Int = 128 << 10
   static let maximumColumns: Int = 16_384
-  private static let maximumLinesAbove: Int = 50
   private static let separators: Bytes = Bytes(",;\t|".utf8)
 
   private(set) var parser: RowParser
-  /// Without the spaces around them. An unnamed column has an empty one.
-  let names: [String]
-  let headerRange: Range<Int>
-  /// The most cells that any row above the header has filled.
-  let widthAbove: Int
+  let header: TableHeader
+  /// Where the first row below the header starts.
+  let dataOffset: Int
 
-  /// Nil if no row near the start names all of `fields`.
-  static func find(in sample: UnsafeRawBufferPointer, isWhole: Bool, naming fields: [String]) -> TableLayout?
-  {
-    let declared = declaredSeparator(in: sample)
-    let candidates = (declared.map { [$0.separator] } ?? separators).compactMap { separator in
-      find(in: sample, from: declared?.length ?? 0, isWhole: isWhole, separator: separator, naming: fields)
+  /// The first rows, as one separator divides them.
+  private struct Sample {
+    let parser: RowParser
+    var rows: [[Bytes]] = []
+    var ranges: [Range<Int>] = []
+  }
+
+  /// The input must hold a sample's length, or all that there is. Nil if no header is near its start.
+  static func find(in input: TextInput, options: ReadingOptions) -> TableLayout? {
+    let declared = declaredSeparator(in: input.unread)
+    let start = declared?.length ?? 0
+    let samples = (declared.map { [$0.separator] } ?? separators).map { sample(input, from: start, at: $0) }
+    if let names = options.columns { return layout(given: names, among: samples, from: start, in: input) }
+    var layouts = samples.compactMap { sample -> TableLayout? in
+      let search = HeaderSearch(rows: sample.rows)
+      guard let index = search.headerIndex(for: options.template) else { return nil }
+      let range = sample.ranges[index]
+      var layout = TableLayout(
+        parser: sample.parser,
+        header: search.header(at: index, line: input.position(at: range.lowerBound).line),
+        dataOffset: range.upperBound)
+      layout.parser.isPadded = isPadded(
+        input.unread.part(from: range.lowerBound), separator: sample.parser.separator)
+      return layout
+    }
+    // A separator that does not occur makes one column of any text, whose first line would pass for a header.
+    let hasColumns = samples.contains { sample in sample.rows.count { $0.count > 1 } * 2 > sample.rows.count }
+    if HeaderSearch.goesByShape(options.template) && hasColumns {
+      layouts.removeAll { $0.header.names.count == 1 }
     }
     // The first of equals wins, which is the comma for a table of one column.
-    return candidates.max { $0.names.count < $1.names.count }
+    return layouts.max { $0.header.names.count < $1.header.names.count }
   }
 
-  /// Ignores letter case, spaces, hyphens and underscores.
-  static func folded(_ name: String) -> String {
-    name.lowercased().filter { !$0.isWhitespace && $0 != "_" && $0 != "-" }
-  }
-
-  static func name(_ cell: Bytes) -> String {
-    String(decoding: cell, as: UTF8.self).trimmed { $0.isSpaceOrNewline || $0 == "\u{FEFF}" }
-  }
-
-  private static func find(
-    in sample: UnsafeRawBufferPointer, from first: Int, isWhole: Bool, separator: UInt8,
-    naming fields: [String]
-  ) -> TableLayout? {
-    let parser = RowParser(separator: separator)
-    let wanted = Set(fields.map(folded))
-    var start = first
-    var widthAbove = 0
-    for _ in 0...maximumLinesAbove {
-      while start < sample.count && (sample[start] == 0x0A || sample[start] == 0x0D) { start += 1 }
-      if sample[start...].starts(with: TextEncoding.byteOrderMark) {
-        start += TextEncoding.byteOrderMark.count
+  /// Chooses the separator that gives the most rows a cell for each name.
+  private static func layout(
+    given names: [String], among samples: [Sample], from start: Int, in input: TextInput
+  )
+    -> TableLayout?
+  {
+    func fit(_ sample: Sample) -> (Int, Int, Int) {
+      let exact = sample.rows.count {
+        $0.count >= names.count && $0.dropFirst(names.count).allSatisfy(\.isBlank)
       }
-      guard start < sample.count else { break }
-      guard let row = try? parser.row(in: sample.part(from: start), isAtEnd: isWhole) else {
+      // Commas are also decimal marks and punctuation, so they are the weakest evidence.
+      return (exact, exact > 0 && sample.parser.separator != 0x2C ? 1 : 0, sample.rows.first?.count ?? 0)
+    }
+    guard let best = samples.max(by: { fit($0) < fit($1) }) else { return nil }
+    var layout = TableLayout(
+      parser: best.parser, header: HeaderSearch(rows: best.rows).header(given: names), dataOffset: start)
+    layout.parser.isPadded = isPadded(input.unread.part(from: start), separator: best.parser.separator)
+    return layout
+  }
+
+  private static func sample(_ input: TextInput, from first: Int, at separator: UInt8) -> Sample {
+    let text = input.unread
+    var sample = Sample(parser: RowParser(separator: separator))
+    var start = first
+    for _ in 0..<HeaderSearch.sampleRows {
+      while start < text.count && (text[start] == 0x0A || text[start] == 0x0D) { start += 1 }
+      if text[start...].starts(with: TextEncoding.byteOrderMark) { start += TextEncoding.byteOrderMark.count }
+      guard start < text.count else { break }
+      guard let row = try? sample.parser.row(in: text.part(from: start), isAtEnd: input.hasEnded) else {
         // A title need not follow the rules for quotes.
-        start = sample[start...].firstIndex { $0 == 0x0A || $0 == 0x0D } ?? sample.count
+        start = text[start...].firstIndex { $0 == 0x0A || $0 == 0x0D } ?? text.count
         continue
       }
-      let names = row.cells.map(name)
-      let width = names.filter { !$0.isEmpty }.count
-      if width > (wanted.isEmpty ? 1 : 0) && wanted.isSubset(of: names.map(folded)) {
-        var layout = TableLayout(
-          parser: parser, names: names, headerRange: start..<start + row.length, widthAbove: widthAbove)
-        layout.parser.isPadded = isPadded(sample.part(from: start), separator: separator)
-        return layout
-      }
-      widthAbove = max(widthAbove, width)
+      sample.rows.append(row.cells)
+      sample.ranges.append(start..<start + row.length)
       start += row.length
     }
-    return nil
+    return sample
   }
 
   /// Whether a space follows every separator outside quotes, in the header and in the row below it.

@@ -31,12 +31,29 @@ enum TextEncoding: Equatable {
   ]
 
   private static let otherFiles: [(start: Bytes, fault: TextFault)] = [
-    ([0x1F, 0x8B], TextFault(cause: "it is compressed with gzip", hint: "Pipe it through zcat.")),
+    (GzipSource.signature, compressed("gzip", tool: "zcat")),
+    ([0xFD, 0x37, 0x7A, 0x58, 0x5A, 0], compressed("xz", tool: "xzcat")),
+    ([0x28, 0xB5, 0x2F, 0xFD], compressed("zstd", tool: "zstdcat")),
+    (Bytes("BZh91AY&SY".utf8), compressed("bzip2", tool: "bzcat")),
     (
-      [0x50, 0x4B, 3, 4],
+      ZipArchive.signature,
       TextFault(cause: "it is a workbook or a zip archive", hint: "Save the sheet as CSV, or unpack it.")
     ),
-    ([0xD0, 0xCF, 0x11, 0xE0], TextFault(cause: "it is an Office file", hint: "Save the sheet as CSV.")),
+    (
+      [0x50, 0x4B, 5, 6],
+      TextFault(cause: "it is an empty zip archive", hint: "Check that this is the right file.")
+    ),
+    ([0x37, 0x7A, 0xBC, 0xAF], TextFault(cause: "it is a 7z archive", hint: "Import the files in it.")),
+    (
+      [0xD0, 0xCF, 0x11, 0xE0],
+      TextFault(
+        cause: "it is an old Office file such as .xls, or a workbook with a password",
+        hint: "Save the sheet as .xlsx without a password, or as CSV.")
+    ),
+    (
+      Bytes("SQLite format 3\0".utf8),
+      TextFault(cause: "it is an SQLite database", hint: "Export its tables as CSV or JSON.")
+    ),
     (
       Bytes("age-encryption.org/".utf8),
       TextFault(
@@ -52,6 +69,10 @@ enum TextEncoding: Equatable {
     ([0x4D, 0x4D, 0, 0x2A], .notText("a TIFF image")),
   ]
 
+  private static func compressed(_ method: String, tool: String) -> TextFault {
+    TextFault(cause: "it is compressed with \(method)", hint: "Pipe it through \(tool).")
+  }
+
   /// Judges by the first bytes of a file.
   static func detect(_ start: UnsafeRawBufferPointer) throws -> (encoding: TextEncoding, markLength: Int) {
     if let mark = marks.first(where: { start.starts(with: $0.bytes) }) {
@@ -59,6 +80,10 @@ enum TextEncoding: Equatable {
     }
     if let other = otherFiles.first(where: { start.starts(with: $0.start) }) { throw other.fault }
     guard start.offset(of: 0) != nil else { return (.undecided, 0) }
+    if start.dropFirst(257).starts(with: "ustar".utf8) {
+      throw TextFault(
+        cause: "it is a tar archive", hint: "Import the files in it. tar -xO writes them to a pipe.")
+    }
     // Without a mark, wide text shows by the zero bytes of its ASCII characters.
     var zeros = [0, 0, 0, 0]
     for (offset, byte) in start.enumerated() where byte == 0 { zeros[offset % 4] += 1 }

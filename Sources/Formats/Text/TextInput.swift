@@ -4,16 +4,17 @@ import Primitives
 final class TextInput {
   private let decoder: TextDecoder
   private let buffer: InputBuffer
-  /// Lines are counted only when the window moves, or for a message.
-  private var windowStart: TextPosition
+  /// The place of one consumed byte of the window. Lines are counted on from there, and only when the
+  /// window moves or a place is asked for.
+  private var counted: (offset: Int, position: TextPosition)
 
   init(_ source: any ByteSource, name: String?) {
     decoder = TextDecoder(source)
     buffer = InputBuffer(decoder)
-    windowStart = TextPosition(file: name)
+    counted = (0, TextPosition(file: name))
   }
 
-  var name: String { windowStart.file ?? "the input" }
+  var name: String { counted.position.file ?? "the input" }
   /// For the user, if the encoding had to be assumed.
   var encodingNote: String? {
     decoder.encoding == .windows1252 ? "\(name) is not UTF-8; it was read as Windows-1252." : nil
@@ -26,13 +27,16 @@ final class TextInput {
 
   /// The place of an unread byte.
   func position(at offset: Int = 0) -> TextPosition {
-    windowStart.advanced(over: buffer.consumed).advanced(over: unread.part(0..<offset))
+    counted = (
+      buffer.consumed.count, counted.position.advanced(over: buffer.consumed.part(from: counted.offset))
+    )
+    return counted.position.advanced(over: unread.part(0..<offset))
   }
 
   /// Reads until `count` bytes are unread, or the text ends.
   func fill(_ count: Int) throws {
     guard buffer.mustRead(for: count) else { return }
-    windowStart = position()
+    counted = (0, position())
     do { try buffer.fill(count) } catch let fault as TextFault {
       throw StoreError(
         .unreadableText, "The text cannot be read at \(position(at: unread.count)): \(fault.cause).",

@@ -12,58 +12,71 @@ public struct RecordFormat: Sendable, Hashable {
   public static let csv: RecordFormat = RecordFormat(reading: .table)
 }
 
-/// What an import did or, in a dry run, would do.
-public struct ImportSummary: Sendable, Equatable {
-  /// How many records were read.
-  public internal(set) var imported: Int = 0
-  /// How many of them replaced one in the store or earlier in the input.
-  public internal(set) var replaced: Int = 0
-  /// What was assumed or passed over, in sentences for the user.
-  public internal(set) var notes: [String] = []
-}
-
 extension RecordStore {
-  /// Imports JSON Lines, JSON arrays, single documents, CSV and TSV as one transaction, in bounded memory.
+  /// Imports JSON Lines, JSON, CSV, TSV and `.xlsx` workbooks, also through gzip.
+  ///
+  /// All sources go in as one transaction, in bounded memory. Readers go on beside it, and other writers wait.
   ///
   /// ```swift
-  /// try await store.importRecords(from: [.file(patients)], key: "{resourceType}/{id}")
+  /// var options = ImportOptions(key: "{resourceType}/{id}")
+  /// options.recordPath = "entry.resource"
+  /// options.updatesExisting = true
+  /// let summary = try await store.importRecords(from: [.file(bundle)], options: options)
+  /// print(summary.added, summary.changed, summary.unchanged, summary.notes)
   /// ```
   ///
   /// - Parameters:
   ///   - sources: Read in order. Each may have its own form and encoding.
-  ///   - key: Makes each record's key from its fields. Without it the input must be what export writes.
-  ///   - format: By default the content decides.
-  ///   - replacing: Whether a key may exist already, or come twice. The last record wins.
-  ///   - dryRun: Checks the input against the store and writes nothing.
+  ///   - options: Where the records and their keys are, and what becomes of those that exist.
   ///   - progress: Hears how many records have been read.
   /// - Returns: The counts, and notes to show the user.
-  /// - Throws: ``StoreError`` that names the file and the line. Nothing is imported then.
+  /// - Throws: ``StoreError`` that names the file, the place and the remedy. Nothing is changed then.
+  @discardableResult
+  public func importRecords(
+    from sources: [InputSource], options: ImportOptions, progress: ProgressHandler? = nil
+  )
+    throws -> ImportSummary
+  {
+    let reading = try options.reading()
+    func open(_ source: InputSource, after count: Int) throws -> RecordFile {
+      try RecordFile(source.open(), name: source.name, options: reading, recordsBefore: count)
+    }
+    // Opened before the transaction, so that other writers do not wait for a pipe to start.
+    let first = try sources.first.map { try open($0, after: 0) }
+    return try runImport(options, progress: progress) { importer in
+      if let first { try importer.add(first) }
+      for source in sources.dropFirst() { try importer.add(open(source, after: importer.summary.imported)) }
+      if options.updatesExisting && reading.template?.isRandom == true {
+        importer.note("{@uuid} gives a record a new key each time, so an update cannot recognise it.")
+      }
+    }
+  }
+
+  /// Imports with only the commonest of the ``ImportOptions``, which describe each.
+  ///
+  /// ```swift
+  /// try await store.importRecords(from: [.file(patients)], key: "{resourceType}/{id}")
+  /// ```
   @discardableResult
   public func importRecords(
     from sources: [InputSource], key: String? = nil, format: RecordFormat? = nil, replacing: Bool = false,
     dryRun: Bool = false, progress: ProgressHandler? = nil
   ) throws -> ImportSummary {
-    let template = try key.map(KeyTemplate.init)
-    func open(_ source: InputSource) throws -> RecordFile {
-      try RecordFile(source.open(), name: source.name, format: format?.reading, template: template)
-    }
-    // Opened before the transaction, so that other writers do not wait for a pipe to start.
-    let first = try sources.first.map(open)
-    return try runImport(replacing: replacing, dryRun: dryRun, progress: progress) { importer in
-      if let first { try importer.add(first) }
-      for source in sources.dropFirst() { try importer.add(open(source)) }
-    }
+    var options = ImportOptions(key: key)
+    (options.format, options.replacesExisting, options.isDryRun) = (format, replacing, dryRun)
+    return try importRecords(from: sources, options: options, progress: progress)
   }
 
-  func runImport(replacing: Bool, dryRun: Bool, progress: ProgressHandler?, _ feed: (Importer) throws -> Void)
-    throws -> ImportSummary
+  func runImport(_ options: ImportOptions, progress: ProgressHandler?, _ feed: (Importer) throws -> Void)
+    throws
+    -> ImportSummary
   {
     func run(in target: Snapshot) throws -> ImportSummary {
-      let importer = Importer(into: target, replacing: replacing, progress: progress)
+      let importer = try Importer(into: target, options: options, progress: progress)
       try feed(importer)
-      progress?(importer.summary.imported, importer.summary.imported)
+      try importer.finish()
       return importer.summary
     }
-    return try dryRun ? snapshot(run) : transaction(run)
+    return try options.isDryRun ? snapshot(run) : transaction(run)
   }
 }

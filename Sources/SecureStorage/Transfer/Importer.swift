@@ -1,7 +1,21 @@
 import Formats
 
 /// Takes an import's records one by one: into a transaction or, for a dry run, past a snapshot.
+///
+/// The two `fate` functions decide what becomes of each record, and all notes are gathered in `summary`.
 final class Importer {
+  /// Of a record of the input.
+  private enum Fate {
+    case write
+    case leaveUnchanged
+  }
+
+  /// Of a stored record under the prefix that an update clears of missing ones.
+  private enum StoredFate {
+    case keep
+    case delete
+  }
+
   private enum Earlier {
     case inStore, inInput
   }
@@ -9,39 +23,43 @@ final class Importer {
   private static let progressInterval: Int = 256
 
   private let target: Snapshot
-  private let replacing: Bool
+  private let options: ImportOptions
   private let progress: ProgressHandler?
   private var rehearsal: Rehearsal
+  /// Set for an update, which writes only once it has seen the whole input.
+  private let update: PendingUpdate?
+  private var firstEmptySource: String?
   private(set) var summary: ImportSummary = ImportSummary()
 
-  init(into target: Snapshot, replacing: Bool, progress: ProgressHandler?) {
+  init(into target: Snapshot, options: ImportOptions, progress: ProgressHandler?) throws {
     self.target = target
-    self.replacing = replacing
+    self.options = options
     self.progress = progress
     rehearsal = Rehearsal(over: target)
+    update = options.updatesExisting ? try PendingUpdate(prefix: options.deletesMissingWithPrefix) : nil
   }
 
   func add(_ file: RecordFile) throws {
-    while let record = try file.next() {
-      try add(record.document, forKey: record.key, from: file.position.lineDescription)
-    }
-    summary.notes += file.notes
+    while let record = try file.next() { try add(record.document, forKey: record.key, from: file.place) }
+    summary.advisedNotes += file.notes
+    if file.count == 0 { firstEmptySource = firstEmptySource ?? file.name }
   }
 
-  func note(_ text: String) { summary.notes.append(text) }
+  func note(_ text: String) { summary.advisedNotes.append(ImportNote(text)) }
 
-  /// `document` must be valid JSON. `place` is asked for only when there is something to report.
+  /// `document` must be valid JSON. `place` is asked for only when there may be something to report.
   func add(_ document: Bytes, forKey key: String, from place: @autoclosure () -> String) throws {
-    do {
+    try blaming(place) {
       guard document.count <= Limits.documentBytes else { throw StoreError.documentTooLarge }
-      if let transaction = target as? Transaction {
-        try save(document, forKey: key, in: transaction)
-      } else {
-        try rehearse(document, forKey: key)
+      let fate = try fate(of: document, forKey: key)
+      if let update {
+        let change = fate == .write ? PendingUpdate.Change(document: document, place: place()) : nil
+        let isRepeated = try update.add(address(of: key).key, change: change)
+        guard !isRepeated || options.replacesExisting else { throw conflict(key, with: .inInput) }
+        if isRepeated { summary.replaced += 1 }
+      } else if fate == .write {
+        try write(document, forKey: key, replacing: options.replacesExisting)
       }
-    } catch let error as StoreError where [.input, .conflict].contains(error.code.category) {
-      throw StoreError(
-        wrapping: error, message: "Nothing was imported, because of \(place()). \(error.message)")
     }
     summary.imported += 1
     guard summary.imported.isMultiple(of: Self.progressInterval) else { return }
@@ -49,7 +67,72 @@ final class Importer {
     progress?(summary.imported, nil)
   }
 
-  private func save(_ document: Bytes, forKey key: String, in transaction: Transaction) throws {
+  /// Call it after the last record.
+  func finish() throws {
+    progress?(summary.imported, summary.imported)
+    guard let update else { return }
+    // Deleting comes first, since it may free a value of a unique index for a new record.
+    try deleteMissing(from: update)
+    try update.forEachChange { key, change in
+      try blaming({ change.place }) { try write(change.document, forKey: key, replacing: true) }
+    }
+    summary.unchanged = update.unchangedCount
+  }
+
+  private func fate(of document: Bytes, forKey key: String) throws -> Fate {
+    guard update != nil, let stored = try target.catalog().entity(at: address(of: key)) else {
+      return .write
+    }
+    let old = JSONValue(trusted: Bytes(try target.noteDamage { try target.document(of: stored) }))
+    return old.hasSameContent(as: JSONValue(trusted: document)) ? .leaveUnchanged : .write
+  }
+
+  private func fate(ofStored record: Entity, in update: PendingUpdate) throws -> StoredFate {
+    if try update.contains(record.address.key) { return .keep }
+    // A failed export or a mistyped prefix must not pass for a source that has dropped everything.
+    if let cause = firstEmptySource.map({ "\($0) holds no records" })
+      ?? (update.hasKeyWithPrefix ? nil : "no key of the input has that prefix")
+    {
+      throw StoreError(
+        .invalidArgument,
+        "Nothing was imported. Records under \"\(update.prefix ?? "")\" would be deleted as missing, but \(cause).",
+        hint:
+          "Check the input, the key template and the prefix. Records that are really gone can be deleted by key.",
+        remedies: [.deleteRecord])
+    }
+    return .delete
+  }
+
+  private func deleteMissing(from update: PendingUpdate) throws {
+    guard let prefix = update.prefix else { return }
+    try target.scope.records(in: target.catalog(), prefix: prefix).each { record in
+      try Cancellation.check()
+      guard try fate(ofStored: record, in: update) == .delete else { return }
+      if let transaction = target as? Transaction {
+        try transaction.delete(forKey: record.address.key)
+      } else {
+        try rehearsal.delete(record.address)
+      }
+      summary.removed += 1
+    }
+  }
+
+  private func write(_ document: Bytes, forKey key: String, replacing: Bool) throws {
+    let isNew =
+      if let transaction = target as? Transaction {
+        try save(document, forKey: key, replacing: replacing, in: transaction)
+      } else {
+        try rehearse(document, forKey: key, replacing: replacing)
+      }
+    if isNew { return summary.added += 1 }
+    summary.replaced += 1
+    if update != nil { summary.changed += 1 }
+  }
+
+  /// True if the key is new.
+  private func save(_ document: Bytes, forKey key: String, replacing: Bool, in transaction: Transaction)
+    throws -> Bool
+  {
     let countBefore = transaction.writer.totals.recordCount
     do {
       _ = try document.withUnsafeBytes {
@@ -59,33 +142,37 @@ final class Importer {
       let revision = try transaction.info(forKey: key)?.revision ?? 0
       throw conflict(key, with: revision > transaction.base.totals.lastRevision ? .inInput : .inStore)
     }
-    if transaction.writer.totals.recordCount == countBefore { summary.replaced += 1 }
+    return transaction.writer.totals.recordCount > countBefore
   }
 
-  private func rehearse(_ document: Bytes, forKey key: String) throws {
-    let address = try target.scope.address(of: key, in: target.catalog())
+  /// True if the key is new.
+  private func rehearse(_ document: Bytes, forKey key: String, replacing: Bool) throws -> Bool {
+    let address = try address(of: key)
     let earlier: Earlier? =
-      rehearsal.hasSeen(address) ? .inInput : try target.catalog().entity(at: address) != nil ? .inStore : nil
-    if let earlier {
-      guard replacing else { throw conflict(key, with: earlier) }
-      summary.replaced += 1
-    }
+      try rehearsal.hasSeen(address) ? .inInput : target.catalog().entity(at: address) != nil ? .inStore : nil
+    if let earlier, !replacing { throw conflict(key, with: earlier) }
     try rehearsal.save(document, at: address)
+    return earlier == nil
+  }
+
+  private func address(of key: String) throws -> Address {
+    try target.scope.address(of: key, in: target.catalog())
+  }
+
+  private func blaming(_ place: () -> String, _ work: () throws -> Void) throws {
+    do { try work() } catch let error as StoreError where [.input, .conflict].contains(error.code.category) {
+      throw StoreError(
+        wrapping: error, message: "Nothing was imported, because of \(place()). \(error.message)")
+    }
   }
 
   private func conflict(_ key: String, with earlier: Earlier) -> StoreError {
     switch earlier {
     case .inStore:
-      StoreError(
-        .alreadyExists, "The record \"\(key)\" exists already.",
-        hint: "Use other keys, or let the import replace existing records.", remedies: [.replaceRecords],
-        key: key)
+      StoreError(.alreadyExists, "The record \"\(key)\" exists already.", advice: .replaceOrUpdate, key: key)
     case .inInput:
       StoreError(
-        .alreadyExists, "The key \"\(key)\" comes twice in the input.",
-        hint: "Make the key from fields that tell the records apart, or allow replacing to keep the last.",
-        remedies: [.setKeyTemplate, .replaceRecords], key: key
-      )
+        .alreadyExists, "The key \"\(key)\" comes twice in the input.", advice: .distinguishKeys, key: key)
     }
   }
 }

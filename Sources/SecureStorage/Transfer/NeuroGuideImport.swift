@@ -13,7 +13,9 @@ extension RecordStore {
     progress: ProgressHandler? = nil
   ) throws -> ImportSummary {
     let legacy = try NeuroGuideDirectory(directory.absolutePath, key: SealingKey(masterKey))
-    return try runImport(replacing: replacing, dryRun: dryRun, progress: progress, legacy.feed)
+    var options = ImportOptions()
+    (options.replacesExisting, options.isDryRun) = (replacing, dryRun)
+    return try runImport(options, progress: progress, legacy.feed)
   }
 }
 

@@ -39,8 +39,7 @@ extension Remedy {
     case .dropDamaged: "To drop one, run `secstore repair --drop KEY`."
     case .acceptAuditGaps: "To acknowledge missing entries, run `secstore audit accept-gaps`."
 
-    case .setKeyTemplate: "--key sets the key template, as in --key '{id}'."
-    case .replaceRecords: "To replace records, add --replace."
+    case .importing(let advice): advice.commandHint
     case .replaceFile: "To replace it, add --force."
     case .importNeuroGuide: "`secstore import --neuroguide` reads NeuroGuide's files."
     case .restoreBackup: "`secstore restore` reads a backup."

@@ -28,8 +28,10 @@ struct ParserTests {
     var verdicts: Set<Bool> = []
     for seed in try target.seeds() {
       #expect(try target.accepts(seed))
-      for count in 0..<seed.count { #expect(try !target.accepts(Bytes(seed[..<count])), "cut to \(count)") }
-      for _ in 0..<2000 {
+      for count in 0..<seed.count where target.refusesPrefixes {
+        #expect(try !target.accepts(Bytes(seed[..<count])), "cut to \(count)")
+      }
+      for _ in 0..<target.mutationCount {
         var input = seed
         for _ in 0...random.below(3) { mutate(&input, using: &random) }
         #expect(throws: Never.self, "\(input.hex)") { verdicts.insert(try target.accepts(input)) }

@@ -103,7 +103,7 @@ struct ImportExportTests {
     try store.importRecords(from: [.text("id,note\n@1,=HYPERLINK(1)\n")], key: "{id}")
     #expect(try store.exported(.csv) == "key,id,note\r\n'@1,'@1,'=HYPERLINK(1)\r\n")
     try store.save(-1, forKey: "n")
-    #expect(try store.exported(.csv, prefix: "n") == "key,value\r\nn,'-1\r\n")
+    #expect(try store.exported(.csv, prefix: "n") == "key,value\r\nn,-1\r\n")
   }
 
   @Test func neverWritesOverTheKeyOrIntoTheStore() throws {
