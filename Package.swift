@@ -33,7 +33,9 @@ let package: Package = Package(
       name: "PowerLossSimulation", dependencies: ["DiskSimulator", "Profiles", "SecureStorage"],
       path: "Tests/PowerLossSimulation"),
     .executableTarget(name: "CrashTest", dependencies: ["PowerLossSimulation"], path: "Tests/CrashTest"),
-    .target(name: "FuzzTargets", dependencies: ["Formats", "SecureStorage", "TestSupport"], path: "Tests/FuzzTargets"),
+    .target(
+      name: "FuzzTargets", dependencies: ["Formats", "SecureStorage", "TestSupport"],
+      path: "Tests/FuzzTargets"),
     .executableTarget(name: "StoreProbe", dependencies: ["StoreTestSupport"], path: "Tests/StoreProbe"),
     .testTarget(
       name: "DurabilityTests",

@@ -45,7 +45,19 @@ extension RecordStore {
     try await offload { try self.explain(withPrefix: prefix, where: filters) }
   }
 
-  /// Writes the records whose keys start with `prefix` as plain text that import reads back.
+  /// Writes the records that a query asks for as plain text: whole, as import reads them back, or only some
+  /// of their fields.
+  @discardableResult
+  public func exportRecords(
+    matching query: Query, to destination: OutputDestination, options: ExportOptions = ExportOptions(),
+    progress: ProgressHandler? = nil
+  ) async throws -> ExportSummary {
+    try await offload {
+      try self.exportRecords(matching: query, to: destination, options: options, progress: progress)
+    }
+  }
+
+  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many.
   @discardableResult
   public func exportRecords(
     withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,

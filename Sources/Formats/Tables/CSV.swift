@@ -2,6 +2,8 @@ import Primitives
 
 /// Writes CSV (RFC 4180) whose cells a spreadsheet never runs.
 package enum CSV {
+  /// At a file's start, tells Excel that it is UTF-8.
+  package static let byteOrderMark: Bytes = TextEncoding.byteOrderMark
   private static let formulaStarts: Set<Unicode.Scalar> = [
     "=", "+", "-", "@", "＝", "＋", "－", "＠", "\t", "\r",
   ]

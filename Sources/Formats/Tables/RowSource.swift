@@ -51,5 +51,7 @@ struct TableHeader {
     name.lowercased().filter { !$0.isWhitespace && $0 != "_" && $0 != "-" }
   }
 
-  static func name(_ cell: Bytes) -> String { String(decoding: cell, as: UTF8.self).trimmed { $0.isSpaceOrNewline || $0 == "\u{FEFF}" } }
+  static func name(_ cell: Bytes) -> String {
+    String(decoding: cell, as: UTF8.self).trimmed { $0.isSpaceOrNewline || $0 == "\u{FEFF}" }
+  }
 }

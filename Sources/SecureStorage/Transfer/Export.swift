@@ -2,48 +2,53 @@ import Formats
 import FoundationEssentials
 
 extension RecordStore {
-  /// Writes the records whose keys start with `prefix` as plain text that import reads back.
+  /// Writes the records that a query asks for as plain text: whole, as import reads them back, or only some
+  /// of their fields.
   ///
-  /// They come from one snapshot, in byte order and in bounded memory. Their keys are logged before they
+  /// They come from one snapshot, in the query's order and in bounded memory. Their keys are logged before they
   /// are written, if reads are logged. A document with line breaks loses the space between its tokens.
   ///
-  /// - Returns: How many records were written.
+  /// ```swift
+  /// let query = Query(prefix: "Patient/", where: [try Filter(parsing: "birthDate<1960-01-01")])
+  /// try await store.exportRecords(matching: query, to: .file(url), options: .excel(fields: ["name.0.family"]))
+  /// ```
+  ///
+  /// - Returns: The count, and notes to show the user.
+  /// - Throws: ``StoreError``, also for a damaged record. A file then does not appear.
+  @discardableResult
+  public func exportRecords(
+    matching query: Query, to destination: OutputDestination, options: ExportOptions = ExportOptions(),
+    progress: ProgressHandler? = nil
+  ) throws -> ExportSummary {
+    guard options.format == .csv || (options.format == .jsonLines && !options.hasByteOrderMark) else {
+      throw StoreError(
+        .invalidArgument, "Export writes JSON Lines or CSV, and a byte order mark only in CSV.",
+        hint: "Choose one of those.")
+    }
+    var query = query
+    query.shownFields += options.fields
+    return try snapshot { snapshot in
+      try destination.write(from: snapshot.opened) { sink in
+        try Exporter(of: query, in: snapshot, options: options).write(to: sink, progress: progress)
+      }
+    }
+  }
+
+  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many.
   @discardableResult
   public func exportRecords(
     withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,
     progress: ProgressHandler? = nil
   ) throws -> Int {
-    guard format != .json else {
-      throw StoreError(.invalidArgument, "Export writes JSON Lines or CSV.", hint: "Choose one of those.")
-    }
-    return try snapshot { snapshot in
-      let records = { try snapshot.scope.records(in: snapshot.catalog(), prefix: prefix) }
-      return try destination.write(from: snapshot.opened) { sink in
-        let table = format == .csv ? try ExportTable(fitting: records(), in: snapshot) : nil
-        if let table { try sink.write(table.header) }
-        let entities = try records()
-        var count = 0
-        while case let batch = try snapshot.nextRecords(from: entities), !batch.isEmpty {
-          var lines = Bytes()
-          for record in batch {
-            if let table { lines += table.row(for: record) } else { lines.append(exportLineOf: record) }
-          }
-          try sink.write(lines)
-          count += batch.count
-          progress?(count, nil)
-        }
-        return count
-      }
-    }
+    try exportRecords(
+      matching: Query(prefix: prefix), to: destination, options: ExportOptions(format: format),
+      progress: progress
+    ).exported
   }
 }
 
 extension Bytes {
   /// `{"key":…,"value":…}` and a line end.
-  package mutating func append(exportLineOf record: Record) {
-    append(exportLineOf: record.json, key: record.key)
-  }
-
   package mutating func append(exportLineOf json: Data, key: String) {
     append(text: #"{"key":"#)
     append(jsonString: key)

@@ -2,43 +2,57 @@ import Formats
 
 /// The columns of a CSV export.
 ///
-/// Documents that are all flat objects of text with the same names, as those from a table are, get a
-/// column for each name. Otherwise columns would lose types or structure, so one column holds the JSON.
+/// Unless the user chose fields, documents that are all flat objects of text with the same names, as those from
+/// a table are, get a column for each name. Otherwise columns would lose types or structure, so one column
+/// holds the JSON.
 struct ExportTable {
-  /// Nil for the one column of JSON.
-  private let names: [String]?
-
-  /// Reads documents until one does not fit. It logs nothing, since it gives none out.
-  init(fitting entities: Cursor<Entity>, in snapshot: Snapshot) throws {
-    var shared: [String]?
-    while case let batch = try entities.nextBatch(), !batch.isEmpty {
-      for (entity, document) in try zip(batch, snapshot.documents(of: batch)) {
-        let value = JSONValue(trusted: Bytes(try document.get()))
-        let names = shared ?? value.members.map(\.name)
-        // With a key of spaces, the row might pass for an empty one.
-        guard shared != nil || CSV.canBeColumns(names),
-          entity.address.key.utf8.contains(where: { $0 != 0x20 }), Self.survivesAsRow(value, names: names)
-        else {
-          self.names = nil
-          return
-        }
-        shared = names
-      }
-    }
-    names = shared
+  private enum Layout {
+    case json
+    case members(names: [String])
+    case fields(names: [String], paths: [JSONPath])
   }
 
-  var header: Bytes { CSV.row(["key"] + (names ?? ["value"])) }
+  private let layout: Layout
+
+  init(fields: [String]) throws {
+    layout = .fields(names: fields, paths: try fields.map(JSONPath.init(field:)))
+  }
+
+  /// `survey` shows each record to its argument, and may stop once that returns false.
+  init(fitting survey: (_ fits: (String, JSONValue) -> Bool) throws -> Void) rethrows {
+    var shared: [String]?
+    var allFit = true
+    try survey { key, document in
+      guard allFit else { return false }
+      let names = shared ?? document.members.map(\.name)
+      // With a key of spaces, the row might pass for an empty one.
+      allFit =
+        (shared != nil || CSV.canBeColumns(names)) && key.utf8.contains { $0 != 0x20 }
+        && Self.survivesAsRow(document, names: names)
+      shared = names
+      return allFit
+    }
+    layout = if allFit, let shared { .members(names: shared) } else { .json }
+  }
+
+  var hasJSONColumn: Bool { if case .json = layout { true } else { false } }
+
+  var header: Bytes {
+    switch layout {
+    case .json: CSV.row(["key", "value"])
+    case .members(let names), .fields(let names, _): CSV.row(["key"] + names)
+    }
+  }
 
   func row(for record: Record) -> Bytes {
-    let key = Bytes(record.key.utf8)
-    guard names == nil else {
-      return CSV.row(
-        bytes: [key] + JSONValue(trusted: Bytes(record.json)).members.map { $0.value.stringBytes ?? [] })
-    }
-    var json = Bytes()
-    record.json.withUnsafeBytes { json.append(oneLineJSON: $0) }
-    return CSV.row(bytes: [key, json])
+    let document = JSONValue(trusted: Bytes(record.json))
+    let cells: [Bytes] =
+      switch layout {
+      case .json: [document.oneLine]
+      case .members: document.members.map { $0.value.stringBytes ?? [] }
+      case .fields(_, let paths): paths.map { document.selecting($0)?.cell ?? [] }
+      }
+    return CSV.row(bytes: [Bytes(record.key.utf8)] + cells)
   }
 
   /// Whether importing the document's row gives back the very same bytes.

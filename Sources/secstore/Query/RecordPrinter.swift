@@ -7,7 +7,7 @@ extension Flag {
   static let recordLayout: [Flag] = [keysOnly, chosenFields, findFormat]
 
   fileprivate static let keysOnly: Flag = Flag("--keys", "Print only the keys")
-  fileprivate static let chosenFields: Flag = Flag("--fields", value: "A,B.C", "Print only these fields")
+  static let chosenFields: Flag = Flag("--fields", value: "A,B.C", "Only these fields of each record")
   static let findFormat: Flag = Flag(
     "--format", value: "jsonl|csv|table", "Print JSON Lines (the default), CSV, or a table with headers")
 }
@@ -29,7 +29,7 @@ struct RecordPrinter {
     guard format == "jsonl" || !context.isJSON else {
       throw StoreError.usage("--json and --format \(format) do not go together.", hint: "Give one of them.")
     }
-    fields = arguments.value(.chosenFields).map(Self.names) ?? []
+    fields = arguments.fields
   }
 
   func print(_ query: Query, in snapshot: Snapshot) throws -> [QueryNote] {
@@ -67,23 +67,19 @@ struct RecordPrinter {
       names += document.members.map(\.name).filter { seen.insert($0).inserted }
       fitsColumns = document.kind == .object && names.count <= Self.mostColumns
     }
-    guard fitsColumns else { return (["value"], { [Self.oneLine($0)] }) }
+    guard fitsColumns else { return (["value"], { [String(decoding: $0.oneLine, as: UTF8.self)] }) }
     return (names, { [names] document in names.map { Self.cell(document[$0]) } })
   }
 
   private static func cell(_ value: JSONValue?) -> String {
-    guard let value, value.kind != .null else { return "" }
-    return value.string ?? oneLine(value)
+    String(decoding: value?.cell ?? [], as: UTF8.self)
   }
+}
 
-  private static func oneLine(_ value: JSONValue) -> String {
-    var json = Bytes()
-    value.withUnsafeBytes { json.append(oneLineJSON: $0) }
-    return String(decoding: json, as: UTF8.self)
-  }
-
-  /// A backslash makes a comma part of a name.
-  private static func names(in list: String) -> [String] {
+extension Arguments {
+  /// What `--fields` lists. A backslash makes a comma part of a name.
+  var fields: [String] {
+    guard let list = value(.chosenFields) else { return [] }
     var (names, isEscaped) = ([""], false)
     for scalar in list.unicodeScalars {
       if scalar == ",", !isEscaped {

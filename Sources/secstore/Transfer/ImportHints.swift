@@ -7,7 +7,7 @@ extension ImportAdvice {
     case .giveKey: "--key sets the key template, as in --key '{id}'."
     case .correctKey, .allowEmptyKeyPart, .spellKeyExactly: "--key sets the key template."
     case .distinguishKeys: "That is like --key 'row/{@row}'. --replace would drop all but the last."
-    case .replaceOrUpdate: "Add --replace, or --update to write only what differs."
+    case .replaceOrUpdate: "To overwrite them, add --replace, or --update to write only what differs."
     case .checkHeader: "--key sets the template, and --columns names the columns of a table without a header."
     case .nameColumns: "Add --columns a,b,c."
     case .padRows: "Add --pad-rows."

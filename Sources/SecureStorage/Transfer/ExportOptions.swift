@@ -1,0 +1,32 @@
+/// The form in which an export writes its records.
+public struct ExportOptions: Sendable {
+  /// JSON Lines or CSV.
+  public var format: RecordFormat
+  /// The dotted paths of the fields to write, each as a column in CSV. If there are none, documents are whole.
+  public var fields: [String]
+  /// Whether CSV starts with a byte order mark, without which Excel misreads all but ASCII.
+  public var hasByteOrderMark: Bool = false
+
+  /// By default, whole documents as JSON Lines.
+  public init(format: RecordFormat = .jsonLines, fields: [String] = []) {
+    self.format = format
+    self.fields = fields
+  }
+
+  /// CSV that Excel opens correctly.
+  public static func excel(fields: [String] = []) -> ExportOptions {
+    var options = ExportOptions(format: .csv, fields: fields)
+    options.hasByteOrderMark = true
+    return options
+  }
+}
+
+/// What an export wrote.
+public struct ExportSummary: Sendable, Equatable {
+  /// How many records.
+  public internal(set) var exported: Int = 0
+  /// Whether CSV has each document as JSON in one column, because a column for each field would lose something.
+  public internal(set) var hasJSONColumn: Bool = false
+  /// Why the records or the fields may not be those that were meant.
+  public internal(set) var notes: [QueryNote] = []
+}
