@@ -2,8 +2,22 @@
 import Foundation
 
 let arguments: [String] = CommandLine.arguments
+if arguments.count == 6, arguments[1] == "query", let children = Int(arguments[4]),
+  let rounds = Int(arguments[5])
+{
+  do {
+    let work = try QueryWork(in: URL(filePath: arguments[3]))
+    let (seconds, found) = try work.run(arguments[2], children: max(children, 1), rounds: max(rounds, 1))
+    print(seconds, found)
+    exit(0)
+  } catch {
+    print("\(arguments[2]) failed: \(error)")
+    exit(1)
+  }
+}
 guard arguments.count == 6, let stored = Int(arguments[4]), let operations = Int(arguments[5]) else {
   print("usage: BenchmarkDriver WORK DIRECTORY DOCUMENTS STORED OPERATIONS")
+  print("       BenchmarkDriver query WORK DIRECTORY CHILDREN ROUNDS")
   exit(2)
 }
 
