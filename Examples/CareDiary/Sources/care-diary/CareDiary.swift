@@ -17,7 +17,7 @@ struct CareDiary {
 
   private static func run(in directory: URL) async throws {
     let store = try await SecureStore.open(at: directory, createIfMissing: true)
-    let prompt = Prompt(diary: try await Diary(store: store))
+    var prompt = Prompt(diary: try await Diary(store: store))
     try await prompt.diary.appLock.resume()
     print(Prompt.help, "[\(prompt.screen)]", separator: "\n")
     while let line = readLine(), line != "quit" {

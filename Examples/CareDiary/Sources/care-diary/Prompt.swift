@@ -6,11 +6,17 @@ import Profiles
 struct Prompt {
   static let help: String = """
     register EMAIL NAME | login EMAIL | logout
-    add MOOD NOTE | list [MOOD]
+    add MOOD [SCORE] NOTE | list [MOOD] | more | search WORDS | averages
     away | back | lock | unlock | quit
     """
 
+  private static let pageSize: Int = 10
+
   let diary: Diary
+  /// The rest of the last list.
+  private var rest: ModelQuery<Entry, Session>?
+
+  init(diary: Diary) { self.diary = diary }
 
   var screen: String {
     switch diary.appLock.state {
@@ -20,7 +26,7 @@ struct Prompt {
     }
   }
 
-  func run(_ line: String) async throws {
+  mutating func run(_ line: String) async throws {
     let words = line.split(separator: " ", maxSplits: 2).map(String.init)
     let appLock = diary.appLock
     switch (words.first, words.count) {
@@ -30,10 +36,16 @@ struct Prompt {
       try await appLock.login(email: words[1], with: .password(password))
     case ("login", 2): try await appLock.login(email: words[1], with: .password(readPassword()))
     case ("logout", 1): try await appLock.logout()
-    case ("add", 3): try await diary.add(mood: words[1], note: words[2])
-    case ("list", 1...2):
-      for entry in try await diary.entries(mood: words.dropFirst().first) {
-        print(entry.date.formatted(.iso8601), entry.mood.debugDescription, entry.note.debugDescription)
+    case ("add", 3):
+      let parts = words[2].split(separator: " ", maxSplits: 1)
+      let score = parts.count == 2 ? Int(parts[0]).flatMap { (1...5).contains($0) ? $0 : nil } : nil
+      try await diary.add(mood: words[1], score: score, note: score == nil ? words[2] : String(parts[1]))
+    case ("list", 1...2): try await showPage(of: diary.timeline(mood: words.dropFirst().first))
+    case ("more", 1): if let rest { try await showPage(of: rest) }
+    case ("search", 2...3): try await diary.search(words.dropFirst().joined(separator: " ")).forEach(show)
+    case ("averages", 1):
+      for day in try await diary.dailyAverages() {
+        print(day.key ?? "", day.value?.formatted() ?? "no score")
       }
     // A windowed app makes these two calls as it leaves the screen and returns.
     case ("away", 1): await appLock.didEnterBackground()
@@ -42,6 +54,17 @@ struct Prompt {
     case ("unlock", 1): try await appLock.unlock(with: .password(readPassword()))
     default: print(Self.help)
     }
+  }
+
+  private mutating func showPage(of timeline: ModelQuery<Entry, Session>) async throws {
+    let page = try await timeline.limit(Self.pageSize).fetch()
+    page.forEach(show)
+    rest = page.cursor.map(timeline.after)
+    if rest != nil { print("For older entries: more") }
+  }
+
+  private func show(_ entry: Entry) {
+    print(entry.date.formatted(.iso8601), entry.mood.debugDescription, entry.note.debugDescription)
   }
 
   private func readPassword() throws -> Secret {

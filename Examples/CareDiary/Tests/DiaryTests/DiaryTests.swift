@@ -1,4 +1,5 @@
 import Diary
+import Foundation
 import Profiles
 import Testing
 
@@ -16,17 +17,38 @@ import Testing
     try await diary.add(mood: "calm", note: "Slept well")
   }
 
-  @Test func entriesAreFoundByMood() async throws {
+  @Test func theTimelineIsPagedNewestFirst() async throws {
+    clock.advance(by: .seconds(1))
     try await diary.add(mood: "upset", note: "A loud bus")
-    #expect(try await diary.entries(mood: "upset").map(\.note) == ["A loud bus"])
+    let first = try await diary.timeline().page(size: 1)
+    #expect(first.map(\.note) == ["A loud bus"])
+    #expect(try await diary.timeline().page(size: 1, after: first.cursor).map(\.note) == ["Slept well"])
+    #expect(try await diary.timeline(mood: "calm").fetch().map(\.note) == ["Slept well"])
+  }
+
+  @Test func aLiveTimelineShowsNewEntries() async throws {
+    var screens = try diary.timeline().values.makeAsyncIterator()
+    #expect(try await screens.next()?.count == 1)
+    try await diary.add(mood: "upset", note: "A loud bus")
+    #expect(try await screens.next()?.count == 2)
+  }
+
+  @Test func notesAreFoundByTheirWords() async throws {
+    try await diary.add(mood: "upset", note: "The café was loud")
+    #expect(try await diary.search("LOUD cafe").map(\.mood) == ["upset"])
+  }
+
+  @Test func scoresAreAveragedByDay() async throws {
+    for score in [2, 5] { try await diary.add(mood: "calm", score: score, note: "A walk") }
+    #expect(try await diary.dailyAverages(in: .gmt).map(\.value) == [3.5])
   }
 
   @Test func halfAMinuteAwayLocksTheDiary() async throws {
     await diary.appLock.didEnterBackground()
     clock.advance(by: .seconds(31))
-    let error = await #expect(throws: StoreError.self) { try await diary.entries() }
+    let error = await #expect(throws: StoreError.self) { try await diary.timeline().fetch() }
     #expect(error?.code == .locked)
     try await diary.appLock.unlock(with: .password(password))
-    #expect(try await diary.entries().map(\.note) == ["Slept well"])
+    #expect(try await diary.timeline().fetch().map(\.note) == ["Slept well"])
   }
 }
