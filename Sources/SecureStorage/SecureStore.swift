@@ -31,6 +31,8 @@ public final class SecureStore: RecordStore {
   let knownSchema: Locked<Int?> = Locked(nil)
   /// Wakes the live queries that wait for the store to be unlocked or closed.
   private let phaseWaiters: Locked<[UUID: AsyncStream<Void>.Continuation]> = Locked([:])
+  /// The read log from before `lock()`, with any reads that there was no time or room to write.
+  private let earlierReadLog: Locked<ReadLog?> = Locked(nil)
   /// Keeps locking, unlocking and closing in order.
   private let lifecycle: Lock = Lock()
 
@@ -131,6 +133,7 @@ public final class SecureStore: RecordStore {
           .wrongKey, "Another store has taken the place of the one that was locked.",
           hint: "Open it as a new store.")
       }
+      try earlierReadLog.withLock { try $0?.write(to: opened.database) }
       let result = try check(opened)
       if !locksAgain { phase.withLock { $0 = .open(opened) } }
       wakePhaseWaiters()
@@ -184,6 +187,7 @@ public final class SecureStore: RecordStore {
       if case .closed = next { try opened?.database.requireNoOpenWrite() }
       phase.withLock { if case .closed = $0 {} else { $0 = next } }
       wakePhaseWaiters()
+      if let opened { earlierReadLog.withLock { $0 = opened.readLog } }
       try opened?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
     }
   }

@@ -254,6 +254,18 @@ import Testing
     #expect(entries.allSatisfy { $0.actor == home.ada.text })
   }
 
+  @Test func scansOfTwoUsersAreLoggedEachUnderItsOwn() async throws {
+    let bob = try home.register("bob@example.org")
+    let sessions = [try home.login(), try home.login("bob@example.org")]
+    for session in sessions { try await session.save(1, forKey: session.userID.text) }
+    for _ in 0..<20 {
+      for session in sessions { for try await _ in session.records(withPrefix: "") {} }
+    }
+    let entries = try home.entries(.dataAccessed)
+    #expect(entries.map(\.keys) == entries.map { [$0.actor] })
+    #expect(entries.count(where: { $0.userID == bob }) == 20)
+  }
+
   @Test func onlyTheAccountsOfItsOwnHandleGrantToASession() throws {
     #expect(
       failure { try home.another().records(of: home.login(), granting: ["child."]) }?.code == .invalidArgument

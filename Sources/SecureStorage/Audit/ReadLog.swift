@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// The one path by which reads reach the audit log.
 ///
 /// A read is either written or noted here before its content is handed over. What is noted is written when
@@ -7,9 +9,11 @@ final class ReadLog: Sendable {
   private static let capacity: Int = 1024
 
   private struct State {
+    /// Notes stay here until they are durable.
     var pending: [AuditEvent] = []
+    var isWriting: Bool = false
     /// The block whose reads the last pending event holds, and may take more of.
-    var lastBlock: ObjectIdentifier?
+    var lastBlock: UUID?
     var timer: ClockTimer?
     /// After a failure, reads are written at once, and so fail, until the log works again.
     var hasFailed: Bool = false
@@ -18,11 +22,11 @@ final class ReadLog: Sendable {
   }
 
   private let state: Locked<State> = Locked(State())
-  /// Held while writing, so that a caller who finds nothing pending knows that its notes are durable.
-  private let writing: Locked<Void> = Locked(())
+  /// Where callers wait while another is writing.
+  private let turn: ConditionLock = ConditionLock()
 
   /// Notes reads. Those of one `block` share an entry.
-  func note(_ event: AuditEvent, of block: ObjectIdentifier? = nil, in database: Database) throws {
+  func note(_ event: AuditEvent, of block: UUID? = nil, in database: Database) throws {
     try database.requireWritable()
     let mustWrite: Bool = state.withLock { state in
       state.hasFailed || state.pending.count >= Self.capacity
@@ -38,11 +42,6 @@ final class ReadLog: Sendable {
       }
       state.lastBlock = block
     }
-  }
-
-  /// Keeps a later block at the same address from adding to this one's entry.
-  func endBlock(_ block: ObjectIdentifier) {
-    state.withLock { if $0.lastBlock == block { $0.lastBlock = nil } }
   }
 
   func writeSoon(for opened: OpenStore) {
@@ -67,23 +66,55 @@ final class ReadLog: Sendable {
   /// Writes what is noted, and then `events`. On a failure the notes are kept for the next attempt, and
   /// `events` are not, since their content is then withheld.
   func write(_ events: [AuditEvent] = [], to database: Database, until deadline: Deadline? = nil) throws {
-    try writing.withLock { _ in
-      let noted: [AuditEvent] = state.withLock { state in
-        defer { (state.pending, state.lastBlock) = ([], nil) }
-        return state.pending
+    try takeTurn(until: deadline)
+    defer {
+      turn.withLock {
+        state.withLock { $0.isWriting = false }
+        turn.broadcast()
       }
-      guard !noted.isEmpty || !events.isEmpty else { return }
-      do { try database.log(noted + events, until: deadline) } catch {
-        state.withLock { ($0.pending, $0.hasFailed) = (noted + $0.pending, !noted.isEmpty) }
-        throw error
-      }
-      state.withLock { $0.hasFailed = false }
+    }
+    let noted: [AuditEvent] = state.withLock { state in
+      state.lastBlock = nil
+      return state.pending
+    }
+    guard !noted.isEmpty || !events.isEmpty else { return }
+    do { try database.log(noted + events, until: deadline) } catch {
+      state.withLock { $0.hasFailed = !noted.isEmpty }
+      throw error
+    }
+    state.withLock { state in
+      state.pending.removeFirst(noted.count)
+      state.hasFailed = false
     }
   }
 
   /// Refuses further reads, and writes those that are noted.
   func close(refusing refusal: StoreError, in database: Database, until deadline: Deadline) throws {
-    state.withLock { ($0.refusal, $0.timer) = (refusal, nil) }
-    try write(to: database, until: deadline)
+    let hasNotes: Bool = state.withLock { state in
+      (state.refusal, state.timer) = (refusal, nil)
+      return !state.pending.isEmpty
+    }
+    if hasNotes { try write(to: database, until: deadline) }
+  }
+
+  /// The deadline keeps `lock()` from waiting behind a read that is itself waiting for another process.
+  private func takeTurn(until deadline: Deadline?) throws {
+    func tryToTake() -> Bool {
+      state.withLock { state in
+        defer { state.isWriting = true }
+        return !state.isWriting
+      }
+    }
+    try turn.withLock {
+      guard let deadline else {
+        while !tryToTake() { turn.wait() }
+        return
+      }
+      guard try deadline.wait(on: turn, until: tryToTake) else {
+        throw StoreError(
+          .busy, "Reads are not in the audit log yet, since it is busy.",
+          hint: "After a lock, they are written when the store is unlocked.")
+      }
+    }
   }
 }

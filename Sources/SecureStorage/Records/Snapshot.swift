@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// The records as they stood at one moment. It is valid only inside the block that receives it.
 public class Snapshot: RecordReader {
   package let opened: OpenStore
@@ -8,6 +10,8 @@ public class Snapshot: RecordReader {
   package let reader: any EntityReader
   private var hasEnded: Bool = false
   private var hasNotedReads: Bool = false
+  /// Names this block to the read log. Its address would not do, since another user's block may get it next.
+  private lazy var block: UUID = UUID()
   /// The first damaged record that a read met.
   private(set) var damage: StoreError?
 
@@ -76,7 +80,7 @@ public class Snapshot: RecordReader {
   package func noteReads(of keys: [String]) throws {
     guard scope.readLogging != .never, !opened.options.isReadOnly, !keys.isEmpty else { return }
     try opened.readLog.note(
-      scope.event(.dataAccessed, keys: keys), of: ObjectIdentifier(self), in: opened.database)
+      scope.event(.dataAccessed, keys: keys), of: block, in: opened.database)
     hasNotedReads = true
     if scope.readLogging == .deferred { opened.readLog.writeSoon(for: opened) }
   }
@@ -104,7 +108,6 @@ public class Snapshot: RecordReader {
 
   func end() throws {
     hasEnded = true
-    if hasNotedReads { opened.readLog.endBlock(ObjectIdentifier(self)) }
     try logReads()
   }
 }

@@ -81,4 +81,38 @@ struct ReadLoggingTests {
     await #expect(throws: StoreError.self) { try await store.save(["age": 3], forKey: "k") }
     #expect(try await store.auditEntries(matching: AuditQuery(types: [.securityAlertTampering])).count == 1)
   }
+
+  /// Takes the journal's lock, as a process does that is stopped in the middle of a commit.
+  private func holdingJournal(of place: ScratchStore, _ body: () throws -> Void) throws {
+    let catalog = try Directory(place.directory.appending(path: "catalog").path, on: place.options.fileSystem)
+    let file = try catalog.open("lock", for: .updating)
+    try #require(try file.tryLock(byte: 6, .exclusive))
+    defer { file.unlock(byte: 6) }
+    try body()
+  }
+
+  @Test func lockingDoesNotWaitForABusyLogAndItsReadsAreLoggedOnUnlocking() throws {
+    let place = try ScratchStore()
+    let store = try place.open { ($0.logsReads, $0.wait) = (true, .seconds(60)) }
+    try store.save(1, forKey: "seen")
+    let (hasRead, reading) = (Completion(), Completion())
+    try holdingJournal(of: place) {
+      Thread.detachNewThread {
+        reading.finish(
+          Result {
+            try store.snapshot { snapshot in
+              hasRead.finish(Result { _ = try snapshot.record(forKey: "seen") })
+            }
+          })
+      }
+      try hasRead.wait()
+      Thread.sleep(forTimeInterval: 0.05)
+      let readersDeadline = Deadline(after: .seconds(50))
+      #expect(failure(of: store.lock)?.code == .busy)
+      #expect(store.isLocked && !readersDeadline.hasPassed)
+    }
+    #expect(failure(of: reading.wait) != nil)
+    try store.unlock()
+    #expect(try reads(in: store) == [["seen"]])
+  }
 }
