@@ -36,7 +36,9 @@ import Testing
   /// Unicode 16 composes these two; older tables leave them apart.
   private let recent = "k\u{105D2}\u{307}"
 
-  @Test func aKeyStoredByOlderTablesStaysOneReachableRecord() throws {
+  @Test(arguments: ["rm", "erase"]) func aKeyStoredByOlderTablesStaysOneReachableRecord(removal: String)
+    throws
+  {
     let runner = try CommandRunner.withStore()
     let store = try SecureStore.open(at: runner.store, keyFile: runner.keyFile)
     _ = try store.opened().database.write { try $0.write(Bytes("1".utf8), to: Address(.record, key: recent)) }
@@ -50,7 +52,7 @@ import Testing
       #"set -e; age-keygen -o id; secstore backup b.age --recipient "$(age-keygen -y id)"; secstore restore b.age --identity id \#(copy.joined(separator: " "))"#
     ).requireSuccess()
     #expect(try runner.run(["ls"] + copy).output == Data("\(recent)\n".utf8))
-    try runner.succeed("rm", recent)
+    try runner.succeed(removal, recent, "--yes")
     #expect(try runner.succeed("ls").lines == [])
   }
 

@@ -180,7 +180,8 @@ extension RecordStore {
         try opened.schema.requireKnown(in: writer.base)
         try access.scope.policy?.confirmWrite(in: writer.catalog)
         var seen: Set<Address> = []
-        let addresses = try keys.map(access.scope.address).filter { seen.insert($0).inserted }
+        let addresses = try keys.map { try access.scope.address(of: $0, in: writer.catalog) }
+          .filter { seen.insert($0).inserted }
         for address in addresses {
           if try KeptVersion.holdsAnything(at: address, in: writer.catalog) {
             try writer.erase(address)
