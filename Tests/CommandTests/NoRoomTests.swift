@@ -59,4 +59,20 @@ import Testing
     let outcome = try failing.run("put", "b", "document")
     #expect(outcome.status == 1 && outcome.errors.contains("Make room within the disk quota"), "\(outcome)")
   }
+
+  @Test func aRecoveryThatHasToWaitWarnsOnce() throws {
+    try runner.succeed("get", "a")
+    let refusing = try refusingNewFiles(for: "inodes")
+    #expect(try refusing.run("put", "b", "document").status == 1)
+    let outcome = try refusing.run("put", "b", "document")
+    #expect(outcome.errors.ranges(of: "recovery has to wait").count == 1, "\(outcome)")
+  }
+
+  @Test func anErasureWithoutRoomSaysWhatIsDoneAndIsFinishedLater() throws {
+    let file = try #require(try runner.succeed("ls", "--json").jsonLines().first?["file"] as? String)
+    let outcome = try refusingNewFiles(for: "inodes").run("erase", "a", "--yes")
+    #expect(outcome.status == 1 && outcome.errors.contains("The erasure is committed"), "\(outcome)")
+    try runner.succeed("erase", "a", "--yes")
+    #expect(!FileManager.default.fileExists(atPath: runner.store.appending(path: file).path))
+  }
 }

@@ -17,6 +17,8 @@ final class Handle: Sendable {
     var failure: StoreError?
     /// Whether this handle has cleared the closed mark and counted itself among the untidy handles.
     var hasWritten: Bool = false
+    /// Whether the last recovery failed, which every use tries again but only the first warns of.
+    var hasFailedToRecover: Bool = false
     /// After a failed checkpoint, the journal length at which to try again.
     var nextCheckpointAttempt: Int = 0
   }

@@ -115,7 +115,7 @@ struct Recovery {
     if isJournalDurable { writer.shared.activity = .writing }
     // Without this mark, another handle could take the store for intact and checkpoint its lost files.
     try handle.locks.write(writer.shared)
-    handle.warnIfFails("The store was not closed, and its recovery has to wait.") {
+    warnOnceIfFails {
       try writer.withBusyMark { writer in
         // The dead writer may have stopped between a change and its fsync.
         try handle.layout.catalog.sync("recovered head name")
@@ -133,6 +133,18 @@ struct Recovery {
         if !isJournalDurable || leftovers == nil { writer.shared.untidyHandles &+= 1 }
       }
       try writer.releaseDeadFiles()
+    }
+  }
+
+  private func warnOnceIfFails(_ recovery: () throws -> Void) {
+    handle.warnIfFails("The store was not closed, and its recovery has to wait.") {
+      let hasWarned = handle.state.withLock { $0.hasFailedToRecover }
+      do { try recovery() } catch {
+        handle.state.withLock { $0.hasFailedToRecover = true }
+        if hasWarned { return }
+        throw error
+      }
+      handle.state.withLock { $0.hasFailedToRecover = false }
     }
   }
 
