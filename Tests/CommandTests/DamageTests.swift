@@ -100,4 +100,14 @@ import Testing
     try runner.succeed("destroy", "--yes")
     #expect(try FileManager.default.contentsOfDirectory(atPath: runner.store.path).sorted() == strays)
   }
+
+  @Test func aRepairThatCannotReplaceTheAnchorSaysWhatIsDone() throws {
+    let runner = try CommandRunner.withStore()
+    try runner.succeed("put", "k", input: "1")
+    let failing = runner.injecting("unlinkat:error=EIO", at: runner.scratch["keys"].path)
+    let outcome = try failing.run("repair", "--rebuild-catalog", "--yes")
+    #expect(outcome.status == 1 && outcome.errors.contains("The store is repaired"), "\(outcome)")
+    try runner.succeed("repair", "--rebuild-catalog", "--yes")
+    #expect(try runner.succeed("get", "k").text == "1")
+  }
 }

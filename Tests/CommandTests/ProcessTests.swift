@@ -148,4 +148,14 @@ import Testing
     try ignoring.succeed("edit", "k")
     #expect(try runner.succeed("get", "k").text == "[2]")
   }
+
+  @Test(arguments: [
+    "echo 2 | secstore put k --json", "secstore rotate --json",
+    "echo Analytical-Engine-1843 | secstore user add a@example.org --name A --password-file -",
+    #"age-keygen -o id; secstore backup b.age --recipient "$(age-keygen -y id)""#,
+  ])
+  func aChangeWhoseOutcomeCannotBePrintedSaysThatItWasMade(line: String) throws {
+    let outcome = try runner.script("\(line) > /dev/full")
+    #expect(outcome.status == 1 && outcome.errors.contains("did its work"), "\(outcome)")
+  }
 }

@@ -59,19 +59,29 @@ package final class Repair {
       if acceptsRollback { transaction.totals.keySerial = handle.keys.masterKeys.serial }
       try body(transaction, dropped)
     }
-    if replacesAnchor {
-      try handle.withJournal { writer in
-        try handle.anchor.remove()
-        try handle.anchor.keepIfPossible(totals: writer.view.head.ledger.totals)
-        try handle.anchor.write(writer.view)
-      }
-    }
+    if replacesAnchor { try replaceAnchor() }
     // The removal may also be that of an earlier attempt, which failed just after it.
     if replacesAnchor || acceptsRollback { try handle.anchor.syncRemoval() }
     guard !setAside.isEmpty else { return }
     caveats.append(
       "The files that end in \(Layout.setAsideSuffix) are no longer read, rotated or erased. Delete them when you are sure."
     )
+  }
+
+  private func replaceAnchor() throws {
+    let handle = database.handle
+    do {
+      try handle.withJournal { writer in
+        try handle.anchor.remove()
+        try handle.anchor.keepIfPossible(totals: writer.view.head.ledger.totals)
+        try handle.anchor.write(writer.view)
+      }
+    } catch {
+      throw StoreError(error).preceded(
+        by:
+          "The store is repaired, but its anchor could not be replaced, so it may be refused as rolled back "
+          + "until the repair is repeated.")
+    }
   }
 }
 

@@ -70,7 +70,7 @@ extension Command {
   ) { context in
     let (accounts, id) = try context.namedUser()
     let code = try accounts.issueResetCode(for: id).withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
-    try context.print(["id": id, "code": code], text: code)
+    try context.afterTheWork { try context.print(["id": id, "code": code], text: code) }
     try context.output.flush()
     context.messages.note("It works once, within 15 minutes: secstore user passwd USER --reset-code")
   }

@@ -17,7 +17,7 @@ extension Command {
     let password = try context.newUserSecret(
       "password", from: .passwordFile, rules: Validator.problems(password:confirmation:))
     let user = try accounts.register(email: email, password: password, fullName: name)
-    try context.print(user.fields, text: user.id.text)
+    try context.afterTheWork { try context.print(user.fields, text: user.id.text) }
     try context.output.flush()
     context.messages.note("Created the account. For a quicker way in, see user biometric and user passcode.")
   }

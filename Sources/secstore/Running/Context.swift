@@ -26,7 +26,7 @@ final class Context: Sendable {
 
   /// Says what was done: `fields` on stdout with `--json`, and otherwise the notes on stderr.
   func report(_ fields: @autoclosure () -> JSONFields, _ notes: String...) throws {
-    if isJSON { return try output.json(fields()) }
+    if isJSON { return try afterTheWork { try output.json(fields()) } }
     try output.flush()
     for note in notes { messages.note(note) }
   }
@@ -34,6 +34,14 @@ final class Context: Sendable {
   /// Prints one result on stdout: `fields` with `--json`, and otherwise `text`.
   func print(_ fields: @autoclosure () -> JSONFields, text: @autoclosure () -> String) throws {
     try isJSON ? output.json(fields()) : output.line(text())
+  }
+
+  /// Prints the outcome of a change, so that a failure to print is not taken for a failure to change.
+  func afterTheWork(_ print: () throws -> Void) throws {
+    try StoreError.after("The command did its work") {
+      try print()
+      try output.flush()
+    }
   }
 
   /// Opens a file that the user named, or stdin for `-`.

@@ -94,7 +94,8 @@ extension Context {
     } else {
       var fields = summary.fields
       fields.add("file", summary.fallbackFile ?? URL(argument: path))
-      try print(fields, text: summary.sha256)
+      func printDigest() throws { try print(fields, text: summary.sha256) }
+      try summary.omitted.isEmpty ? afterTheWork(printDigest) : printDigest()
     }
     try output.flush()
     messages.note("Backed up \(summary.recordCount.counting("record")).")
