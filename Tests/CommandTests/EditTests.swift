@@ -76,4 +76,12 @@ import Testing
   @Test func anAbsentRecordIsNotFound() throws {
     #expect(try runner(editor: "true").run("edit", "absent").status == 3)
   }
+
+  @Test func vimIsToldToKeepNoFilesOfItsOwn() throws {
+    let runner = try CommandRunner.withStore()
+    try runner.succeed("put", "k", input: "1")
+    try runner.write("vim", "#!/bin/sh\necho \"$@\" > arguments\n")
+    let outcome = try runner.script(#"chmod +x vim; EDITOR="$PWD/vim" secstore edit k; cat arguments"#)
+    #expect(outcome.text.contains("-n -i NONE -c set nobackup nowritebackup noundofile"), "\(outcome)")
+  }
 }

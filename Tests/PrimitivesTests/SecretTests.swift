@@ -1,3 +1,4 @@
+import Foundation
 import Primitives
 import TestSupport
 import Testing
@@ -24,5 +25,17 @@ import Testing
   @Test func moreKeysThanLibsodiumHasBlocksCanLiveAtOnce() throws {
     let keys = try (0..<20_000).map { _ in try MasterKey.random() }
     #expect(Set(keys.map { $0.secret.withUnsafeBytes { $0.hex } }).count == 20_000)
+  }
+
+  @Test(arguments: [32, 1000]) func aSecretsMemoryIsMarkedToStayOutOfCoreDumps(count: Int) throws {
+    let secret = try Secret(String(repeating: "a", count: count))
+    let address = secret.withUnsafeBytes { UInt(bitPattern: $0.baseAddress) }
+    let lines = try String(contentsOfFile: "/proc/self/smaps", encoding: .utf8).split(separator: "\n")
+    let mapping = lines.drop { line in
+      let bounds = line.prefix { $0 != " " }.split(separator: "-").compactMap { UInt($0, radix: 16) }
+      return !(bounds.count == 2 && bounds[0] <= address && address < bounds[1])
+    }
+    let flags = try #require(mapping.first { $0.hasPrefix("VmFlags:") }).split(separator: " ")
+    withExtendedLifetime(secret) { #expect(flags.contains("dd")) }
   }
 }

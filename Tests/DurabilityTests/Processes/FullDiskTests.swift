@@ -125,12 +125,12 @@ struct FullDiskTests {
   @Test func savesNeverEatTheReserveThatDeletesNeed() throws {
     let disk = SimulatedDisk()
     let store = try Promises.open(on: disk.startProcess(), creating: true, StoreOptions())
-    try store.transaction { for number in 0..<100 { try $0.save(number, forKey: "\(number)") } }
+    try store.transaction { for number in 0..<128 { try $0.save(number, forKey: "\(number)") } }
     try store.save(0, forKey: "0")
     disk.limitSpace(toBlocks: 0)
     // Each save can write over the file that the one before replaced, so only the journal runs out.
     let refusal = failure { try (0..<1000).map { try store.save($0, forKey: "0") } }
     #expect(refusal?.code == .diskFull)
-    for number in 0..<100 { #expect(try store.delete(forKey: "\(number)")) }
+    for number in 0..<128 { #expect(try store.delete(forKey: "\(number)")) }
   }
 }

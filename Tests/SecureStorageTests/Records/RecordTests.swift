@@ -224,4 +224,15 @@ import Testing
     let frames = try Data(contentsOf: place.directory.appending(path: "catalog/journal")).dropFirst(4096)
     #expect(frames == Data(count: frames.count))
   }
+
+  @Test func aFilesSizeHidesSmallDifferences() throws {
+    let place = try ScratchStore()
+    let store = try place.open()
+    func fileSize(forText count: Int) throws -> Int {
+      try store.save(String(repeating: "x", count: count), forKey: "k")
+      return try Data(contentsOf: place.directory.appending(path: store.inspect(key: "k").file)).count
+    }
+    #expect(try [0, 100, 3500].map(fileSize) == [4096, 4096, 4096])
+    #expect(try [100_000, 100_050].map(fileSize) == [100_352, 100_352])
+  }
 }
