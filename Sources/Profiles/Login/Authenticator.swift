@@ -6,9 +6,16 @@ import FoundationEssentials
 /// - An unknown email takes the same steps, and gets the same answer, as a wrong secret.
 /// - No lock of the store is held while a hash is computed or a person is waited for.
 struct Authenticator {
-  /// One kind of secret, as the log and the user hear of it.
+  /// A kind of secret. The raw value is its name in the audit log.
+  enum Method: String {
+    case password
+    case passcode
+    case resetCode = "reset_code"
+  }
+
+  /// How one secret is checked, and what the user is told if it is wrong.
   struct Challenge {
-    let method: String
+    let method: Method
     let refusal: StoreError
     /// Gets nil where there is no account, and must then take as long to say no.
     let isMet: (Account?) throws -> Bool
@@ -38,11 +45,11 @@ struct Authenticator {
     switch proof.kind {
     case .password(let password, _):
       let spellings = try password.normalizedSpellings()
-      challenge = Challenge(method: "password", refusal: Self.wrongPassword) { account in
+      challenge = Challenge(method: .password, refusal: Self.wrongPassword) { account in
         try spellings.contains { try Bcrypt.verify($0, against: account?.passwordHash ?? decoy) }
       }
     case .passcode(let passcode):
-      challenge = Challenge(method: "passcode", refusal: Self.wrongPasscode) {
+      challenge = Challenge(method: .passcode, refusal: Self.wrongPasscode) {
         try Bcrypt.verify(passcode, against: $0?.passcodeHash ?? decoy)
       }
     case .presence:
@@ -63,7 +70,7 @@ struct Authenticator {
     let (emailHash, user, wait) = try countAttempt(email: email, method: challenge.method, purpose: purpose)
     func refuse(_ reason: String, with error: StoreError) throws -> StoreError {
       let details = [
-        "method": challenge.method, "purpose": purpose, "reason": reason, "emailHash": emailHash,
+        "method": challenge.method.rawValue, "purpose": purpose, "reason": reason, "emailHash": emailHash,
       ]
       try accountStore.record(AuditEvent(.loginFailure, userID: user, details: details))
       return error
@@ -83,13 +90,14 @@ struct Authenticator {
     let isMet = try accountStore.watchingForDamage(to: user) { try challenge.isMet(open) }
     guard isMet, let account = open else {
       let reason =
-        found == nil ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method)"
+        found == nil
+        ? "account_not_found" : open == nil ? "account_deleted" : "invalid_\(challenge.method.rawValue)"
       throw try refuse(reason, with: challenge.refusal)
     }
 
     let isLocked: Bool = try accountStore.write { tables in
       let throttle = AccountAddress.throttle(emailHash)
-      if challenge.method == "passcode",
+      if challenge.method == .passcode,
         let left = try tables.load(Throttle.self, at: throttle)?.afterRightPasscode
       {
         try tables.save(left, at: throttle)
@@ -121,7 +129,7 @@ struct Authenticator {
   }
 
   /// With a wait, the attempt is not counted and must not be checked.
-  private func countAttempt(email: String, method: String, purpose: String) throws -> (
+  private func countAttempt(email: String, method: Method, purpose: String) throws -> (
     emailHash: String, user: UUID?, wait: Duration?
   ) {
     try accountStore.watchingForDamage(to: nil) {
@@ -131,10 +139,10 @@ struct Authenticator {
         let wait = throttle?.wait(at: tables.now)
         let user = try tables.userID(emailHash: hash)
         if wait == nil {
-          let details = ["method": method, "purpose": purpose, "emailHash": hash]
+          let details = ["method": method.rawValue, "purpose": purpose, "emailHash": hash]
           try tables.log(AuditEvent(.loginAttempt, userID: user, details: details))
           try tables.save(
-            Throttle(after: throttle, at: tables.now, isPassword: method == "password"),
+            Throttle(after: throttle, at: tables.now, isPassword: method == .password),
             at: .throttle(hash))
         }
         return (hash, user, wait)

@@ -75,7 +75,7 @@ extension Accounts {
       return stored.hash == codeHash
         && accountStore.now.timeLeft(of: ResetCode.lifetime, since: stored.issued) != nil
     }
-    let challenge = Authenticator.Challenge(method: "reset_code", refusal: refusal) { account in
+    let challenge = Authenticator.Challenge(method: .resetCode, refusal: refusal) { account in
       try accountStore.look { source in try account.map { try isValid(for: $0.id, in: source) } ?? false }
     }
     let checked = try authenticator.check(challenge, email: email, purpose: "password_reset")
