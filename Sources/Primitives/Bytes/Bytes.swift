@@ -29,6 +29,18 @@ extension Array where Element == UInt8 {
     append(integer: UInt32(clamping: bytes.count))
     append(contentsOf: bytes)
   }
+
+  /// Appends `id.text` without making a string of it.
+  package mutating func append(textOf id: UUID) {
+    let digits = ("0123456789abcdef" as StaticString).utf8Start
+    Swift.withUnsafeBytes(of: id.uuid) { bytes in
+      for (index, byte) in bytes.enumerated() {
+        if index == 4 || index == 6 || index == 8 || index == 10 { append(UInt8(ascii: "-")) }
+        append(digits[Int(byte >> 4)])
+        append(digits[Int(byte & 15)])
+      }
+    }
+  }
 }
 
 extension UInt8 {
@@ -69,8 +81,9 @@ extension UUID {
 
   /// The spelling used in files and messages.
   package var text: String {
-    var digits = withUnsafeBytes(of: uuid) { Bytes($0.hex.utf8) }
-    for index in [20, 16, 12, 8] { digits.insert(UInt8(ascii: "-"), at: index) }
+    var digits = Bytes()
+    digits.reserveCapacity(36)
+    digits.append(textOf: self)
     return String(decoding: digits, as: UTF8.self)
   }
 }

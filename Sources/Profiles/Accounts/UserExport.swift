@@ -8,14 +8,17 @@ extension Accounts {
   /// - Throws: `recordDamaged` if a file is, since an export with gaps must not pass for whole.
   public func export(_ user: UUID, to destination: OutputDestination) throws {
     try export(user, form: "json", through: destination.write) { snapshot, profile, sink in
-      let json = JSONStream(sink: sink)
-      try json.write(#"{"user":"#, profile.user.json)
-      try json.array("sessions") { add in try profile.sessions.map(\.json).forEach(add) }
-      try json.array("records") { add in
-        try snapshot.forEachRecord { try add($0.json(modified: snapshot.info(forKey: $0.key)?.modified)) }
+      // Records and entries are written one by one, so that no user has too many to export.
+      let start: JSONFields = ["user": profile.user.fields, "sessions": profile.sessions.map(\.fields)]
+      try sink.write(start.opening(before: "records"))
+      try sink.writeArray { add in
+        try snapshot.forEachRecord {
+          try add($0.fields(modified: snapshot.info(forKey: $0.key)?.modified).jsonBytes)
+        }
       }
-      try json.array("audit") { try snapshot.forEachAuditEntry(of: user, $0) }
-      try json.write("}\n")
+      try sink.write(Bytes(#","audit":"#.utf8))
+      try sink.writeArray { try snapshot.forEachAuditEntry(of: user, $0) }
+      try sink.write(Bytes("}\n".utf8))
     }
   }
 
@@ -56,63 +59,35 @@ extension Accounts {
 }
 
 extension User {
-  fileprivate var json: Bytes {
-    object([
-      "id": text(id.text), "email": text(email), "fullName": text(fullName),
-      "status": text(status.description),
-      "createdAt": text(createdAt.timestamp), "lastLoginAt": text(lastLoginAt?.timestamp),
-      "authMethod": text(authMethod.rawValue), "biometricEnabled": Bytes("\(biometricEnabled)".utf8),
-      "hasPasscode": Bytes("\(hasPasscode)".utf8), "retainedUntil": text(retainedUntil?.timestamp),
-    ])
+  /// As the export and the command write it.
+  package var fields: JSONFields {
+    [
+      "id": id, "email": email, "fullName": fullName, "status": status.description, "createdAt": createdAt,
+      "lastLoginAt": lastLoginAt, "authMethod": authMethod.rawValue, "biometricEnabled": biometricEnabled,
+      "hasPasscode": hasPasscode, "retainedUntil": retainedUntil,
+    ]
   }
 }
 
 extension SessionInfo {
-  fileprivate var json: Bytes {
-    object([
-      "id": text(id.text), "createdAt": text(createdAt.timestamp),
-      "lastActivityAt": text(lastActivityAt.timestamp),
-    ])
-  }
+  fileprivate var fields: JSONFields { ["id": id, "createdAt": createdAt, "lastActivityAt": lastActivityAt] }
 }
 
 extension Record {
-  fileprivate func json(modified: Date?) -> Bytes {
-    var value = Bytes()
-    json.withUnsafeBytes { value.append(compactJSON: $0) }
-    return object([
-      "key": text(key), "revision": Bytes("\(revision)".utf8), "modified": text(modified?.timestamp),
-      "value": value,
-    ])
+  fileprivate func fields(modified: Date?) -> JSONFields {
+    ["key": key, "revision": revision, "modified": modified, "value": RawJSON(compacting: json)]
   }
 }
 
-private func text(_ text: String?) -> Bytes {
-  guard let text else { return Bytes("null".utf8) }
-  var json = Bytes()
-  json.append(jsonString: text)
-  return json
-}
-
-private func object(_ members: KeyValuePairs<String, Bytes>) -> Bytes {
-  let pairs: [Bytes] = members.map { text($0.key) + Bytes(":".utf8) + $0.value }
-  return Bytes("{".utf8) + Bytes(pairs.joined(separator: ",".utf8)) + Bytes("}".utf8)
-}
-
-/// Writes one object piece by piece, so that no user has too many records to export.
-private struct JSONStream {
-  let sink: any ByteSink
-
-  func write(_ text: String, _ json: Bytes = []) throws { try sink.write(Bytes(text.utf8) + json) }
-
-  func array(_ name: String, _ fill: (_ add: (Bytes) throws -> Void) throws -> Void) throws {
-    try write(#","\#(name)":["#)
-    var separator = ""
+extension ByteSink {
+  fileprivate func writeArray(_ fill: (_ add: (Bytes) throws -> Void) throws -> Void) throws {
+    try write(Bytes("[".utf8))
+    var separator = Bytes()
     try fill { element in
-      try write(separator, element)
-      separator = ","
+      try write(separator + element)
+      separator = Bytes(",".utf8)
     }
-    try write("]")
+    try write(Bytes("]".utf8))
   }
 }
 

@@ -16,37 +16,23 @@ extension AuditEvent: LoggedEvent {
   }
 
   package func entries(defaultActor: String?, deviceID: UUID) throws -> [Bytes] {
-    var start = Bytes()
-    start.reserveCapacity(256)
-    start.append(text: #""eventType":"#)
-    start.append(jsonString: type.rawValue)
-    start.append(text: #","userId":"#)
-    start.append(jsonID: userID)
-    start.append(text: #","actor":"#)
-    start.append(jsonString: actor ?? defaultActor ?? SystemIdentity.login)
-    start.append(text: #","deviceId":"#)
-    start.append(jsonID: deviceID)
-    start.append(text: isFlagged ? #","flagged":true,"details":{"# : #","flagged":false,"details":{"#)
-    for (index, (name, value)) in details.sorted(by: <).enumerated() {
-      if index > 0 { start.append(UInt8(ascii: ",")) }
-      start.append(jsonString: name)
-      start.append(UInt8(ascii: ":"))
-      start.append(jsonString: value)
-    }
-    start.append(text: #"},"keys":["#)
-    guard start.count <= Self.maximumTextBytes, keys.allSatisfy({ $0.utf8.count <= Limits.keyBytes }) else {
+    var start = JSONFields(capacity: 256)
+    start.add("eventType", type.rawValue)
+    start.add("userId", userID)
+    start.add("actor", actor ?? defaultActor ?? SystemIdentity.login)
+    start.add("deviceId", deviceID)
+    start.add("flagged", isFlagged)
+    start.add("details", details)
+    guard start.byteCount <= Self.maximumTextBytes, keys.allSatisfy({ $0.utf8.count <= Limits.keyBytes })
+    else {
       throw StoreError(
         .limitExceeded, "An audit entry may have at most 64 KiB of details, and keys of 1,024 bytes.",
         hint: "Log less.")
     }
     return stride(from: 0, to: max(keys.count, 1), by: Self.maximumKeys).map { first in
-      var line = start
-      for (index, key) in keys[first...].prefix(Self.maximumKeys).enumerated() {
-        if index > 0 { line.append(UInt8(ascii: ",")) }
-        line.append(jsonString: key)
-      }
-      line.append(text: "]}")
-      return line
+      var entry = start
+      entry.add("keys", keys[first...].prefix(Self.maximumKeys))
+      return entry.continuation()
     }
   }
 }

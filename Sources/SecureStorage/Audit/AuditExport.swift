@@ -7,8 +7,9 @@ public struct AuditFormat: Sendable {
 
   /// One JSON object a line.
   public static let jsonLines: Self = Self(header: []) { entry in
-    let members = zip(AuditEntry.fieldNames, entry.fields).map { Bytes("\"\($0)\":".utf8) + $1.json }
-    return Bytes("{".utf8) + members.joined(separator: ",".utf8) + "}\n".utf8
+    var fields = JSONFields(capacity: 512)
+    for (name, field) in zip(AuditEntry.fieldNames, entry.fields) { fields.add(name, field) }
+    return fields.line()
   }
 
   /// A header and one row an entry. Keys and details are JSON, and no cell can run as a formula.
@@ -36,29 +37,18 @@ extension SecureStore {
   }
 }
 
-private enum AuditField {
+private enum AuditField: JSONWritable {
   case text(String?)
-  case literal(Bytes)
+  case json(any JSONWritable)
 
-  var json: Bytes {
+  func write(to json: inout Bytes) {
     switch self {
-    case .text(let text): text.map(Self.quoted) ?? Bytes("null".utf8)
-    case .literal(let json): json
+    case .text(let text): text.write(to: &json)
+    case .json(let value): value.write(to: &json)
     }
   }
 
-  var cell: Bytes { if case .text(let text) = self { Bytes((text ?? "").utf8) } else { json } }
-
-  static func quoted(_ text: String) -> Bytes {
-    var bytes = Bytes()
-    bytes.append(jsonString: text)
-    return bytes
-  }
-
-  static func list(_ opening: String, _ parts: [Bytes], _ closing: String) -> AuditField {
-    let items = Bytes(parts.joined(separator: Bytes(",".utf8)))
-    return .literal(Bytes(opening.utf8) + items + Bytes(closing.utf8))
-  }
+  var cell: Bytes { if case .text(let text) = self { Bytes((text ?? "").utf8) } else { jsonBytes } }
 }
 
 extension AuditEntry {
@@ -67,14 +57,9 @@ extension AuditEntry {
   ]
 
   fileprivate var fields: [AuditField] {
-    let members: [Bytes] = details.sorted(by: <).map {
-      AuditField.quoted($0) + ":".utf8 + AuditField.quoted($1)
-    }
-    return [
-      .literal(Bytes(String(sequence).utf8)), .text(id.text), .text(timestamp.timestamp),
-      .text(type.rawValue), .text(userID?.text), .text(actor), .text(deviceID.text),
-      .list("[", keys.map(AuditField.quoted), "]"), .list("{", members, "}"),
-      .literal(Bytes(String(isFlagged).utf8)),
+    [
+      .json(sequence), .text(id.text), .text(timestamp.timestamp), .text(type.rawValue), .text(userID?.text),
+      .text(actor), .text(deviceID.text), .json(keys), .json(details), .json(isFlagged),
     ]
   }
 }

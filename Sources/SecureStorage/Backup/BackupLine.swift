@@ -11,15 +11,12 @@ struct BackupHeader {
   let position: StorePosition
 
   var line: Bytes {
-    var line = Bytes()
-    line.append(text: #"{"kind":"secstore-backup","format":\#(position.format),"store":"\#(storeID.text)","#)
-    line.append(text: #""created":\#(created),"lastRevision":\#(position.lastRevision),"#)
-    line.append(
-      text: #""auditSequence":\#(position.auditSequence),"auditHash":"\#(position.auditEnd.hash.hex)","#)
-    line.append(text: #""auditBatch":"#)
-    line.append(jsonString: position.auditEnd.lastBatchKey)
-    line.append(text: "}\n")
-    return line
+    let fields: JSONFields = [
+      "kind": "secstore-backup", "format": position.format, "store": storeID, "created": created,
+      "lastRevision": position.lastRevision, "auditSequence": position.auditSequence,
+      "auditHash": position.auditEnd.hash.hex, "auditBatch": position.auditEnd.lastBatchKey,
+    ]
+    return fields.line()
   }
 }
 
@@ -64,24 +61,32 @@ enum BackupLine {
   case end(lines: Int)
 
   func encode(into line: inout Bytes) {
+    var fields: JSONFields
     switch self {
     case .entity(let entity):
-      line.append(text: #"{"kind":"\#(Keyspaces.kinds.name(of: entity.address.kind))","#)
-      line.append(keyAndOwnerOf: entity.address)
-      line.append(text: #","revision":\#(entity.revision),"modified":\#(entity.modified),"#)
+      fields = JSONFields(capacity: 256 + entity.document.count)
+      fields.add("kind", Keyspaces.kinds.name(of: entity.address.kind))
+      fields.add("key", entity.address.key)
+      fields.add("owner", entity.address.owner)
+      fields.add("revision", entity.revision)
+      fields.add("modified", entity.modified)
       entity.document.withUnsafeBytes { document in
-        let isPlain = JSON.isBareLine(document)
-        line.append(text: isPlain ? #""value":"# : #""text":"#)
-        if isPlain { line.append(raw: document) } else { line.append(jsonString: document) }
+        if JSON.isBareLine(document) {
+          fields.add("value") { $0.append(raw: document) }
+        } else {
+          fields.add("text") { $0.append(jsonString: document) }
+        }
       }
-    case .auditEntry(let entry): line += #"{"kind":"audit-entry","value":"#.utf8 + entry.json
-    case .auditExcerpt(let json): line += #"{"kind":"audit-excerpt","value":"#.utf8 + json
+    case .auditEntry(let entry): fields = JSONFields(wrapping: entry)
+    case .auditExcerpt(let json): fields = ["kind": "audit-excerpt", "value": RawJSON(json)]
     case .omitted(let address):
-      line.append(text: #"{"kind":"omitted","of":"\#(Keyspaces.kinds.name(of: address.kind))","#)
-      line.append(keyAndOwnerOf: address)
-    case .end(let lines): line.append(text: #"{"kind":"end","lines":\#(lines)"#)
+      fields = [
+        "kind": "omitted", "of": Keyspaces.kinds.name(of: address.kind), "key": address.key,
+        "owner": address.owner,
+      ]
+    case .end(let lines): fields = ["kind": "end", "lines": lines]
     }
-    line.append(text: "}\n")
+    line += fields.line()
   }
 
   /// Nil unless the line is well formed and fits the header. Anyone who knows a recipient can make a
@@ -114,13 +119,9 @@ enum BackupLine {
   }
 }
 
-extension Bytes {
-  fileprivate mutating func append(keyAndOwnerOf address: Address) {
-    append(text: #""key":"#)
-    append(jsonString: address.key)
-    append(text: #","owner":"#)
-    append(jsonID: address.owner)
-  }
+extension JSONFields {
+  /// An audit entry as a backup spells it, which is also how a change set does.
+  package init(wrapping entry: AuditLine) { self = ["kind": "audit-entry", "value": RawJSON(entry.json)] }
 }
 
 extension JSONValue {

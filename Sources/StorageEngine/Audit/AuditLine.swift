@@ -37,12 +37,11 @@ package struct AuditLine: Sendable {
   /// Turns an item of the `auditDraft` keyspace into the next one of the `auditTail` keyspace.
   static func stamp(_ draft: Item, in ledger: inout Ledger, at timestamp: Int64) -> Item {
     ledger.auditSequence &+= 1
-    var json = Bytes()
-    json.reserveCapacity(draft.value.count + 128)
-    json.append(text: #"{"sequence":\#(ledger.auditSequence),"id":"#)
-    json.append(jsonID: Random.uuid())
-    json.append(text: #","timestamp":\#(timestamp),"#)
-    json.append(contentsOf: draft.value)
+    var fields = JSONFields(capacity: draft.value.count + 128)
+    fields.add("sequence", ledger.auditSequence)
+    fields.add("id", Random.uuid())
+    fields.add("timestamp", timestamp)
+    let json = fields.joined(with: draft.value)
     return AuditLine(sequence: ledger.auditSequence, timestamp: timestamp, json: json).item
   }
 }

@@ -12,20 +12,13 @@ struct Envelope {
 
   /// Everything before the document.
   func opening(kinds: EntityKinds) -> Bytes {
-    var bytes = Bytes()
-    bytes.reserveCapacity(160 + address.key.utf8.count)
-    bytes.append(text: #"{"kind":"#)
-    bytes.append(jsonString: kinds.name(of: address.kind))
-    bytes.append(text: #","key":"#)
-    bytes.append(jsonString: address.key)
-    bytes.append(text: #","owner":"#)
-    bytes.append(jsonID: address.owner)
-    bytes.append(text: #","revision":"#)
-    bytes.append(text: String(revision))
-    bytes.append(text: #","modified":"#)
-    bytes.append(text: String(modified))
-    bytes.append(text: #","value":"#)
-    return bytes
+    var fields = JSONFields(capacity: 160 + address.key.utf8.count)
+    fields.add("kind", kinds.name(of: address.kind))
+    fields.add("key", address.key)
+    fields.add("owner", address.owner)
+    fields.add("revision", revision)
+    fields.add("modified", modified)
+    return fields.opening(before: "value")
   }
 
   /// What a file says of itself, for when the catalog cannot be asked. Nil if it is no envelope.

@@ -22,11 +22,11 @@ struct Change {
 
   /// A line for the versions, then a backup's line for each that has content.
   func encode(into lines: inout Bytes) {
-    lines.append(text: #"{"kind":"versions","of":"\#(Keyspaces.kinds.name(of: address.kind))","key":"#)
-    lines.append(jsonString: address.key)
-    lines.append(text: #","owner":"#)
-    lines.append(jsonID: address.owner)
-    lines += #","value":"#.utf8 + set.json + "}\n".utf8
+    let fields: JSONFields = [
+      "kind": "versions", "of": Keyspaces.kinds.name(of: address.kind), "key": address.key,
+      "owner": address.owner, "value": RawJSON(set.json),
+    ]
+    lines += fields.line()
     for version in set.versions {
       guard let content = contents[version.name] else { continue }
       DocumentLine(

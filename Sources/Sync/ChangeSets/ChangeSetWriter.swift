@@ -35,7 +35,7 @@ final class ChangeSetWriter {
   }
 
   func add(_ entry: AuditLine) throws {
-    try write(Bytes(#"{"kind":"audit-entry","value":"#.utf8) + entry.json + "}\n".utf8)
+    try write(JSONFields(wrapping: entry).line())
   }
 
   func write(_ lines: Bytes) throws {

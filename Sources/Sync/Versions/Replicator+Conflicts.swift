@@ -81,12 +81,8 @@ extension Conflict {
       let document = Bytes(try tables.reader.document(of: entity))
       guard address.kind == Keyspaces.user else { return document }
       let account = JSONValue(trusted: document)
-      var summary = Bytes(#"{"email":"#.utf8)
-      summary.append(jsonString: account["email"]?.string ?? "")
-      summary.append(text: #","fullName":"#)
-      summary.append(jsonString: account["fullName"]?.string ?? "")
-      summary.append(text: "}")
-      return summary
+      return ["email": account["email"]?.string ?? "", "fullName": account["fullName"]?.string ?? ""]
+        .jsonBytes
     }
     func describe(_ entity: Entity?, as name: String, _ version: Stamp?) throws -> Version {
       Version(

@@ -67,12 +67,11 @@ struct VersionSet: Equatable, Sendable {
 /// One spelling serves both the catalog and change sets.
 extension VersionSet {
   var json: Bytes {
-    let seen = seen.sorted { $0.key < $1.key }.map { #""\#($0.key)":\#($0.value)"# }.joined(separator: ",")
-    let versions = versions.map {
-      #"["\#($0.device)",\#($0.counter),\#($0.rank),\#($0.modified),\#($0.isDeletion)]"#
+    let versions: [[RawJSON]] = versions.map {
+      let parts: [any JSONWritable] = [$0.device, $0.counter, $0.rank, $0.modified, $0.isDeletion]
+      return parts.map { RawJSON($0.jsonBytes) }
     }
-    return Bytes(
-      #"{"erasures":\#(erasures),"seen":{\#(seen)},"versions":[\#(versions.joined(separator: ","))]}"#.utf8)
+    return (["erasures": erasures, "seen": seen, "versions": versions] as JSONFields).jsonBytes
   }
 
   init?(_ json: JSONValue) {

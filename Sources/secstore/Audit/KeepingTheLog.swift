@@ -77,13 +77,13 @@ extension Command {
   }
 }
 
-extension AuditGap: JSONPrintable {
-  var jsonText: String {
+extension AuditGap: JSONWritable {
+  package func write(to json: inout Bytes) {
     let fields: JSONFields = [
       "first": sequences.lowerBound, "last": sequences.upperBound, "cause": cause.description,
       "recorded": recorded, "hash": hash,
     ]
-    return fields.jsonText
+    fields.write(to: &json)
   }
 
   fileprivate var range: String { "\(sequences.lowerBound) to \(sequences.upperBound)" }

@@ -121,12 +121,12 @@ extension [StoreProblem] {
   }
 }
 
-extension StoreProblem: JSONPrintable {
-  var jsonText: String {
+extension StoreProblem: JSONWritable {
+  package func write(to json: inout Bytes) {
     let fields: JSONFields = [
       "kind": kind, "key": key, "owner": owner, "file": file, "code": error.code.name,
       "message": error.message,
     ]
-    return fields.jsonText
+    fields.write(to: &json)
   }
 }

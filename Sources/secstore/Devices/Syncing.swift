@@ -165,21 +165,10 @@ extension Conflict {
   }
 }
 
-/// A stored document, on one line.
-private struct CompactDocument: JSONPrintable {
-  let jsonText: String
-}
-
 extension Conflict.Version {
   private static let shownCharacters: Int = 60
 
-  fileprivate var document: CompactDocument? {
-    json.map { json in
-      var line = Bytes()
-      json.withUnsafeBytes { line.append(compactJSON: $0) }
-      return CompactDocument(jsonText: String(decoding: line, as: UTF8.self).escapedAsDocument)
-    }
-  }
+  fileprivate var document: RawJSON? { json.map { RawJSON(compacting: $0) } }
 
   fileprivate var row: [String] {
     let text = document?.jsonText ?? (isDeletion ? "(deleted)" : "")

@@ -44,14 +44,6 @@ extension Context {
 }
 
 extension User {
-  var fields: JSONFields {
-    [
-      "id": id, "email": email, "fullName": fullName, "status": status.description, "createdAt": createdAt,
-      "lastLoginAt": lastLoginAt, "authMethod": authMethod.rawValue, "biometricEnabled": biometricEnabled,
-      "hasPasscode": hasPasscode, "retainedUntil": retainedUntil,
-    ]
-  }
-
   /// All that can be said of an account whose file is damaged.
   static func fields(ofDamaged id: UUID) -> JSONFields {
     var fields: JSONFields = ["id": id, "status": Status.securityLocked.description]

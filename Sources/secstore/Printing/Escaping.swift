@@ -22,12 +22,6 @@ extension String {
   /// Safe to show on one line of a terminal.
   var escaped: String { replacingScalars { $0.steersTerminal ? $0.escape : nil } }
 
-  /// As a JSON string, which is also safe on a terminal.
-  var quoted: String {
-    "\"" + replacingScalars { $0.steersTerminal ? $0.escape : $0 == "\"" || $0 == "\\" ? "\\\($0)" : nil }
-      + "\""
-  }
-
   /// As one word of a shell line that is safe to paste.
   var shellQuoted: String {
     let isPlain = unicodeScalars.allSatisfy {

@@ -1,3 +1,4 @@
+import Formats
 import Primitives
 
 /// Everything that is not a result: notes, warnings, errors and progress, on stderr.

@@ -55,6 +55,8 @@ extension Context {
   }
 }
 
-extension Summary.Scalar: JSONPrintable {
-  var jsonText: String { json.first == UInt8(ascii: "\"") ? text.quoted : text }
+extension Summary.Scalar: JSONWritable {
+  package func write(to output: inout Bytes) {
+    if json.first == UInt8(ascii: "\"") { text.write(to: &output) } else { output.append(text: text) }
+  }
 }
