@@ -25,7 +25,7 @@ extension StoreError.Code {
   public static let passphraseRequired: Self = Self("passphrase_required", .key)
   /// The keys were wiped from memory.
   public static let locked: Self = Self("locked", .key)
-  /// What guards a slot is out of reach, or failed.
+  /// What protects a slot is out of reach, or failed.
   public static let slotUnavailable: Self = Self("slot_unavailable", .key)
   /// The slot that opened this handle has since been removed or replaced.
   public static let slotRemoved: Self = Self("slot_removed", .key)

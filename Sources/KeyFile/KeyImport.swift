@@ -16,8 +16,8 @@ extension Secret {
   }
 
   private func spelledKey() throws -> Secret? {
-    let marks: [Bytes] = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]]
-    let start = withUnsafeBytes { bytes in marks.first { bytes.starts(with: $0) }?.count ?? 0 }
+    let byteOrderMarks: [Bytes] = [[0xEF, 0xBB, 0xBF], [0xFF, 0xFE], [0xFE, 0xFF]]
+    let start = withUnsafeBytes { bytes in byteOrderMarks.first { bytes.starts(with: $0) }?.count ?? 0 }
     // Dropping zeros turns ASCII in UTF-16 into plain ASCII.
     let text = try slice(start..<count).compactMap { " \t\r\n\0".utf8.contains($0) ? nil : $0 }
     let hexStart = text.withUnsafeBytes { $0.starts(with: "0x".utf8) || $0.starts(with: "0X".utf8) ? 2 : 0 }

@@ -96,7 +96,7 @@ extension MasterKeys {
     try requireWritable()
     let (member, pair) = try new.make(storeID: storeID, context: context)
     var isInstalled = false
-    // After a failed sync the slot is in the file all the same, and what guards it must stay.
+    // After a failed sync the slot is in the file all the same, and what protects it must stay.
     defer { if !isInstalled { context.discard(member.slot, storeID: storeID) } }
     return try change(onInstall: { isInstalled = true }) { file in
       if let old {

@@ -58,7 +58,7 @@ package enum Remedy: Hashable, Sendable {
   case limitShare
   case moveShare
   case trustDevice(share: String)
-  case sendSnapshot
+  case sendFullChangeSet
   case listConflicts
   case resolveConflict
   case showReceivedChanges

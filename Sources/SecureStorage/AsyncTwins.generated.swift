@@ -142,7 +142,7 @@ extension RecordStore {
 }
 
 extension SecureStore {
-  /// Puts on record every entry that `verifyAudit()` finds missing or outside the chain, and logs a
+  /// Acknowledges every entry that `verifyAudit()` finds missing or outside the chain, and logs a
   /// flagged entry. From then on they are listed as gaps, and are no longer problems.
   @discardableResult
   public func acceptAuditGaps() async throws -> [AuditGap] {
@@ -248,7 +248,7 @@ extension SecureStore {
     try await offload { try self.indexes() }
   }
 
-  /// Finds which entity a file of the store's directory holds, and examines it. Of a path, only the
+  /// Finds which record a file of the store's directory holds, and examines it. Of a path, only the
   /// last part counts.
   public func inspect(file path: String) async throws -> Inspection {
     try await offload { try self.inspect(file: path) }
@@ -287,7 +287,7 @@ extension SecureStore {
 
   /// Removes the oldest batches of the audit log, as far as all their entries are from before `date`.
   /// It prunes this device's log and those that sync brought, and the newest batch of each always stays.
-  /// What went is put on record, so the chain still verifies.
+  /// The pruned range is recorded as a gap, so the chain still verifies.
   @discardableResult
   public func pruneAuditEntries(before date: Date, archivingTo archive: OutputDestination?) async throws
     -> AuditPruning?

@@ -11,7 +11,7 @@ extension StoreError.Code {
   public static let newerFormat: Self = Self("newer_format", .input)
   /// A key is empty or holds a control character.
   public static let invalidKey: Self = Self("invalid_key", .input)
-  /// A sound record does not fit the type asked for, or a value cannot be written as JSON.
+  /// An intact record does not fit the type asked for, or a value cannot be written as JSON.
   public static let typeMismatch: Self = Self("type_mismatch", .input)
   /// The store was opened read-only.
   public static let readOnly: Self = Self("read_only", .input)
@@ -21,7 +21,7 @@ extension StoreError.Code {
   public static let revisionConflict: Self = Self("revision_conflict", .conflict)
   /// A store or a copy of it still needs the key that was to be removed.
   public static let keyInUse: Self = Self("key_in_use", .conflict)
-  /// An entity's file is missing or was altered.
+  /// A record's file is missing or was altered.
   public static let recordDamaged: Self = Self("record_damaged", .integrity)
   /// The catalog, the journal or `store.json` is missing or was altered.
   public static let catalogDamaged: Self = Self("catalog_damaged", .integrity)

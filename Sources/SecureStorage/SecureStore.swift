@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// An encrypted store of JSON records, one sealed file each.
+/// An encrypted store of JSON records, each in a file of its own.
 ///
 /// ```swift
 /// let store = try await SecureStore.open(at: directory, keyFile: keyFile, createIfMissing: true)
@@ -52,7 +52,7 @@ public final class SecureStore: RecordStore {
   ///   - directory: The store's directory.
   ///   - keyFile: The key file, outside the store. By default `$XDG_CONFIG_HOME/secstore/keys/<id>.key`.
   ///   - createIfMissing: Makes a store if there is none. A key is only ever made together with a store;
-  ///     its slot is guarded by the passphrase, else the PIN, else the first wrapper of the options'
+  ///     its slot is protected by the passphrase, else the PIN, else the first wrapper of the options'
   ///     credentials, and is a `file` slot only if they have none of these.
   ///   - options: Credentials, read-only mode and the rest.
   /// - Returns: A handle that is open until `close()`.
@@ -160,7 +160,7 @@ public final class SecureStore: RecordStore {
   /// The records that have no owner.
   public var access: StoreAccess { access(owner: nil) }
 
-  /// One owner's records, which are sealed under a key derived for that owner alone.
+  /// One owner's records, which are encrypted with a key derived for that owner alone.
   public func records(ownedBy owner: UUID) -> some RecordStore { access(owner: owner) }
 
   /// Writes an entry to the audit log, durably. It does not wait for a transaction.

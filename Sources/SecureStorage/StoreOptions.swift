@@ -21,7 +21,7 @@ public struct StoreOptions: Sendable {
   public var schemaVersion: Int?
   /// The source of time.
   public var clock: any StoreClock
-  /// Hears of trouble that fails no call, such as a key file that others can read or a checkpoint that
+  /// Receives problems that fail no call, such as a key file that others can read or a checkpoint that
   /// must wait for disk space. It may be called on any thread, and must not call the store.
   public var onWarning: @Sendable (StoreError) -> Void
 

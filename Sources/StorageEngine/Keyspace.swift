@@ -41,6 +41,6 @@ package struct EntityKinds: Sendable {
 
   /// How messages name an entity.
   package func label(of address: Address) -> String {
-    "\(address.kind == .record ? "record" : name(of: address.kind) + " entity") \"\(address.key)\""
+    "\(address.kind == .record ? "record" : name(of: address.kind) + " record") \"\(address.key)\""
   }
 }

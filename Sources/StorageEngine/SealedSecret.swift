@@ -4,7 +4,7 @@ import Primitives
 /// A key that a layer keeps in the store.
 ///
 /// Verifying and rotating read entities into ordinary memory, so inside its entity a secret is encrypted once
-/// more, and is only ever opened into guarded memory. Listing it in `Layers` lets rotation encrypt it again,
+/// more, and is only ever opened into protected memory. Listing it in `Layers` lets rotation encrypt it again,
 /// `verify` check it, and keeps the master key that it needs from being forgotten.
 package struct SealedSecret: Sendable {
   let address: Address

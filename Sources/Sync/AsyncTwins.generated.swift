@@ -32,7 +32,7 @@ extension Replicator {
     try await offload { try self.removeShare(name) }
   }
 
-  /// Gives up this device's identity for a new one, as a revoked device must before it can be trusted again.
+  /// Replaces this device's identity with a new one, as a revoked device must before it can be trusted again.
   public func renewIdentity() async throws -> DeviceIdentity {
     try await offload { try self.renewIdentity() }
   }
@@ -62,7 +62,7 @@ extension Replicator {
     try await offload { try self.sync(share, sendingSnapshot: sendingSnapshot, progress: progress) }
   }
 
-  /// Lets a device read and write what a share covers. The next sync sends it the full state. That device
+  /// Lets a device read and write what a share covers. The next sync sends it a full change set. That device
   /// must trust this one too.
   public func trust(_ device: DeviceIdentity, in share: String) async throws {
     try await offload { try self.trust(device, in: share) }

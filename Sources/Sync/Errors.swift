@@ -45,15 +45,17 @@ extension StoreError {
   static func refused(_ name: ChangeSetName, from sender: DeviceIdentity, _ fault: String) -> StoreError {
     StoreError(
       .changeSetRefused, "Change set \(name.number) of device \(sender.id) \(fault), and was refused.",
-      hint: "Check who can write to the remote. To replace the change set, send a snapshot from that device.",
-      remedies: [.sendSnapshot]
+      hint:
+        "Check who can write to the remote. To replace the change set, send a full change set from that device.",
+      remedies: [.sendFullChangeSet]
     )
   }
 
   static func incomplete(_ name: ChangeSetName, from sender: DeviceIdentity) -> StoreError {
     StoreError(
       .changeSetIncomplete, "Change set \(name.number) of device \(sender.id) has not fully arrived.",
-      hint: "Sync again later. If it stays so, send a snapshot from that device.", remedies: [.sendSnapshot])
+      hint: "Sync again later. If it stays so, send a full change set from that device.",
+      remedies: [.sendFullChangeSet])
   }
 
   static let syncStateDamaged: StoreError = StoreError(

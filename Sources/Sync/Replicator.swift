@@ -1,4 +1,4 @@
-/// Keeps a store, or a part of it, level with other devices' stores, through a remote that can read none of it.
+/// Keeps a store, or a part of it, in sync with other devices' stores, through a remote that can read none of it.
 ///
 /// ```swift
 /// let replicator = Replicator(store)
@@ -23,7 +23,7 @@ public struct Replicator: Sendable {
       ?? writing { try $0.establishIdentity() }
   }
 
-  /// Gives up this device's identity for a new one, as a revoked device must before it can be trusted again.
+  /// Replaces this device's identity with a new one, as a revoked device must before it can be trusted again.
   public func renewIdentity() throws -> DeviceIdentity {
     try writing { syncStore in try syncStore.replicate(renewing: true) { $0.keys.identity } }
   }
@@ -41,7 +41,7 @@ public struct Replicator: Sendable {
     _ = try self.share(named: share)
     return try writing { syncStore in
       try Exchange(share: share, syncStore: syncStore, progress: progress).run(
-        sendingSnapshot: sendingSnapshot)
+        sendingFullChangeSet: sendingSnapshot)
     }
   }
 

@@ -55,8 +55,8 @@ import Testing
   @Test func longWorkShowsProgressOnATerminalOnly() throws {
     var slow = runner
     slow.wrapper = ["strace", "-f", "-o", "/dev/null", "-e", "inject=fdatasync:delay_exit=400000:when=1"]
-    #expect(try slow.startOnTerminal("rotate").wait().text.contains("\rSealing again: "))
-    #expect(try !slow.succeed("rotate").errors.contains("Sealing again"))
+    #expect(try slow.startOnTerminal("rotate").wait().text.contains("\rRe-encrypting: "))
+    #expect(try !slow.succeed("rotate").errors.contains("Re-encrypting"))
   }
 
   @Test func ctrlCEndsAWaitForAStalledPipe() throws {

@@ -26,7 +26,7 @@ extension Folder {
       preamble: Preamble(isOneUser: false, revocations: []))
     try writer.write(Bytes(lines.utf8))
     _ = try writer.finish(
-      number: last.number + 1, after: previous ?? last, isSnapshot: false, keys: sender.keys(), share: "home")
+      number: last.number + 1, after: previous ?? last, isFull: false, keys: sender.keys(), share: "home")
   }
 }
 

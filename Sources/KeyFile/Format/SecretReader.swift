@@ -1,7 +1,7 @@
 import FoundationEssentials
 import Primitives
 
-/// Reads big-endian fields from guarded memory. Running past the end throws; it never traps.
+/// Reads big-endian fields from protected memory. Running past the end throws; it never traps.
 struct SecretReader {
   /// From 1970 to the end of the year 9999, in which a `Date` holds every millisecond exactly.
   static let times: ClosedRange<Int64> = 0...253_402_300_799_999

@@ -37,7 +37,7 @@ struct StoredSlot: Sendable {
     if kind == .passphrase { _ = try PassphraseMethod.decode(parametersAndBox.parameters) }
   }
 
-  /// The two parts of `wrapped`. Never for a `file` slot, whose bytes must stay in guarded memory.
+  /// The two parts of `wrapped`. Never for a `file` slot, whose bytes must stay in protected memory.
   var parametersAndBox: (parameters: Bytes, box: Bytes) {
     wrapped.withUnsafeBytes { (Bytes($0.dropLast(Self.boxLength)), Bytes($0.suffix(Self.boxLength))) }
   }

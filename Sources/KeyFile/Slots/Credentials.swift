@@ -32,13 +32,13 @@ public struct Credentials: Sendable {
     self.presence = presence
   }
 
-  /// Credentials that hold a passphrase, which stays in guarded memory for as long as they live.
+  /// Credentials that hold a passphrase, which stays in protected memory for as long as they live.
   public init(passphrase: Secret) {
     self.init(askPassphrase: { passphrase })
     answered = [.passphrase]
   }
 
-  /// Credentials that hold a TPM slot's PIN, which stays in guarded memory for as long as they live.
+  /// Credentials that hold a TPM slot's PIN, which stays in protected memory for as long as they live.
   public init(pin: Secret) {
     self.init(askPIN: { pin })
     answered = [.tpm]

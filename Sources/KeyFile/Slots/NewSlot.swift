@@ -19,7 +19,7 @@ public struct NewSlot: Sendable {
       asksForSecret: pin != nil)
   }
 
-  /// A slot that the embedder's own wrapper guards.
+  /// A slot that the embedder's own wrapper protects.
   public static func custom(_ wrapper: any KeyWrapper) -> NewSlot {
     NewSlot(method: CustomMethod(wrapper: wrapper), credentials: Credentials(wrappers: [wrapper]))
   }

@@ -2,7 +2,7 @@ import FoundationEssentials
 
 /// One way into a key file. Any one slot opens the store.
 public struct Slot: Sendable, Hashable, Identifiable {
-  /// What guards a slot.
+  /// What protects a slot.
   public struct Kind: Sendable, Hashable, CustomStringConvertible {
     /// No secret: the key file's permissions are the protection.
     public static let file: Kind = Kind(name: "file")
@@ -30,7 +30,7 @@ public struct Slot: Sendable, Hashable, Identifiable {
 
   /// Eight hexadecimal digits. Changing a passphrase gives its slot a new id.
   public let id: String
-  /// What guards it.
+  /// What protects it.
   public let kind: Kind
   /// When it was added.
   public let createdAt: Date

@@ -16,7 +16,7 @@ struct FileMethod: SlotMethod {
   func unwrap(_ stored: StoredSlot, access: SlotAccess) -> Secret { stored.wrapped }
 }
 
-/// A method that supplies a 256-bit wrapping key, under which the private half is sealed. What guards the
+/// A method that supplies a 256-bit wrapping key, under which the private half is sealed. What protects the
 /// slot thus never sees the private half, and is of no use without the key file.
 protocol WrappingKeyMethod: SlotMethod {
   /// For when the key that came back does not open the private half.

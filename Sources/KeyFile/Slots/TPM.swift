@@ -57,12 +57,12 @@ struct TPM {
     guard let authorization else { return object }
 
     // A tool has one standard input, so the PIN is set in a step of its own.
-    let guarded = try MemoryFile()
+    let wrappedFile = try MemoryFile()
     try run(
       "changeauth", ["file:-"], input: Self.spelled(authorization),
-      files: ["-C": parent, "-c": load(object), "-r": guarded])
+      files: ["-C": parent, "-c": load(object), "-r": wrappedFile])
     return SealedObject(
-      publicArea: object.publicArea, privateArea: try guarded.read(upTo: Self.maximumAreaLength))
+      publicArea: object.publicArea, privateArea: try wrappedFile.read(upTo: Self.maximumAreaLength))
   }
 
   func load(_ object: SealedObject) throws -> MemoryFile {

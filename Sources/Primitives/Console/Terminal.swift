@@ -27,7 +27,7 @@ package final class Terminal: Sendable {
     return count.map { String(decoding: line[..<$0], as: UTF8.self) }
   }
 
-  /// Reads a line without showing it, straight into guarded memory; nil after Ctrl-D.
+  /// Reads a line without showing it, straight into protected memory; nil after Ctrl-D.
   package func askSecret(_ prompt: String) throws -> Secret? {
     let turn = try waitForTurn()
     defer { if let turn { close(turn) } }

@@ -65,7 +65,7 @@ package struct Subprocess: Sendable {
       status: child.status, output: (), errors: String(decoding: child.errorOutput, as: UTF8.self))
   }
 
-  /// Keeps input and output in guarded memory. The tool finds `files` at `MemoryFile.path(at:)`.
+  /// Keeps input and output in protected memory. The tool finds `files` at `MemoryFile.path(at:)`.
   package func run(_ arguments: [String], secret: Secret?, files: [MemoryFile] = []) throws -> Outcome<Secret>
   {
     var pieces: [Secret] = []

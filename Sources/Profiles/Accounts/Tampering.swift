@@ -14,7 +14,7 @@ extension Accounts {
       }
     }
     try accountStore.write { tables in
-      // Indexing also mends the way from the email to the account, if a repair dropped it.
+      // Indexing also restores the link from the email to the account, if a repair dropped it.
       try tables.delete(.throttle(tables.index(tables.account(user))))
       let wasLocked = try tables.delete(.securityLock(user))
       try tables.log(AuditEvent(.accountUnlocked, userID: user, details: ["wasLocked": "\(wasLocked)"]))

@@ -62,7 +62,7 @@ extension StoreError {
   static func auditBroken(_ message: String) -> StoreError {
     StoreError(
       .auditBroken, message,
-      hint: "Restore a backup, or investigate and then accept the gaps in the log.",
+      hint: "Restore a backup, or investigate and then acknowledge the gaps in the log.",
       remedies: [.acceptAuditGaps])
   }
 }

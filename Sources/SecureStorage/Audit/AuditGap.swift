@@ -1,6 +1,6 @@
 import FoundationEssentials
 
-/// A stretch of the audit log that is known to be absent or unproven. It stays on record for good.
+/// A stretch of the audit log that is known to be absent or unproven. It is listed permanently.
 public struct AuditGap: Sendable, Equatable {
   /// Why the chain does not vouch for the stretch.
   public struct Cause: Sendable, Hashable, CustomStringConvertible {
@@ -9,7 +9,7 @@ public struct AuditGap: Sendable, Equatable {
 
     /// The entries were verified and then removed on purpose.
     public static let pruned: Self = Self(description: "pruned")
-    /// The entries were damaged or missing, and an operator gave them up.
+    /// The entries were damaged or missing, and an operator acknowledged that.
     public static let lost: Self = Self(description: "lost")
     /// The entries are there but did not fit the chain, and an operator accepted that.
     public static let unproven: Self = Self(description: "unproven")
@@ -19,7 +19,7 @@ public struct AuditGap: Sendable, Equatable {
   public let sequences: ClosedRange<UInt64>
   /// What happened to them.
   public let cause: Cause
-  /// When that was put on record.
+  /// When the gap was recorded.
   public let recorded: Date
   /// For pruned entries, the chain's hash after the last of them, with which their archive ends.
   public let hash: String?
@@ -75,7 +75,7 @@ extension AuditGap {
     return gap
   }
 
-  /// Puts the audit batches among the keys that a repair dropped on record as lost.
+  /// Records the audit batches that a repair dropped as lost.
   static func recordLostBatches(among dropped: [Entity], in transaction: WriteTransaction) throws {
     for entity in dropped where entity.address.kind == .audit {
       guard let span = AuditSpan(key: entity.address.key) else { continue }

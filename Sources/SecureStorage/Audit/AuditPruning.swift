@@ -11,9 +11,9 @@ public struct AuditPruning: Sendable, Equatable {
 extension SecureStore {
   /// Removes the oldest batches of the audit log, as far as all their entries are from before `date`.
   /// It prunes this device's log and those that sync brought, and the newest batch of each always stays.
-  /// What went is put on record, so the chain still verifies.
+  /// The pruned range is recorded as a gap, so the chain still verifies.
   ///
-  /// An entry dated in the future counts as old if old entries follow it. `StoreOptions.onWarning` hears
+  /// An entry dated in the future counts as old if old entries follow it. `StoreOptions.onWarning` is told
   /// of it, and of any entry whose date keeps older ones from going.
   ///
   /// ```swift
@@ -49,7 +49,7 @@ extension SecureStore {
     try pruneAuditEntries(before: date, archivingTo: archive)?.gap
   }
 
-  /// Puts on record every entry that `verifyAudit()` finds missing or outside the chain, and logs a
+  /// Acknowledges every entry that `verifyAudit()` finds missing or outside the chain, and logs a
   /// flagged entry. From then on they are listed as gaps, and are no longer problems.
   ///
   /// It does not cover a damaged file: put that back, or drop it by a repair.

@@ -4,9 +4,9 @@ import Formats
 public struct AuditVerification: Sendable {
   /// How many entries were read.
   public internal(set) var checked: Int = 0
-  /// Everything that is wrong and not on record.
+  /// Everything that is wrong and has not been acknowledged.
   public internal(set) var problems: [StoreProblem] = []
-  /// What was pruned or given up. These are on record, and so are no problems.
+  /// The ranges that were pruned or acknowledged as lost. They do not count as problems.
   public internal(set) var gaps: [AuditGap] = []
 
   /// Whether there is no problem.

@@ -44,9 +44,9 @@ extension SecureStore {
   ///     have made the file.
   ///   - directory: Where the store goes. There must be none there.
   ///   - keyFile: Where its key goes, by default as for `open(at:keyFile:createIfMissing:options:)`.
-  ///   - slot: What guards the key.
+  ///   - slot: What protects the key.
   ///   - options: As for opening the store.
-  ///   - progress: Hears how many records have been restored.
+  ///   - progress: Is told how many records have been restored.
   /// - Returns: The open store, and what the backup held.
   /// - Throws: ``StoreError/Code/wrongBackupSecret``, ``StoreError/Code/backupDamaged`` and others.
   public static func restore(

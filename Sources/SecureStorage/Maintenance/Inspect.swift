@@ -1,16 +1,16 @@
 import FoundationEssentials
 
-/// What one sealed file is and whether it is sound. It holds none of the content.
+/// Describes one encrypted file, and whether it is intact. It holds none of the content.
 public struct Inspection: Sendable {
   /// `record`, `user`, `session`, `audit` and so on.
   public let kind: String
-  /// The entity's key.
+  /// The record's key.
   public let key: String
-  /// The owner whose derived key seals it, if any.
+  /// The owner whose derived key encrypts it, if any.
   public let owner: UUID?
-  /// The entity's revision.
+  /// The record's revision.
   public let revision: UInt64
-  /// The generation of the master key that seals it.
+  /// The generation of the master key that encrypts it.
   public let keyGeneration: Int
   /// The file's name.
   public let file: String
@@ -22,7 +22,7 @@ public struct Inspection: Sendable {
   public let nonce: String?
   /// The file's last 16 bytes in hexadecimal; nil if it is missing or too short.
   public let tag: String?
-  /// Nil if the file is sound.
+  /// Nil if the file is intact.
   public let problem: StoreError?
 }
 
@@ -40,7 +40,7 @@ extension RecordStore {
 }
 
 extension SecureStore {
-  /// Finds which entity a file of the store's directory holds, and examines it. Of a path, only the
+  /// Finds which record a file of the store's directory holds, and examines it. Of a path, only the
   /// last part counts.
   public func inspect(file path: String) throws -> Inspection {
     let name = path.lastPathPart
@@ -49,7 +49,7 @@ extension SecureStore {
         let entity = try snapshot.catalog().allEntities().filter({ $0.entry.file.entityName == name }).next()
       else {
         throw StoreError(
-          .recordNotFound, "No current entity of this store is kept in \(name).",
+          .recordNotFound, "\(name) is not one of this store's current files.",
           hint: "It may be an earlier version or another store's. Verify the store to find such files.",
           remedies: [.verify])
       }

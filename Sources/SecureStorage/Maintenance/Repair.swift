@@ -2,11 +2,11 @@ import FoundationEssentials
 
 /// The repairs to make. None is ever made unasked.
 public struct RepairPlan: Sendable, Equatable {
-  /// Makes a new catalog from the sealed files alone.
+  /// Makes a new catalog from the encrypted files alone.
   public var rebuildsCatalog: Bool
   /// Takes the store and its key file as they stand, though newer ones have been seen.
   public var acceptsRollback: Bool
-  /// The damaged entities to give up, by key or by file name.
+  /// The damaged records to drop, by key or by file name.
   public var drops: [String]
 
   /// Makes a plan; each parameter sets the property of its name.
@@ -17,7 +17,7 @@ public struct RepairPlan: Sendable, Equatable {
   }
 }
 
-/// What is wrong with a store, and the plan that would mend it.
+/// What is wrong with a store, and the plan that would repair it.
 public struct Diagnosis: Sendable {
   /// Empty if nothing needs repair.
   public let problems: [StoreProblem]
@@ -31,7 +31,7 @@ public struct Diagnosis: Sendable {
 public struct RepairReport: Sendable {
   /// How many records the store holds now.
   public internal(set) var recordCount: Int = 0
-  /// The keys of the entities that were dropped.
+  /// The keys of the records that were dropped.
   public internal(set) var dropped: [String] = []
   /// The new names, within the store, of the files that were moved aside. Nothing is deleted.
   public internal(set) var setAside: [String] = []

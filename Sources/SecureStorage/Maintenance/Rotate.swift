@@ -1,8 +1,8 @@
 /// What a rotation did.
 public struct Rotation: Sendable {
-  /// The generation that the store is sealed under now.
+  /// The generation that the store is encrypted with now.
   public let keyGeneration: Int
-  /// How many entities this call sealed again.
+  /// How many files this call re-encrypted.
   public let resealed: Int
   /// Whether it continued a rotation that had been interrupted.
   public let wasResumed: Bool

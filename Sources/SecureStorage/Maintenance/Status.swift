@@ -9,7 +9,7 @@ public struct StoreStatus: Sendable {
 
     /// Nothing to do.
     public static let idle: Self = Self(description: "idle")
-    /// The key is a year old, has sealed 256 GiB, or has been retired by a copy of this store.
+    /// The key is a year old, has encrypted 256 GiB, or has been retired by a copy of this store.
     public static let due: Self = Self(description: "due")
     /// A rotation has begun and not finished. Rotating again resumes it.
     public static let inProgress: Self = Self(description: "in_progress")
@@ -21,7 +21,7 @@ public struct StoreStatus: Sendable {
   public let recordCount: Int
   /// The total length of their documents.
   public let recordBytes: Int
-  /// The generation of the master key that new files are sealed under.
+  /// The generation of the master key that new files are encrypted with.
   public let keyGeneration: Int
   /// The generations that the key file still holds and this store no longer needs.
   public let retiredGenerations: [Int]
@@ -29,7 +29,7 @@ public struct StoreStatus: Sendable {
   public let keyFile: URL
   /// Where the rotation of the master key stands.
   public let rotation: RotationState
-  /// Whether an anchor outside the store guards against putting back an older copy.
+  /// Whether an anchor outside the store protects against putting back an older copy.
   public let hasRollbackProtection: Bool
   /// Whether the key file is older than the one that the store last used. It may hold a removed slot,
   /// so it opens the store but cannot be changed or rotated until `repair` accepts it.

@@ -2,11 +2,11 @@ import FoundationEssentials
 
 /// One thing that is wrong with a store.
 public struct StoreProblem: Sendable, Equatable {
-  /// What is affected: an entity's kind (`record`, `user`, `audit` and so on), `catalog` or `index`.
+  /// What is affected: a file's kind (`record`, `user`, `audit` and so on), `catalog` or `index`.
   public let kind: String
-  /// The entity's key, if one is affected.
+  /// The record's key, if one is affected.
   public let key: String?
-  /// The entity's owner, if it has one.
+  /// The record's owner, if it has one.
   public let owner: UUID?
   /// The file's path within the store, if one is affected.
   public let file: String?
@@ -27,7 +27,7 @@ extension StoreProblem {
 
 /// What reading the whole store found.
 public struct Verification: Sendable {
-  /// How many entities were read.
+  /// How many encrypted files were read.
   public internal(set) var checked: Int = 0
   /// Everything that is wrong, not just the first.
   public internal(set) var problems: [StoreProblem] = []
@@ -38,7 +38,7 @@ public struct Verification: Sendable {
   public var isSound: Bool { problems.isEmpty }
 }
 
-/// Hears how far long work has come: how many things are done and, where known, of how many.
+/// Receives the progress of long work: how many things are done and, where known, of how many.
 public typealias ProgressHandler = @Sendable (_ done: Int, _ total: Int?) -> Void
 
 extension SecureStore {

@@ -31,13 +31,14 @@ public struct RecordCoding: Sendable {
         switch error {
         case .keyNotFound(let field, let context): "\(Self.name(context.codingPath + [field])) is missing"
         case .valueNotFound(_, let context): "\(Self.name(context.codingPath)) is null"
-        case .typeMismatch(let wanted, let context): "\(Self.name(context.codingPath)) is no \(wanted)"
+        case .typeMismatch(let wanted, let context):
+          "\(Self.name(context.codingPath)) is not of type \(wanted)"
         case .dataCorrupted(let context): "\(Self.name(context.codingPath)) has a value that the type refuses"
         @unknown default: "it has another shape"
         }
       throw StoreError(
         .typeMismatch, "The record \"\(key)\" does not fit \(type): \(fault).",
-        hint: "The record itself is sound. Load it as another type or as JSON, or migrate it.", key: key)
+        hint: "The record itself is intact. Load it as another type or as JSON, or migrate it.", key: key)
     }
   }
 

@@ -2,7 +2,7 @@ import Primitives
 
 /// The figures that only a transaction changes.
 package struct Totals: Sendable, Equatable {
-  /// The generation that new files are sealed under.
+  /// The generation that new files are encrypted with.
   package internal(set) var generation: UInt32
   /// The oldest generation that a file may still need. It lags only during a rotation.
   package internal(set) var oldestGeneration: UInt32

@@ -110,7 +110,7 @@ struct Rotator {
     let names = damaged.prefix(10).map { handle.kinds.label(of: $0.address) }.joined(separator: ", ")
     let more = damaged.count > 10 ? " and \(damaged.count - 10) more" : ""
     throw StoreError(
-      .recordDamaged, "Everything was encrypted again but the damaged \(names)\(more).",
+      .recordDamaged, "Everything was re-encrypted except the damaged \(names)\(more).",
       hint:
         "Put the files back from a copy, or drop them in a repair; then rotate again.",
       remedies: [.dropDamaged],

@@ -2,7 +2,7 @@ import Primitives
 
 /// What reading the whole store found.
 package struct Findings: Sendable {
-  /// How many entities were read.
+  /// How many encrypted files were read.
   package internal(set) var checked: Int = 0
   package internal(set) var damagedEntities: [(entity: Entity, error: StoreError)] = []
   /// Damage to the manifest, the head, the journal or a page. `file` is a path within the store.

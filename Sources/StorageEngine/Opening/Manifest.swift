@@ -61,7 +61,7 @@ extension Manifest {
     let catalog = try Directory.ifPresent(directory.path(of: Layout.catalogName), on: directory.system)
     guard try hasEntities || catalog?.status(of: Head.fileName) != nil else { return }
     throw StoreError(
-      .catalogDamaged, "\(directory.path) holds sealed files but no \(fileName).",
+      .catalogDamaged, "\(directory.path) holds encrypted files but no \(fileName).",
       hint: "If it is a store, rebuild its catalog. If it is NeuroGuide's, import it into a store elsewhere.",
       remedies: [.rebuildCatalog, .importNeuroGuide])
   }

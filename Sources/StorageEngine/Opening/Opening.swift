@@ -49,7 +49,7 @@ enum Opening {
     let writer = try recovery.adopt(loaded, seen: seen, shared: shared, isFirstToOpen: isAlone)
     // Only now is every frame known to be durable, and the anchor must never be newer than the store.
     if !isAnchorCurrent && !writer.isUnrecovered {
-      handle.warnIfFails("The anchor lags behind.") { try handle.anchor.write(writer.view) }
+      handle.warnIfFails("The rollback anchor could not be updated.") { try handle.anchor.write(writer.view) }
     }
   }
 

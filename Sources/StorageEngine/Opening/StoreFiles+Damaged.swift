@@ -34,7 +34,7 @@ extension StoreFiles {
     return try locks.journal.withLock(until: Deadline(after: configuration.wait)) {
       guard try locks.isAlone(), try !locks.isOpenReadOnlyElsewhere() else {
         throw StoreError(
-          .busy, "The store is open elsewhere, and this needs it alone.",
+          .busy, "The store is open elsewhere, and this needs exclusive access.",
           hint: "Close it everywhere, then try again.")
       }
       return try body()

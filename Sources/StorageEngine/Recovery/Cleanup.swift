@@ -137,7 +137,7 @@ struct Cleanup {
       handle.commitSignal.send()
     }
     guard handle.isWritable else { return }
-    handle.warnIfFails("The store could not be tidied on closing, which its next use will do.") {
+    handle.warnIfFails("The store could not be cleaned up on closing. Its next use will do that.") {
       try handle.locks.transaction.amongThreads(until: deadline) {
         try handle.withJournal(until: deadline) { writer in
           // Under the lock, or two handles closing at once would each leave the work to the other.

@@ -48,7 +48,7 @@ struct Recovery {
     if let header,
       header.epoch > view.head.epoch || (header.closedEnd != nil && header.epoch < view.head.epoch)
     {
-      throw StoreError.catalogDamaged("The journal and the catalog's head are not of the same age.")
+      throw StoreError.catalogDamaged("The journal and the catalog's head are from different checkpoints.")
     }
     let isClosed = header?.closedEnd == view.journalEnd
     let endsAsClosed = try isClosed && journal.isBlank(at: view.journalEnd)

@@ -89,7 +89,7 @@ struct ChangeSetFile {
     return Cover.length + Int(min(cover.ciphertextLength, 1 << 60)) + 1
   }
 
-  /// Its sender may replace it by a snapshot at any moment.
+  /// Its sender may replace it by a full change set at any moment.
   private static func open(_ name: ChangeSetName, in directory: Directory, from sender: DeviceIdentity) throws
     -> File
   {

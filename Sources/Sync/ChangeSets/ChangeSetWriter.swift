@@ -44,7 +44,7 @@ final class ChangeSetWriter {
   }
 
   /// Pads with spaces, so that the size tells little, and then signs.
-  func finish(number: UInt64, after previous: Link, isSnapshot: Bool, keys: DeviceKeys, share: String) throws
+  func finish(number: UInt64, after previous: Link, isFull: Bool, keys: DeviceKeys, share: String) throws
     -> Cover
   {
     let paddedLength = Padding.boxSize(forPlaintext: plaintextLength)
@@ -53,7 +53,7 @@ final class ChangeSetWriter {
     }
     try age.finish()
     let cover = Cover(
-      isSnapshot: isSnapshot, number: number, previous: previous, ciphertextLength: UInt64(ciphertext.length),
+      isFull: isFull, number: number, previous: previous, ciphertextLength: UInt64(ciphertext.length),
       ciphertextHash: ciphertext.digest.finish())
     try ciphertext.file.write(cover.signed(with: keys, in: share))
     return cover

@@ -4,8 +4,8 @@ struct Cover {
 
   private static let magic: Bytes = Bytes("secstore-sync/1\n".utf8)
 
-  /// A snapshot holds the sender's whole state, so it needs none of the change sets before it.
-  let isSnapshot: Bool
+  /// A full change set holds the sender's whole state, so it needs none of the change sets before it.
+  let isFull: Bool
   let number: UInt64
   let previous: Link
   let ciphertextLength: UInt64
@@ -21,7 +21,7 @@ struct Cover {
   }
 
   private var fields: Bytes {
-    var bytes = Self.magic + [isSnapshot ? 1 : 0]
+    var bytes = Self.magic + [isFull ? 1 : 0]
     bytes.append(integer: number)
     bytes.append(integer: previous.number)
     bytes += Bytes(hex: previous.hash) ?? []
@@ -47,7 +47,7 @@ extension Cover {
     var reader = ByteReader(Bytes(fields[Self.magic.count...]))
     do {
       self.init(
-        isSnapshot: try reader.integer(UInt8.self) == 1, number: try reader.integer(),
+        isFull: try reader.integer(UInt8.self) == 1, number: try reader.integer(),
         previous: Link(number: try reader.integer(), hash: try reader.bytes(SHA256.length).hex),
         ciphertextLength: try reader.integer(), ciphertextHash: try reader.bytes(SHA256.length))
     } catch { return nil }

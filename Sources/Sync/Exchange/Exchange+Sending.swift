@@ -5,17 +5,17 @@ extension Exchange {
     let keys: DeviceKeys
     let number: UInt64
 
-    var isSnapshot: Bool { share.sending.owesSnapshot }
+    var isFull: Bool { share.sending.owesFullChangeSet }
   }
 
   /// The number is committed before the upload and the upload noted after it. A kill in between costs
   /// only that number: the same changes go out again under the next.
-  func send(snapshot: Bool) throws {
+  func send(full: Bool) throws {
     var plan: Plan?
     var held: ReadTransaction?
     (plan, held) = try syncStore.database.writeAndBeginRead { transaction in
       let replica = try Replica(transaction, of: syncStore)
-      let plan = try self.plan(in: replica, snapshot: snapshot)
+      let plan = try self.plan(in: replica, full: full)
       try replica.finish()
       return plan
     }
@@ -26,15 +26,15 @@ extension Exchange {
       // The store's files are not held in place while the upload runs.
       guard let view = held.take() else { return }
       let cover = try write(plan, from: view, to: file)
-      if plan.isSnapshot {
-        sending = Sending(owesSnapshot: false, snapshotBytes: Int(clamping: cover.ciphertextLength))
+      if plan.isFull {
+        sending = Sending(owesFullChangeSet: false, fullChangeSetBytes: Int(clamping: cover.ciphertextLength))
       }
-      sending.bytesSinceSnapshot += plan.isSnapshot ? 0 : Int(clamping: cover.ciphertextLength)
+      sending.bytesSinceFullChangeSet += plan.isFull ? 0 : Int(clamping: cover.ciphertextLength)
       sending.last = cover.link(from: plan.keys.identity, in: plan.share.name)
     }
     (sending.auditSequence, sending.owesRevocations) = (auditSequence, false)
     report.sentChangeSet = plan.number
-    report.sentSnapshot = plan.isSnapshot
+    report.sentSnapshot = plan.isFull
     try removeWhatIsReplaced(by: plan)
     try syncStore.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
@@ -43,7 +43,7 @@ extension Exchange {
   }
 
   /// Nil if there is nothing to send, or nobody to send it to.
-  private func plan(in replica: Replica, snapshot: Bool) throws -> Plan? {
+  private func plan(in replica: Replica, full: Bool) throws -> Plan? {
     try replica.takeNotes()
     var share = try replica.roster.share(named: report.share)
     guard !share.peers.isEmpty else {
@@ -54,9 +54,9 @@ extension Exchange {
       return nil
     }
     let isOnRemote = names(of: replica.keys.identity).contains { $0.number == share.sending.last.number }
-    if snapshot || !isOnRemote || share.sending.isWorthReplacing { share.sending.owesSnapshot = true }
+    if full || !isOnRemote || share.sending.isWorthReplacing { share.sending.owesFullChangeSet = true }
     replica.roster.shares[share.name] = share
-    if share.sending.owesSnapshot { try replica.trackEverything(in: share.coverage) }
+    if share.sending.owesFullChangeSet { try replica.trackEverything(in: share.coverage) }
 
     let transaction = replica.transaction
     var log = KeyLog(.syncSent, details: ["share": share.name], in: transaction)
@@ -67,7 +67,8 @@ extension Exchange {
     try log.flush()
     let owesAudit =
       share.coverage.isWholeStore && transaction.base.position.auditSequence > share.sending.auditSequence
-    guard report.sent > 0 || owesAudit || share.sending.owesSnapshot || share.sending.owesRevocations else {
+    guard report.sent > 0 || owesAudit || share.sending.owesFullChangeSet || share.sending.owesRevocations
+    else {
       try replica.emptyOutbox(of: share)
       return nil
     }
@@ -94,25 +95,25 @@ extension Exchange {
       progress?(done, report.sent)
     }
     if share.coverage.isWholeStore {
-      try AuditLog(held).lines(after: plan.isSnapshot ? 0 : share.sending.auditSequence).each(writer.add)
+      try AuditLog(held).lines(after: plan.isFull ? 0 : share.sending.auditSequence).each(writer.add)
     }
     return try writer.finish(
-      number: plan.number, after: share.sending.last, isSnapshot: plan.isSnapshot, keys: plan.keys,
+      number: plan.number, after: share.sending.last, isFull: plan.isFull, keys: plan.keys,
       share: share.name)
   }
 
-  /// Any change set replaces this device's unfinished uploads. A snapshot has all that this device ever sent,
+  /// Any change set replaces this device's unfinished uploads. A full change set has all that this device ever sent,
   /// and all that it took from devices since revoked.
   private func removeWhatIsReplaced(by plan: Plan) throws {
     var replaced = unfinishedUploads(of: plan.keys.identity)
-    if plan.isSnapshot {
+    if plan.isFull {
       replaced += names(of: plan.keys.identity).filter { $0.number != plan.number }.map(\.text)
       for device in plan.share.revocations.map(\.identity) {
         replaced += names(of: device).map(\.text) + unfinishedUploads(of: device)
       }
     }
     guard !replaced.isEmpty else { return }
-    // A remote that only lets files be added must not have every later sync send a snapshot again.
+    // A remote that only lets files be added must not have every later sync send a full change set again.
     do {
       guard try !remote.remove(replaced) else { return }
       report.notices.append(
@@ -127,7 +128,7 @@ extension Exchange {
         StoreError(
           .remoteUnavailable,
           "Older change sets remain on the remote, with whatever was erased since. \(error.message)",
-          hint: "Allow deleting there, then send a snapshot.", remedies: [.sendSnapshot]))
+          hint: "Allow deleting there, then send a full change set.", remedies: [.sendFullChangeSet]))
     }
   }
 }
@@ -136,7 +137,7 @@ extension Share {
   /// The addresses that the next change set holds.
   fileprivate func forEachDue(in tables: SyncTables, _ body: (Address) throws -> Void) throws {
     let lists =
-      sending.owesSnapshot
+      sending.owesFullChangeSet
       ? coverage.catalogPrefixes.map { tables.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
       : [tables.addresses(in: outboxPrefix)]
     for list in lists {

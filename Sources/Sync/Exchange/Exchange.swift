@@ -24,11 +24,11 @@ final class Exchange {
     report = SyncReport(share: share.name)
   }
 
-  func run(sendingSnapshot: Bool) throws -> SyncReport {
+  func run(sendingFullChangeSet: Bool) throws -> SyncReport {
     if try isIdentityInUseElsewhere() { try syncStore.establishIdentity(renewing: true) }
     do {
       try receive()
-      try send(snapshot: sendingSnapshot)
+      try send(full: sendingFullChangeSet)
       let tables = try syncStore.beginRead()
       let coverage = try Roster(in: tables).share(named: report.share).coverage
       report.conflicts = try tables.conflictedAddresses().count(where: coverage.covers)

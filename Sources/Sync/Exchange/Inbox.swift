@@ -1,7 +1,7 @@
 /// What one peer has put on the remote since the last change set that was taken from it.
 struct Inbox {
   let sender: DeviceIdentity
-  /// Authentic and addressed to this device, oldest first. None is older than the newest snapshot.
+  /// Authentic and addressed to this device, oldest first. None is older than the newest full change set.
   private(set) var files: [ChangeSetFile] = []
   /// Why each of the others cannot be used, by number.
   private(set) var faults: [UInt64: StoreError] = [:]
@@ -15,7 +15,7 @@ struct Inbox {
     throws
   {
     self.sender = sender
-    for name in names.sorted(by: { $0.number > $1.number }) where files.last?.cover.isSnapshot != true {
+    for name in names.sorted(by: { $0.number > $1.number }) where files.last?.cover.isFull != true {
       do {
         let file = try ChangeSetFile(name, in: directory, from: sender, share: share)
         let preamble = try file.read(with: keys) { preamble, _ in preamble }
@@ -47,7 +47,7 @@ struct Inbox {
   /// sends the same changes again after the same predecessor, so either link will do.
   func obstacle(to file: ChangeSetFile, after peer: Peer) -> StoreError? {
     let previous = file.cover.previous
-    if file.cover.isSnapshot || previous == peer.accepted || previous == peer.beforeAccepted { return nil }
+    if file.cover.isFull || previous == peer.accepted || previous == peer.beforeAccepted { return nil }
     guard previous.number > peer.accepted.number else {
       return .refused(file.name, from: sender, "does not follow the last one that was taken from it")
     }
@@ -64,8 +64,8 @@ extension StoreError {
     StoreError(
       .changeSetMissing, "Change set \(number) of device \(sender.id) is missing from the remote.",
       hint:
-        "If it is still on its way, sync again later. Otherwise send a snapshot from that device.",
-      remedies: [.sendSnapshot]
+        "If it is still on its way, sync again later. Otherwise send a full change set from that device.",
+      remedies: [.sendFullChangeSet]
     )
   }
 }

@@ -10,7 +10,7 @@ public struct SyncReport: Sendable {
   public internal(set) var sent: Int = 0
   /// The number of the change set that was uploaded, if one was.
   public internal(set) var sentChangeSet: UInt64?
-  /// Whether that was a snapshot, which replaces the earlier ones.
+  /// Whether that was a full change set, which replaces the earlier ones.
   public internal(set) var sentSnapshot: Bool = false
   /// How many conflicts in the share wait to be resolved.
   public internal(set) var conflicts: Int = 0

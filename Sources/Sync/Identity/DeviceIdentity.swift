@@ -46,7 +46,7 @@ extension Unicode.Scalar {
   fileprivate var isBlank: Bool { properties.isWhitespace || self == "\u{FEFF}" }
 }
 
-/// This device's private keys. They live in guarded memory, and only for the length of a call.
+/// This device's private keys. They live in protected memory, and only for the length of a call.
 struct DeviceKeys {
   let signing: SigningKeyPair
   let receiving: BoxKeyPair

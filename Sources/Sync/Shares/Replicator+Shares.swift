@@ -61,7 +61,7 @@ extension Replicator {
     }
   }
 
-  /// Lets a device read and write what a share covers. The next sync sends it the full state. That device
+  /// Lets a device read and write what a share covers. The next sync sends it a full change set. That device
   /// must trust this one too.
   public func trust(_ device: DeviceIdentity, in share: String) throws {
     try change(share, concerning: device) { replica, share in
@@ -72,7 +72,7 @@ extension Replicator {
       }
       guard share.peer(device) == nil else { return }
       replica.roster.shares[share.name]?.peers.append(Peer(identity: device))
-      replica.roster.shares[share.name]?.sending.owesSnapshot = true
+      replica.roster.shares[share.name]?.sending.owesFullChangeSet = true
       try replica.transaction.log(
         AuditEvent(.deviceTrusted, details: ["share": share.name, "device": device.id]))
     }

@@ -45,7 +45,8 @@ extension Replicator {
             .init(identity: $0.identity, lastAccepted: $0.lastAccepted.number)
           },
           lastSent: share.sending.last.number, pending: try share.pendingCount(in: tables),
-          isSnapshotDue: share.sending.owesSnapshot, conflicts: conflicted.count(where: share.coverage.covers)
+          isSnapshotDue: share.sending.owesFullChangeSet,
+          conflicts: conflicted.count(where: share.coverage.covers)
         )
       }
     }

@@ -57,21 +57,29 @@ struct Revocation: Codable, Equatable, Sendable {
 
 /// What this device has sent in a share.
 struct Sending: Codable, Equatable, Sendable {
-  /// Old change sets are replaced once they outweigh both this and the snapshot before them.
+  /// Old change sets are replaced once they outweigh both this and the full change set before them.
   private static let leastBytesToReplace: Int = 4 << 20
 
   /// The last change set whose upload is known to have ended.
   var last: Link = .start
   var auditSequence: UInt64 = 0
-  var owesSnapshot: Bool = true
+  var owesFullChangeSet: Bool = true
   var owesRevocations: Bool = false
-  var snapshotBytes: Int = 0
-  var bytesSinceSnapshot: Int = 0
+  var fullChangeSetBytes: Int = 0
+  var bytesSinceFullChangeSet: Int = 0
 
-  var isWorthReplacing: Bool { bytesSinceSnapshot > max(snapshotBytes, Self.leastBytesToReplace) }
+  var isWorthReplacing: Bool { bytesSinceFullChangeSet > max(fullChangeSetBytes, Self.leastBytesToReplace) }
+
+  /// The stored names are part of the format.
+  private enum CodingKeys: String, CodingKey {
+    case last, auditSequence, owesRevocations
+    case owesFullChangeSet = "owesSnapshot"
+    case fullChangeSetBytes = "snapshotBytes"
+    case bytesSinceFullChangeSet = "bytesSinceSnapshot"
+  }
 }
 
-/// One part of the store, kept level with some devices through one remote.
+/// One part of the store, kept in sync with some devices through one remote.
 struct Share: Codable, Equatable, Sendable {
   static let maximumDevices: Int = 1000
 

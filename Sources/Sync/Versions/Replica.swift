@@ -28,7 +28,7 @@ final class Replica {
   func finish() throws {
     if !roster.shares.isEmpty, try !syncStore.opened.changeNotes.areOn(in: transaction) {
       try syncStore.opened.changeNotes.turnOn(in: transaction)
-      for name in roster.shares.keys { roster.shares[name]?.sending.owesSnapshot = true }
+      for name in roster.shares.keys { roster.shares[name]?.sending.owesFullChangeSet = true }
     }
     if roster != savedRoster { try roster.save(in: transaction) }
   }
@@ -40,11 +40,11 @@ final class Replica {
   func track(_ set: VersionSet, replacing old: VersionSet, at address: Address, level: String? = nil) throws {
     try remember(set, at: address)
     for share in roster.shares.values where share.coverage.covers(address) {
-      // Earlier change sets may hold what was erased, and only a snapshot replaces them.
+      // Earlier change sets may hold what was erased, and only a full change set replaces them.
       if set.erasures > old.erasures && !old.seen.isEmpty {
-        roster.shares[share.name]?.sending.owesSnapshot = true
+        roster.shares[share.name]?.sending.owesFullChangeSet = true
       }
-      guard share.name != level, !share.sending.owesSnapshot else { continue }
+      guard share.name != level, !share.sending.owesFullChangeSet else { continue }
       try transaction.setValue([1], for: share.outboxPrefix + address.catalogKey)
     }
   }

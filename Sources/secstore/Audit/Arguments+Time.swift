@@ -17,8 +17,8 @@ extension Arguments {
 
   private static func period(_ text: String) -> (start: Int64, length: Int64)? {
     var rest = Bytes(text.uppercased().utf8)[...]
-    func take(oneOf marks: String) -> Bool {
-      rest.first.map(marks.utf8.contains) == true && rest.popFirst() != nil
+    func take(oneOf characters: String) -> Bool {
+      rest.first.map(characters.utf8.contains) == true && rest.popFirst() != nil
     }
     func number(_ width: Int, below limit: Int32) -> Int32? {
       let digits = rest.prefix(width)

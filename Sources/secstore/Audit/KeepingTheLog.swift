@@ -4,7 +4,7 @@ extension Command {
   static let auditVerify: Command = Command(
     name: "audit verify", summary: "Check that no entry of the audit log was changed, dropped or moved",
     details: """
-      It exits 5 if one was. Entries that were pruned or given up are always listed as gaps, and fail nothing. With \
+      It exits 5 if one was. Pruned entries and acknowledged gaps are always listed, and are not an error. With \
       --json it prints ok, checked, problems and gaps (each with first, last, cause, recorded and hash).
       """,
     examples: ["secstore audit verify"]
@@ -14,7 +14,7 @@ extension Command {
       for problem in result.problems { try context.output.line("problem: \(problem.error.message)") }
       for gap in result.gaps { try context.output.line(gap.summary) }
     }
-    let verdict = !result.isSound ? "." : result.gaps.isEmpty ? ": the chain is whole." : ": no other gaps."
+    let verdict = !result.isSound ? "." : result.gaps.isEmpty ? ": the chain is intact." : ": no other gaps."
     try context.report(
       ["ok": result.isSound, "checked": result.checked, "problems": result.problems, "gaps": result.gaps],
       "Checked \(result.checked.counting("entry", plural: "entries"))\(verdict)")
@@ -25,7 +25,7 @@ extension Command {
     name: "audit prune", summary: "Move old batches of the audit log out of the store",
     details: """
       Only whole batches go, and never the newest, so some entries from before the time may stay. The archive is \
-      plain text, one batch a line. What was pruned stays on record, and the chain still verifies. Entries that \
+      plain text, one batch a line. The pruned range is recorded as a gap, and the chain still verifies. Entries that \
       sync brought from other devices are pruned too. An entry dated in the future is named, and counts as old if old \
       entries follow it. With --json it prints pruned (this device's gap, or null) and prunedReceived.
       """,
@@ -57,9 +57,10 @@ extension Command {
   }
 
   static let auditAcceptGaps: Command = Command(
-    name: "audit accept-gaps", summary: "Put on record what audit verify finds missing or outside the chain",
+    name: "audit accept-gaps", summary: "Acknowledge missing audit entries",
     details: """
-      Use it once you know the cause. Those entries then no longer fail verify, but audit verify lists them for \
+      It covers what audit verify finds missing or outside the hash chain. Use it once you know the cause. \
+      Those entries then no longer fail verify, but audit verify lists them for \
       good, and a flagged entry says who accepted them.
       """,
     examples: ["secstore audit accept-gaps"]
@@ -70,7 +71,7 @@ extension Command {
       return try context.report(["accepted": [AuditGap]()], "The audit log has no problem to accept.")
     }
     if !context.isJSON { for problem in problems { context.messages.note(problem.error.message) } }
-    try context.confirm("Accept \(problems.count.counting("fault")) in the audit log for good?")
+    try context.confirm("Accept \(problems.count.counting("problem")) in the audit log for good?")
     let gaps = try store.acceptAuditGaps()
     if !context.isJSON { for gap in gaps { try context.output.line(gap.summary) } }
     try context.report(["accepted": gaps])
@@ -88,7 +89,7 @@ extension AuditGap: JSONWritable {
 
   fileprivate var range: String { "\(sequences.lowerBound) to \(sequences.upperBound)" }
   fileprivate var summary: String {
-    "gap: entries \(range) are \(cause), on record since \(recorded.timestamp)"
+    "gap: entries \(range) are \(cause), acknowledged on \(recorded.timestamp)"
   }
 }
 

@@ -14,7 +14,7 @@ extension Command {
     let replicator = try context.replicator()
     let isRenewing = context.arguments.has(.newIdentity)
     if isRenewing {
-      try context.confirm("Give up this device's identity? Other devices must then trust the new one.")
+      try context.confirm("Replace this device's identity? Other devices must then trust the new one.")
     }
     let identity = try isRenewing ? replicator.renewIdentity() : replicator.identity()
     try context.print(identity.fields, text: identity.description)
@@ -44,7 +44,7 @@ extension Command {
   }
 
   static let syncMove: Command = Command(
-    name: "sync move", operands: "NAME REMOTE", summary: "Give a share another remote",
+    name: "sync move", operands: "NAME REMOTE", summary: "Change a share's remote",
     details: "If the new remote lacks this device's change sets, the next sync fills it.",
     examples: ["secstore sync move home /media/stick/secstore"]
   ) { context in
@@ -67,7 +67,7 @@ extension Command {
 
   static let syncTrust: Command = Command(
     name: "sync trust", operands: "NAME IDENTITY", summary: "Let another device read and write a share",
-    details: "The next sync sends it the full state. That device must trust this one too.",
+    details: "The next sync sends it a full change set. That device must trust this one too.",
     examples: [#"secstore sync trust home "$THEIR_IDENTITY""#]
   ) { context in
     let (name, device) = (context.arguments[0], try DeviceIdentity(context.arguments[1]))
@@ -77,7 +77,8 @@ extension Command {
   }
 
   static let syncRevoke: Command = Command(
-    name: "sync revoke", operands: "NAME IDENTITY", summary: "Shut a device out of a share, for good",
+    name: "sync revoke", operands: "NAME IDENTITY",
+    summary: "Revoke a device's access to a share, permanently",
     details: """
       It is sent nothing newer and nothing more is taken from it. The other devices do the same once they have synced \
       after this one. What it has already, it keeps. IDENTITY may also be the short id that sync status shows.
@@ -102,7 +103,8 @@ extension Flag {
   static let sharedUser: Flag = Flag("--user", value: "USER", "This user's records, by email or id")
   fileprivate static let sharedPrefix: Flag = Flag(
     "--prefix", value: "PREFIX", "The records whose keys start with this")
-  fileprivate static let newIdentity: Flag = Flag("--new", "Take a new identity, as a revoked device must")
+  fileprivate static let newIdentity: Flag = Flag(
+    "--new", "Create a new identity, which a revoked device needs")
 }
 
 extension Context {

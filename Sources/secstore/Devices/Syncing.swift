@@ -7,7 +7,7 @@ extension Command {
     name: "sync", operands: "[NAME]", summary: "Exchange changes with the trusted devices",
     details: """
       Without NAME it syncs every share. Conflicts, having no peer, and a change set that has only half arrived are \
-      reported and are no failure. After a change set that is forged, altered, replayed or missing, it does the rest \
+      reported, and are not an error. After a change set that is forged, altered, replayed or missing, it does the rest \
       and exits with 5.
       """,
     flags: [.snapshot], examples: ["secstore sync", "secstore sync family"]
@@ -38,7 +38,7 @@ extension Command {
 
   static let syncStatus: Command = Command(
     name: "sync status", summary: "Show the shares, their devices, and what waits to be sent",
-    details: "It does not reach for a remote.", examples: ["secstore sync status"]
+    details: "It does not contact the remote.", examples: ["secstore sync status"]
   ) { context in
     let shares = try context.replicator().shares()
     if shares.isEmpty { context.messages.note(noShares) }
@@ -74,7 +74,7 @@ extension Command {
   }
 
   static let syncResolve: Command = Command(
-    name: "sync resolve", operands: "KEY", summary: "Keep one version of a conflict",
+    name: "sync resolve", operands: "KEY", summary: "Resolve a conflict by keeping one version",
     details: """
       The others are dropped, on every device that syncs afterwards. To merge by hand, put the merged record and keep \
       current. --user is needed only where several users have a conflict under KEY.
@@ -92,14 +92,14 @@ extension Command {
 
 extension Flag {
   fileprivate static let snapshot: Flag = Flag(
-    "--snapshot", "Replace this device's change sets by one with the whole state")
+    "--snapshot", "Send a full change set, which replaces this device's earlier ones")
   fileprivate static let keep: Flag = Flag(
     "--keep", value: "VERSION", "The version, as sync conflicts names it", isRequired: true)
 }
 
 extension Context {
   fileprivate func show(_ result: SyncReport) throws {
-    let sent = result.sent.counting("change") + (result.sentSnapshot ? " as a snapshot" : "")
+    let sent = result.sent.counting("change") + (result.sentSnapshot ? " in a full change set" : "")
     try report(
       [
         "share": result.share, "received": result.received, "receivedChangeSets": result.receivedChangeSets,
@@ -145,7 +145,7 @@ extension ShareStatus {
       ["Share", name], ["Remote", remote],
       ["Covers", limits.isEmpty ? "the whole store" : "the records " + limits.joined(separator: " ")],
       ["Last sent", lastSent == 0 ? "nothing yet" : "change set \(lastSent)"],
-      ["To send", isSnapshotDue ? "the full state" : pending.counting("change")],
+      ["To send", isSnapshotDue ? "a full change set" : pending.counting("change")],
       ["Conflicts", conflicts.grouped],
     ]
     return facts + (trusted.isEmpty ? [["Trusted", "no device"]] : list(trusted, as: "Trusted"))

@@ -21,7 +21,7 @@ enum Manual {
     a byte order mark and one final line end; spaces count.
 
     A file that a command writes has mode 0600, appears whole or not at all, and replaces another only with \
-    --force. What cannot be undone is asked about first; without a terminal it needs --yes.
+    --force. A command that cannot be undone asks for confirmation; without a terminal it needs --yes.
 
     Ctrl-C, SIGTERM and a closed pipe stop the work and close the store, and the command then ends by that signal. \
     A change that was under way is whole or absent. Setting NO_COLOR turns colour off.
@@ -32,7 +32,7 @@ enum Manual {
     "No such store, record or user", "The key is missing, damaged, wrong or locked",
     "Data is damaged, missing or rolled back",
     "Conflict: it exists already, its revision moved, or an index is unique",
-    "Another writer did not finish in time", "The login was refused, or there is no live session",
+    "Another writer did not finish in time", "The login was refused, or there is no active session",
   ]
 
   private static var blocks: [Block] {

@@ -3,7 +3,7 @@ import Profiles
 
 extension Command {
   static let userExport: Command = Command(
-    name: "user export", operands: "USER", summary: "Write out all that is held on a person",
+    name: "user export", operands: "USER", summary: "Export all of a user's data",
     details: """
       One JSON object in plain text, with the account, its sessions, its records and its audit entries. With \
       --encrypt, --backup-passphrase-file or --recipient it is an age file, which restore turns into a store of \
@@ -30,11 +30,13 @@ extension Command {
   }
 
   static let userDelete: Command = Command(
-    name: "user delete", operands: "USER", summary: "Close an account, and keep it for a time",
+    name: "user delete", operands: "USER",
+    summary: "Delete an account, keeping its data for a retention period",
     details: "Its sessions end and nobody can log in to it. Its records and its email stay until user purge.",
     flags: [.retain], examples: ["secstore user delete ada@example.org --retain 2190"]
   ) { context in
-    let days = try context.arguments.number(.retain, as: Int.self) ?? 0
+    let days =
+      try context.arguments.number(.retain, as: Int.self, wanted: "a number of days, such as 2557") ?? 0
     let (accounts, id) = try context.namedUser()
     let user = try accounts.delete(id, retainingForDays: days)
     try context.report(
@@ -86,5 +88,5 @@ extension Command {
 extension Flag {
   fileprivate static let encrypt: Flag = Flag("--encrypt", "Write an age file, asking for its passphrase")
   fileprivate static let retain: Flag = Flag(
-    "--retain", value: "DAYS", "How long to keep it", isRequired: true)
+    "--retain", value: "DAYS", "How many days to keep its data", isRequired: true)
 }

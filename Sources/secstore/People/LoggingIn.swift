@@ -2,7 +2,7 @@ import Profiles
 
 extension Command {
   static let login: Command = Command(
-    name: "login", operands: "EMAIL", summary: "Start a session, for --me",
+    name: "login", operands: "EMAIL", summary: "Log in, so that --me can be used",
     details: """
       The session ends after five minutes without use. After five failures a delay applies, from 30 seconds \
       and doubling up to an hour, during which even the right password is refused.
@@ -28,7 +28,7 @@ extension Command {
   }
 
   static let logout: Command = Command(
-    name: "logout", summary: "End the session", flags: [.allSessions], examples: ["secstore logout --all"]
+    name: "logout", summary: "Log out", flags: [.allSessions], examples: ["secstore logout --all"]
   ) { context in
     let session = try context.session()
     let isAll = context.arguments.has(.allSessions)
@@ -42,7 +42,7 @@ extension Command {
   }
 
   static let sessions: Command = Command(
-    name: "sessions", summary: "List the live sessions of the user who is logged in",
+    name: "sessions", summary: "List the active sessions of the user who is logged in",
     flags: [.sessionsUser], examples: ["secstore sessions", "secstore sessions --user ada@example.org"]
   ) { context in
     let accounts = try context.accounts()

@@ -4,7 +4,7 @@ extension Command {
   static let userPassword: Command = Command(
     name: "user passwd", operands: "USER", summary: "Change a password",
     details: """
-      It takes the present password, or a code from user reset. The user's other sessions end. After a reset \
+      It takes the current password, or a code from user reset. The user's other sessions end. After a reset \
       all of them do, and the passcode and biometric login are turned off.
       """,
     flags: [.passwordFile, .newPasswordFile, .resetCode, .resetCodeFile],
@@ -27,7 +27,7 @@ extension Command {
   static let userPasscode: Command = Command(
     name: "user passcode", operands: "USER", summary: "Set or remove a six-digit passcode",
     details:
-      "It takes the password, which goes on working. A passcode is not one digit repeated, and not a run.",
+      "It takes the password, which goes on working. A passcode is not one digit repeated, and not a sequence such as 123456.",
     flags: [.passwordFile, .newPasscodeFile, .removePasscode],
     examples: ["secstore user passcode ada@example.org"]
   ) { context in

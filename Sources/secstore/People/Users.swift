@@ -33,7 +33,7 @@ extension Command {
         context.output.json)
     }
     if list.users.isEmpty && list.damaged.isEmpty {
-      context.messages.note("There are no accounts. Make one with user add.")
+      context.messages.note("There are no accounts. Create one with user add.")
     }
     try context.output.table(
       list.users.map { [$0.id.text, $0.status.description, $0.email, $0.fullName] }
@@ -62,7 +62,7 @@ extension Command {
   }
 
   static let userUnlock: Command = Command(
-    name: "user unlock", operands: "USER", summary: "Lift an account's security lock and login delay",
+    name: "user unlock", operands: "USER", summary: "Unlock an account, and clear its login delay",
     details:
       "It fails while one of the user's files is still damaged: put that back, or drop it with repair.",
     examples: ["secstore user unlock ada@example.org"]

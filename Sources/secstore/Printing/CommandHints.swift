@@ -10,7 +10,7 @@ extension StoreError {
 extension Remedy {
   fileprivate var commandHint: String {
     switch self {
-    case .createStore: "Make one with `secstore init`."
+    case .createStore: "Create one with `secstore init`."
     case .nameStore: "--store names the store's directory."
     case .nameKeyFile: "--key-file names the key file."
     case .nameStateDirectory: "--state-dir names the state directory."
@@ -58,7 +58,7 @@ extension Remedy {
     case .limitShare: "`secstore sync add` takes --user and --prefix."
     case .moveShare: "`secstore sync move` changes a share's remote."
     case .trustDevice(let share): "Run `secstore sync trust \(share.shellQuoted) IDENTITY`."
-    case .sendSnapshot: "`secstore sync --snapshot` sends a device's whole state."
+    case .sendFullChangeSet: "`secstore sync --snapshot` sends a full change set."
     case .listConflicts: "`secstore sync conflicts` lists the conflicts and their versions."
     case .resolveConflict: "`secstore sync resolve` keeps one version."
     case .showReceivedChanges: "`secstore audit --type sync_received` shows what was received."

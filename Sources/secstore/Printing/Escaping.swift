@@ -1,6 +1,6 @@
 extension Unicode.Scalar {
   /// Whether a terminal would act on it, or reorder the text around it, instead of showing it.
-  fileprivate var steersTerminal: Bool {
+  fileprivate var isControlCharacter: Bool {
     switch value {
     case 0..<0x20, 0x7F...0x9F, 0x2028...0x202E, 0x2066...0x2069: true
     default: false
@@ -20,7 +20,7 @@ extension Unicode.Scalar {
 
 extension String {
   /// Safe to show on one line of a terminal.
-  var escaped: String { replacingScalars { $0.steersTerminal ? $0.escape : nil } }
+  var escaped: String { replacingScalars { $0.isControlCharacter ? $0.escape : nil } }
 
   /// As one word of a shell line that is safe to paste.
   var shellQuoted: String {
@@ -30,9 +30,9 @@ extension String {
     return isPlain && !isEmpty ? self : "'" + replacingScalars { $0 == "'" ? #"'\''"# : nil } + "'"
   }
 
-  /// For text that is valid JSON: the same value and layout, with nothing that steers a terminal.
+  /// For text that is valid JSON: the same value and layout, with no control characters in its strings.
   var escapedAsDocument: String {
-    replacingScalars { $0 == "\r" ? "" : $0.steersTerminal && $0 != "\n" && $0 != "\t" ? $0.escape : nil }
+    replacingScalars { $0 == "\r" ? "" : $0.isControlCharacter && $0 != "\n" && $0 != "\t" ? $0.escape : nil }
   }
 
   private func replacingScalars(_ replacement: (Unicode.Scalar) -> String?) -> String {

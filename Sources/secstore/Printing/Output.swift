@@ -42,7 +42,7 @@ final class Output: ByteSink, Sendable {
   /// One JSON object on one line.
   func json(_ fields: JSONFields) throws { try write(Bytes((fields.jsonText + "\n").utf8)) }
 
-  /// Whole lines of JSON or CSV: exact, except that nothing in them can steer a terminal.
+  /// Whole lines of JSON or CSV: exact, except that control characters are escaped on a terminal.
   func document(_ bytes: some ContiguousBytes) throws {
     guard isTerminal else { return try bytes.withUnsafeBytes { try write($0) } }
     try page(bytes.withUnsafeBytes { String(decoding: $0, as: UTF8.self) }.escapedAsDocument)

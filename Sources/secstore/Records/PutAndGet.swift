@@ -33,7 +33,7 @@ extension Command {
 
   static let get: Command = Command(
     name: "get", operands: "KEY", summary: "Print a record's document, byte for byte as stored",
-    details: "On a terminal, characters that would steer it are shown as JSON escapes.",
+    details: "On a terminal, control characters are shown as JSON escapes.",
     flags: [.binary, .output, .force] + Flag.owner,
     examples: ["secstore get child.profile.1", "secstore get child.photo.1 --binary -o photo.jpg"]
   ) { context in

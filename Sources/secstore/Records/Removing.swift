@@ -4,7 +4,8 @@ import SecureStorage
 extension Command {
   static let rm: Command = Command(
     name: "rm", operands: "KEY...", summary: "Delete records",
-    details: "All go in one transaction. If one of them is absent, none is deleted.", flags: Flag.owner,
+    details: "They are deleted in one transaction. If one does not exist, none is deleted.",
+    flags: Flag.owner,
     examples: ["secstore rm draft.1 draft.2"]
   ) { context in
     let keys = context.arguments.operands.withoutRepeats

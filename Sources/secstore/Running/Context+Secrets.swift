@@ -1,7 +1,7 @@
 import KeyFile
 import Primitives
 
-// A secret goes from its file, pipe or prompt straight into guarded memory, and is never an argument.
+// A secret goes from its file, pipe or prompt straight into protected memory, and is never an argument.
 // The library normalises it.
 extension Context {
   static let triesAtAPrompt: Int = 3

@@ -23,12 +23,14 @@ struct Arguments: Sendable {
 
   func values(_ flag: Flag) -> [String] { given[flag.name] ?? [] }
 
-  /// A whole number, zero or more.
-  func number<Number: FixedWidthInteger>(_ flag: Flag, as _: Number.Type = Number.self) throws -> Number? {
+  /// A whole number, zero or more. `wanted` describes it in the error.
+  func number<Number: FixedWidthInteger>(
+    _ flag: Flag, as _: Number.Type = Number.self, wanted: String = "a whole number, such as 20"
+  ) throws -> Number? {
     guard let text = value(flag) else { return nil }
     guard let number = Number(text), number >= 0 else {
       throw StoreError.usage(
-        "\(flag.name) takes a whole number from 0 to \(Number.max).", hint: "Write it in digits.")
+        "\(flag.name) takes \(wanted).", hint: "Write it in at most 18 digits, without a sign.")
     }
     return number
   }
@@ -48,7 +50,7 @@ struct Arguments: Sendable {
     let names = flags.filter(has).map(\.name)
     guard names.count > 1 else { return }
     throw StoreError.usage(
-      "\(names.joined(separator: " and ")) do not go together.", hint: "Give one of them.")
+      "\(names.joined(separator: " and ")) cannot be used together.", hint: "Give one of them.")
   }
 }
 

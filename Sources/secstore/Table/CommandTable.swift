@@ -12,7 +12,7 @@ enum CommandTable {
     Subject(title: "Import, export and backup", commands: [.importRecords, .export, .backup, .restore]),
 
     Subject(
-      title: "Care of the store",
+      title: "Maintenance",
       commands: [
         .status, .inspect, .verify, .repair, .rotate,
         .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget,

@@ -56,12 +56,12 @@ extension Flag {
   static let wait: Flag = Flag("--wait", value: "SECONDS", "How long to wait for another writer. Default: 30")
   static let json: Flag = Flag(
     "--json", "Print one JSON object, or one a line for a list. Errors are JSON too")
-  static let yes: Flag = Flag("--yes", "Do not ask before what cannot be undone", short: "-y")
-  static let help: Flag = Flag("--help", "Explain the command", short: "-h")
+  static let yes: Flag = Flag("--yes", "Do not ask for confirmation", short: "-y")
+  static let help: Flag = Flag("--help", "Show the command's help", short: "-h")
   static let version: Flag = Flag("--version", "Print the version")
 
   // Flags that several commands share.
   static let output: Flag = Flag("--output", value: "FILE", "Write to this file, not to stdout", short: "-o")
   static let force: Flag = Flag("--force", "Replace the file if it exists")
-  static let dryRun: Flag = Flag("--dry-run", "Say what would happen, and change nothing")
+  static let dryRun: Flag = Flag("--dry-run", "Show what would happen, and change nothing")
 }

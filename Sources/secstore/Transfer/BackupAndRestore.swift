@@ -3,12 +3,13 @@ import SecureStorage
 
 extension Command {
   static let backup: Command = Command(
-    name: "backup", operands: "FILE", summary: "Write the whole store as one age file, and print its SHA-256",
+    name: "backup", operands: "FILE",
+    summary: "Back up the whole store to one encrypted age file, and print its SHA-256",
     details: """
       It holds the records, accounts, indexes and audit log as of one moment, and neither sessions nor the \
       master key. Writers go on meanwhile. Without a passphrase file or a recipient it asks for a passphrase.
 
-      Over a damaged record it saves the rest, names the record and exits 5. Such a backup never replaces a \
+      If a record is damaged it saves the rest, names the record and exits 5. Such a backup never replaces a \
       file, even with --force: it goes to FILE.incomplete. With --json it prints file, sha256, \
       createdAt, backupOf, records and omitted.
       """,
@@ -27,12 +28,12 @@ extension Command {
   }
 
   static let restore: Command = Command(
-    name: "restore", operands: "FILE", summary: "Make a new store and key from a backup",
+    name: "restore", operands: "FILE", summary: "Restore a backup into a new store, with a new key",
     details: """
       It needs only the backup and its passphrase or identity, and never replaces a store or a key. If it fails \
       it leaves neither behind. Erasures made after the backup was taken must be repeated.
 
-      The new key is guarded as for init. With --json it prints sha256, createdAt, backupOf, records, omitted, \
+      The new key is protected as for init. With --json it prints sha256, createdAt, backupOf, records, omitted, \
       dryRun, and the new id, store and keyFile.
       """,
     flags: [.backupPassphraseFile, .identity, .expect, .dryRun] + Flag.firstSlot,
@@ -104,7 +105,7 @@ extension Context {
     let place = summary.fallbackFile.map { " It is in \($0.absolutePath), and \(path) was left as it was." }
     throw StoreError(
       .recordDamaged,
-      "The backup was written without \(summary.omitted.count.counting("entity", plural: "entities")) "
+      "The backup was written without \(summary.omitted.count.counting("file")) "
         + "that could not be read.\(place ?? "")", hint: "Keep the earlier backups, and run secstore verify.",
       key: first.key)
   }
@@ -129,7 +130,7 @@ extension Context {
       fields.add("keyFile", store.keyFile)
       try report(fields, "Restored \(contents) into \(directory.absolutePath)")
     } else {
-      try report(fields, "The backup is sound. It holds \(contents).")
+      try report(fields, "The backup is intact. It holds \(contents).")
     }
     for problem in summary.omitted { messages.warn(problem.error) }
     messages.warn(summary.erasureWarning)

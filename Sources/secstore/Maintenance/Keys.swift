@@ -2,27 +2,28 @@ import SecureStorage
 
 extension Command {
   static let rotate: Command = Command(
-    name: "rotate", summary: "Make a new master key and seal every file again",
+    name: "rotate", summary: "Rotate the master key, and re-encrypt every file",
     details: """
       The store stays in use meanwhile. If it is interrupted, run it again to resume. The old key stays in the key \
       file, so that older copies of the store can be opened, until key forget.
       """,
     examples: ["secstore rotate"]
   ) { context in
-    let rotation = try context.store().rotate(progress: context.progress("Sealing again"))
+    let rotation = try context.store().rotate(progress: context.progress("Re-encrypting"))
     try context.report(
       [
         "keyGeneration": rotation.keyGeneration, "resealed": rotation.resealed,
         "resumed": rotation.wasResumed,
       ],
-      "\(rotation.wasResumed ? "Resumed, and sealed" : "Sealed") \(rotation.resealed.counting("file")) again under key "
+      "\(rotation.wasResumed ? "Resumed, and re-encrypted" : "Re-encrypted") \(rotation.resealed.counting("file")) with key "
         + "generation \(rotation.keyGeneration).",
       "The key file has changed: replace your copies of it. It keeps the old key until you run secstore key forget."
     )
   }
 
   static let keyList: Command = Command(
-    name: "key ls", summary: "List the slots, each a way to open the key file", examples: ["secstore key ls"]
+    name: "key ls", summary: "List the key slots. Each is one way to unlock the store",
+    examples: ["secstore key ls"]
   ) { context in
     let slots = try context.store().slots()
     guard !context.isJSON else { return try slots.forEach { try context.output.json($0.fields) } }
@@ -32,9 +33,9 @@ extension Command {
   }
 
   static let keyAdd: Command = Command(
-    name: "key add", operands: "passphrase|keyring|tpm|file", summary: "Add a slot",
+    name: "key add", operands: "passphrase|keyring|tpm|file", summary: "Add a key slot, such as a passphrase",
     details:
-      "The new slot is proved to open before it counts. Any one slot opens the store, so the weakest decides.",
+      "The new slot is tested before it is saved. Any one slot opens the store, so it is as safe as its weakest slot.",
     flags: [.newPassphraseFile, .pin, .newPINFile, .requireFingerprint],
     examples: [
       "secstore key add passphrase", "secstore key add tpm --pin",
@@ -51,7 +52,7 @@ extension Command {
   }
 
   static let keyRemove: Command = Command(
-    name: "key rm", operands: "SLOT", summary: "Remove a slot, named by its id or its kind",
+    name: "key rm", operands: "SLOT", summary: "Remove a key slot, named by its id or its kind",
     details:
       "The last slot stays. Whoever could open the removed one may have kept the master key, so rotate afterwards.",
     examples: ["secstore key rm file"]

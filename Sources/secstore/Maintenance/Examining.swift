@@ -40,9 +40,9 @@ extension Command {
 
   static let inspect: Command = Command(
     name: "inspect", operands: "KEY|FILE.enc",
-    summary: "Show how one entity is sealed, and whether it is sound",
+    summary: "Show how a record is encrypted, and whether it is intact",
     details:
-      "Given the name of a file of the store, it finds the entity in it. It shows no content, and exits 5 over damage.",
+      "It also takes the name of one of the store's files. It shows no content, and exits 5 if the file is damaged.",
     flags: Flag.owner, examples: ["secstore inspect child.profile.1"]
   ) { context in
     let name = context.arguments[0]
@@ -63,18 +63,18 @@ extension Command {
         ["Kind", found.kind], ["Key", found.key], ["Owner", found.owner?.text ?? "none"],
         ["Revision", "\(found.revision)"], ["Key generation", "\(found.keyGeneration)"],
         ["File", found.file],
-        ["Size", "\(found.size.counting("byte")), sealed in \(found.fileSize.grouped)"],
+        ["Size", "\(found.size.counting("byte")), \(found.fileSize.grouped) encrypted"],
         ["Nonce", found.nonce ?? "unreadable"], ["Tag", found.tag ?? "unreadable"],
-        ["Sound", found.problem == nil ? "yes" : "no"],
+        ["Intact", found.problem == nil ? "yes" : "no"],
       ])
     }
     if let problem = found.problem { throw problem }
   }
 
   static let verify: Command = Command(
-    name: "verify", summary: "Read everything, and list every problem",
+    name: "verify", summary: "Check the integrity of the whole store, and list every problem",
     details: """
-      It exits 5 if there is one. Files that the store did not write are listed as strays and fail nothing. With \
+      It exits 5 if there is one. Files that the store did not write are listed as strays, and are not an error. With \
       --json it prints ok, checked, problems (each with kind, key, owner, file, code and message) and strays.
       """,
     examples: ["secstore verify --read-only --store /mnt/copy"]
@@ -88,7 +88,7 @@ extension Command {
       [
         "ok": result.isSound, "checked": result.checked, "problems": result.problems, "strays": result.strays,
       ],
-      "Checked \(result.checked.counting("entity", plural: "entities"))\(result.isSound ? ": all sound." : ".")"
+      "Checked \(result.checked.counting("file"))\(result.isSound ? ": all intact." : ".")"
     )
     try result.problems.throwWorst()
   }

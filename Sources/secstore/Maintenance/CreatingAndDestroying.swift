@@ -3,7 +3,7 @@ import SecureStorage
 
 extension Command {
   static let initialize: Command = Command(
-    name: "init", summary: "Make a store and its key",
+    name: "init", summary: "Create a store and its key",
     details: """
       It never replaces a store or a key. Without the key file the data cannot be read, so keep a copy of it, or \
       make backups. By default the key file needs no secret: its permissions are its protection.
@@ -22,12 +22,12 @@ extension Command {
       at: directory, keyFile: context.namedStore.keyFile, slot: slot, masterKey: masterKey,
       options: context.storeOptions())
     context.namedStore.adopt(store)
-    let (keyFile, slots) = try StoreError.after("The store and its key were made") {
+    let (keyFile, slots) = try StoreError.after("The store and its key were created") {
       (try store.status().keyFile, try store.slots())
     }
     try context.report(
       ["id": store.id, "store": directory, "keyFile": keyFile, "slot": slot.kind.name],
-      "Made the store \(directory.absolutePath)")
+      "Created the store \(directory.absolutePath)")
     context.explainNewKey(at: keyFile, kind: slot.kind)
     context.advise(on: slots)
   }
@@ -69,7 +69,7 @@ extension Context {
     guard kind == .file else { return }
     messages.note(
       "The file needs no passphrase, so a backup of your whole home directory would carry the key along.")
-    messages.note("To guard it: secstore key add passphrase, then secstore key rm file")
+    messages.note("To protect it: secstore key add passphrase, then secstore key rm file")
   }
 }
 
@@ -77,9 +77,9 @@ extension Flag {
   static let firstSlot: [Flag] = [passphrase, keyring, tpm, pin, requireFingerprint]
 
   fileprivate static let passphrase: Flag = Flag(
-    "--passphrase", "Guard the key with a passphrase alone, from the terminal or --passphrase-file")
-  fileprivate static let keyring: Flag = Flag("--keyring", "Guard the key with the desktop's keyring alone")
-  fileprivate static let tpm: Flag = Flag("--tpm", "Guard the key with this machine's TPM alone")
+    "--passphrase", "Protect the key with a passphrase alone, from the terminal or --passphrase-file")
+  fileprivate static let keyring: Flag = Flag("--keyring", "Protect the key with the desktop's keyring alone")
+  fileprivate static let tpm: Flag = Flag("--tpm", "Protect the key with this machine's TPM alone")
   fileprivate static let importKey: Flag = Flag(
     "--import-key", value: "FILE", "Use this master key: 32 bytes, raw, in hex or in base64")
 }

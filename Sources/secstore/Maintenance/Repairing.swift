@@ -2,9 +2,9 @@ import SecureStorage
 
 extension Command {
   static let repair: Command = Command(
-    name: "repair", summary: "Mend a damaged store. Alone, say what that would take",
+    name: "repair", summary: "Repair a damaged store. Without flags, only show the plan",
     details: """
-      Nothing is ever repaired unasked, and what a repair drops is moved aside, not deleted. If you have a sound \
+      Nothing is ever repaired unasked, and what a repair drops is moved aside, not deleted. If you have an intact \
       copy of a damaged file, putting that back loses nothing.
       """,
     flags: [.rebuildCatalog, .acceptRollback, .drop],
@@ -62,10 +62,10 @@ extension Command {
 extension RepairPlan {
   /// Each completes "This will …".
   fileprivate var steps: [String] {
-    (rebuildsCatalog ? ["make a new catalog from the files alone"] : [])
-      + (acceptsRollback ? ["take this older state as the current one"] : [])
+    (rebuildsCatalog ? ["rebuild the catalog from the files"] : [])
+      + (acceptsRollback ? ["accept this older state as the current one"] : [])
       + (drops.isEmpty
-        ? [] : ["give up \(drops.count.counting("damaged entity", plural: "damaged entities"))"])
+        ? [] : ["drop \(drops.count.counting("damaged file"))"])
   }
 
   fileprivate var flags: [String] {
@@ -76,9 +76,9 @@ extension RepairPlan {
 
 extension Flag {
   fileprivate static let rebuildCatalog: Flag = Flag(
-    "--rebuild-catalog", "Recover each sound record from the files alone")
+    "--rebuild-catalog", "Rebuild the catalog from the files, recovering each intact record")
   fileprivate static let acceptRollback: Flag = Flag(
-    "--accept-rollback", "Go on from an older copy of the store or of its key file")
+    "--accept-rollback", "Accept an older copy of the store or of its key file")
   fileprivate static let drop: Flag = Flag(
-    "--drop", value: "KEY", "Give up a damaged entity, named by its key or its file", isRepeatable: true)
+    "--drop", value: "KEY", "Drop a damaged record, named by its key or its file", isRepeatable: true)
 }
