@@ -88,7 +88,8 @@ extension Accounts {
     try await offload { try self.purge(dryRun: dryRun) }
   }
 
-  /// Creates an account, wholly or not at all.
+  /// Creates an account together with its audit entry, or nothing at all. Only a hash of the password is
+  /// stored.
   @discardableResult
   public func register(email: String, password: Secret, fullName: String) async throws -> User {
     try await offload { try self.register(email: email, password: password, fullName: fullName) }
@@ -100,7 +101,8 @@ extension Accounts {
     try await offload { try self.resetPassword(email: email, code: code, to: new) }
   }
 
-  /// Takes up a live session, from `token` or else from the one in ``AccountOptions/tokenPlace``.
+  /// Resumes an active session, from `token` or else from the one in ``AccountOptions/tokenPlace``. That
+  /// counts as activity, so its timeout starts again.
   public func resume(token: Secret? = nil) async throws -> Session {
     try await offload { try self.resume(token: token) }
   }

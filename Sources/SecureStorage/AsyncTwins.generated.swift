@@ -228,8 +228,7 @@ extension SecureStore {
     try await offload { try self.exportAudit(matching: query, to: destination, format: format) }
   }
 
-  /// Hands over each matching entry, oldest first and in bounded memory. Over a damaged batch it hands
-  /// over the rest, and then throws.
+  /// Calls `body` with each matching entry, oldest first and in bounded memory. The query itself is logged.
   public func forEachAuditEntry(
     matching query: AuditQuery = AuditQuery(), _ body: @escaping @Sendable (AuditEntry) throws -> Void
   ) async throws {
@@ -329,9 +328,8 @@ extension SecureStore {
     }
   }
 
-  /// Makes a new master key and seals every file again, while the store stays in use. If it is
-  /// interrupted, calling it again resumes it, or starts over with yet another key if a slot was removed
-  /// or a passphrase changed meanwhile. Revisions do not change.
+  /// Makes a new master key and re-encrypts every file, while the store stays in use. Revisions do not
+  /// change.
   @discardableResult
   public func rotate(progress: ProgressHandler? = nil) async throws -> Rotation {
     try await offload { try self.rotate(progress: progress) }
@@ -357,8 +355,9 @@ extension SecureStore {
     try await offload { try self.unlock(credentials: credentials) }
   }
 
-  /// Reads the head, the journal, every page and every entity from the disk, on all cores, while the store
-  /// stays in use. Then it checks the audit log and the indexes.
+  /// Checks the integrity of the whole store: the journal, the catalog, every encrypted file, the audit log
+  /// and the indexes. It reads them from the disk on all cores, while the store stays in use, and repairs
+  /// nothing.
   public func verify(progress: ProgressHandler? = nil) async throws -> Verification {
     try await offload { try self.verify(progress: progress) }
   }

@@ -48,6 +48,10 @@ public final class SecureStore: RecordStore {
 
   /// Opens the store in `directory`, recovering it first if it was not closed.
   ///
+  /// ```swift
+  /// let store = try SecureStore.open(at: directory, keyFile: keyFile, createIfMissing: true)
+  /// ```
+  ///
   /// - Parameters:
   ///   - directory: The store's directory.
   ///   - keyFile: The key file, outside the store. By default `$XDG_CONFIG_HOME/secstore/keys/<id>.key`.
@@ -56,7 +60,9 @@ public final class SecureStore: RecordStore {
   ///     credentials, and is a `file` slot only if they have none of these.
   ///   - options: Credentials, read-only mode and the rest.
   /// - Returns: A handle that is open until `close()`.
-  /// - Throws: ``StoreError``. A missing, damaged or wrong key changes nothing.
+  /// - Throws: `storeNotFound`; `keyMissing`, `keyDamaged`, `wrongKey`, `passphraseRequired` or
+  ///   `wrongPassphrase`, none of which changes anything; `catalogDamaged` or `rolledBack`, which need a
+  ///   repair; or `newerFormat`.
   public static func open(
     at directory: URL, keyFile: URL? = nil, createIfMissing: Bool = false,
     options: StoreOptions = StoreOptions()
@@ -76,6 +82,12 @@ public final class SecureStore: RecordStore {
 
   /// Makes a new store and its key file, whose first slot is `slot`. It replaces neither a store nor a
   /// key, and of two calls at once exactly one succeeds. `masterKey` brings 32 bytes of one's own.
+  ///
+  /// ```swift
+  /// let store = try SecureStore.create(at: directory, keyFile: keyFile, slot: .passphrase(passphrase))
+  /// ```
+  ///
+  /// - Throws: `alreadyExists` if there is a store or a key file already, or `keyInsideStore`.
   public static func create(
     at directory: URL, keyFile: URL? = nil, slot: NewSlot = .file, masterKey: Secret? = nil,
     options: StoreOptions = StoreOptions()

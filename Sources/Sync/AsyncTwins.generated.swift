@@ -54,8 +54,8 @@ extension Replicator {
     try await offload { try self.shares() }
   }
 
-  /// Takes what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
-  /// calling it again goes on from there.
+  /// Receives what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
+  /// calling it again continues from there.
   public func sync(_ share: String, sendingSnapshot: Bool = false, progress: ProgressHandler? = nil)
     async throws -> SyncReport
   {

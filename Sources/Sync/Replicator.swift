@@ -28,12 +28,19 @@ public struct Replicator: Sendable {
     try writing { syncStore in try syncStore.replicate(renewing: true) { $0.keys.identity } }
   }
 
-  /// Takes what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
-  /// calling it again goes on from there.
+  /// Receives what the trusted devices have sent, then uploads at most one change set. If it is interrupted,
+  /// calling it again continues from there.
   ///
-  /// With `sendingSnapshot` that change set holds the whole state, and replaces this device's earlier ones.
-  /// A change set that is refused or missing does not throw: see ``SyncReport/refusals``. If the sync
-  /// fails later on, the error tells what was received or refused by then, and has the refusal's code.
+  /// With `sendingSnapshot` it sends a full change set, which replaces this device's earlier ones. A change
+  /// set that is refused or missing does not throw: see ``SyncReport/refusals``.
+  ///
+  /// ```swift
+  /// let report = try replicator.sync("family")
+  /// for refusal in report.refusals { print(refusal.message) }
+  /// ```
+  ///
+  /// - Throws: `shareNotFound`; `remoteUnavailable`; or `busy` if another sync does not finish in time. If it
+  ///   fails part-way, the error tells what was received or refused by then, and has the refusal's code.
   public func sync(_ share: String, sendingSnapshot: Bool = false, progress: ProgressHandler? = nil) throws
     -> SyncReport
   {

@@ -23,7 +23,12 @@ public struct Accounts: Sendable {
     self.options = options
   }
 
-  /// Creates an account, wholly or not at all.
+  /// Creates an account together with its audit entry, or nothing at all. Only a hash of the password is
+  /// stored.
+  ///
+  /// ```swift
+  /// let user = try accounts.register(email: "ada@example.org", password: password, fullName: "Ada Lovelace")
+  /// ```
   ///
   /// - Throws: `validationFailed`, naming every rule that is not met; `emailTaken`, whatever the letter
   ///   case; or `registrationFailed` if the system fails.

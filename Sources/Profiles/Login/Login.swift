@@ -3,6 +3,13 @@ import FoundationEssentials
 extension Accounts {
   /// Starts a session. After five failures on one email, known or not, a growing delay applies.
   ///
+  /// The attempt is counted and logged before the secret is checked.
+  ///
+  /// ```swift
+  /// let session = try accounts.login(email: "ada@example.org", with: .password(password))
+  /// try session.save(profile, forKey: "child.profile.1")
+  /// ```
+  ///
   /// - Throws: `invalidCredentials` or `incorrectPasscode`, also for an unknown email; `tooManyAttempts`;
   ///   `accountLocked`; or `biometricFailed`, after which the user may try again or fall back to
   ///   ``Proof/passwordOnly(_:)``.

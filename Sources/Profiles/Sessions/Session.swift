@@ -75,7 +75,14 @@ public final class Session: RecordStore {
 }
 
 extension Accounts {
-  /// Takes up a live session, from `token` or else from the one in ``AccountOptions/tokenPlace``.
+  /// Resumes an active session, from `token` or else from the one in ``AccountOptions/tokenPlace``. That
+  /// counts as activity, so its timeout starts again.
+  ///
+  /// ```swift
+  /// do { show(try accounts.resume()) } catch let error as StoreError where error.code == .loginRequired {
+  ///   showLogin()
+  /// }
+  /// ```
   ///
   /// - Throws: `loginRequired` if there is none. An expired session is deleted, and so is its token.
   public func resume(token: Secret? = nil) throws -> Session {

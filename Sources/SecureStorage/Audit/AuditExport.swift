@@ -20,6 +20,13 @@ public struct AuditFormat: Sendable {
 
 extension SecureStore {
   /// Writes the matching entries out, oldest first and in bounded memory. The export is logged first.
+  ///
+  /// ```swift
+  /// try store.exportAudit(matching: AuditQuery(key: "Patient/42"), to: .file(report), format: .csv)
+  /// ```
+  ///
+  /// - Throws: `alreadyExists` if the file exists and may not be replaced, or `recordDamaged` for a damaged
+  ///   batch. A file appears whole or not at all.
   public func exportAudit(
     matching query: AuditQuery = AuditQuery(), to destination: OutputDestination,
     format: AuditFormat = .jsonLines

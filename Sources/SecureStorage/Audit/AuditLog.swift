@@ -106,6 +106,13 @@ package struct AuditLog {
 extension SecureStore {
   /// The entries of the audit log that match, oldest first. Only batches whose time span overlaps the
   /// query's are read. The query itself is logged, after the entries that it sees.
+  ///
+  /// ```swift
+  /// let reads = try store.auditEntries(matching: AuditQuery(types: [.dataAccessed], key: "Patient/42"))
+  /// ```
+  ///
+  /// - Throws: `recordDamaged` if a batch is damaged, or `auditBroken` if an entry is malformed. It never
+  ///   returns a list with entries silently left out.
   public func auditEntries(matching query: AuditQuery = AuditQuery(), limit: Int? = nil) throws
     -> [AuditEntry]
   {
@@ -114,8 +121,13 @@ extension SecureStore {
     return entries
   }
 
-  /// Hands over each matching entry, oldest first and in bounded memory. Over a damaged batch it hands
-  /// over the rest, and then throws.
+  /// Calls `body` with each matching entry, oldest first and in bounded memory. The query itself is logged.
+  ///
+  /// ```swift
+  /// try store.forEachAuditEntry(matching: AuditQuery(isFlaggedOnly: true)) { print($0.type) }
+  /// ```
+  ///
+  /// - Throws: What `body` throws; or `recordDamaged` for a damaged batch, after all the other entries.
   public func forEachAuditEntry(
     matching query: AuditQuery = AuditQuery(), _ body: (AuditEntry) throws -> Void
   )

@@ -16,6 +16,12 @@ public struct AuditVerification: Sendable {
 extension SecureStore {
   /// Checks that every entry of the audit log is there, in order and in the hash chain, up to the end
   /// that the catalog's head names. `verify(progress:)` includes this.
+  ///
+  /// ```swift
+  /// for problem in try store.verifyAudit().problems { print(problem.error.message) }
+  /// ```
+  ///
+  /// - Throws: Only if the check cannot be made. Missing and altered entries are in the result.
   public func verifyAudit() throws -> AuditVerification { try AuditVerifier(AuditLog(opened())).result }
 }
 

@@ -3,9 +3,16 @@ import FoundationEssentials
 extension SecureStore {
   /// Writes one snapshot of the records, accounts, indexes and audit log as an age file, while writers go on.
   ///
-  /// The file holds no session and not the master key, and it alone is enough to restore from. Damage
-  /// to an entity does not stop it, so look at ``BackupSummary/omitted``. Such an incomplete backup never
-  /// replaces a file: it goes beside it, to ``BackupSummary/fallbackFile``.
+  /// The file holds no session and not the master key, and it alone is enough to restore from. It appears
+  /// whole or not at all. A damaged record does not stop the backup, so look at ``BackupSummary/omitted``.
+  /// Such an incomplete backup never replaces a file: it goes to ``BackupSummary/fallbackFile``.
+  ///
+  /// ```swift
+  /// let summary = try store.backup(to: .file(backupFile), for: .passphrase(passphrase))
+  /// print(summary.sha256, summary.omitted.count)
+  /// ```
+  ///
+  /// - Throws: `alreadyExists` if the file exists and may not be replaced; `catalogDamaged`; or `diskFull`.
   public func backup(
     to destination: OutputDestination, for protection: BackupProtection, progress: ProgressHandler? = nil
   ) throws -> BackupSummary {
@@ -37,6 +44,11 @@ extension SecureStore {
   ///
   /// Erasures made after the backup was taken must be repeated.
   ///
+  /// ```swift
+  /// let (store, backup) = try SecureStore.restore(
+  ///   from: .file(backupFile), secret: .passphrase(passphrase), to: directory)
+  /// ```
+  ///
   /// - Parameters:
   ///   - source: The backup.
   ///   - secret: What opens it.
@@ -48,7 +60,8 @@ extension SecureStore {
   ///   - options: As for opening the store.
   ///   - progress: Is told how many records have been restored.
   /// - Returns: The open store, and what the backup held.
-  /// - Throws: ``StoreError/Code/wrongBackupSecret``, ``StoreError/Code/backupDamaged`` and others.
+  /// - Throws: `wrongBackupSecret`; `backupDamaged`; `newerFormat`; or `alreadyExists` if there is a store or
+  ///   a key file already.
   public static func restore(
     from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, to directory: URL,
     keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),

@@ -13,6 +13,8 @@ extension RecordStore {
   /// ```swift
   /// for try await changes in try await store.changes(withPrefix: "child.") { refresh(changes.map(\.key)) }
   /// ```
+  ///
+  /// - Throws: `locked` or `closed`. ``ChangeFeed`` says how commits are grouped, and when a feed ends.
   public func changes(withPrefix prefix: String = "") throws -> ChangeFeed {
     let access = access
     return try access.perform {

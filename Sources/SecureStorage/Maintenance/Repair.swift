@@ -77,6 +77,14 @@ extension SecureStore {
 
   /// Carries out a plan. What it drops is moved aside, never deleted, and with a wrong key it does nothing.
   /// Rebuilding and accepting a rollback need the store closed everywhere.
+  ///
+  /// ```swift
+  /// let diagnosis = try SecureStore.diagnose(at: directory)
+  /// if !diagnosis.problems.isEmpty { try SecureStore.repair(at: directory, plan: diagnosis.plan) }
+  /// ```
+  ///
+  /// - Throws: `busy` if the store must be closed and is not; `recordNotFound` if the plan drops something
+  ///   that is not damaged; or the errors of opening the store. An interrupted repair can be run again.
   @discardableResult
   public static func repair(
     at directory: URL, keyFile: URL? = nil, plan: RepairPlan, options: StoreOptions = StoreOptions()

@@ -9,12 +9,19 @@ public struct Rotation: Sendable {
 }
 
 extension SecureStore {
-  /// Makes a new master key and seals every file again, while the store stays in use. If it is
-  /// interrupted, calling it again resumes it, or starts over with yet another key if a slot was removed
-  /// or a passphrase changed meanwhile. Revisions do not change.
+  /// Makes a new master key and re-encrypts every file, while the store stays in use. Revisions do not
+  /// change.
   ///
-  /// Over a damaged entity it finishes the rest, keeps the old key, and throws an error that names it.
-  /// The old key stays in the key file until `forgetRetiredKeys()`.
+  /// If it is interrupted, calling it again resumes it, or starts over with yet another key if a slot was
+  /// removed or a passphrase changed meanwhile. The old key stays in the key file until it is forgotten.
+  ///
+  /// ```swift
+  /// try store.rotate()
+  /// let forgotten = try store.forgetRetiredKeys()
+  /// ```
+  ///
+  /// - Throws: `recordDamaged`, naming the damaged records, after it has re-encrypted all others; or `busy`
+  ///   if another rotation does not finish in time.
   @discardableResult
   public func rotate(progress: ProgressHandler? = nil) throws -> Rotation {
     let outcome = try opened().database.rotate(progress: progress.map { handler in { handler($0, nil) } })

@@ -42,8 +42,15 @@ public struct Verification: Sendable {
 public typealias ProgressHandler = @Sendable (_ done: Int, _ total: Int?) -> Void
 
 extension SecureStore {
-  /// Reads the head, the journal, every page and every entity from the disk, on all cores, while the store
-  /// stays in use. Then it checks the audit log and the indexes.
+  /// Checks the integrity of the whole store: the journal, the catalog, every encrypted file, the audit log
+  /// and the indexes. It reads them from the disk on all cores, while the store stays in use, and repairs
+  /// nothing.
+  ///
+  /// ```swift
+  /// for problem in try store.verify().problems { print(problem.error.message) }
+  /// ```
+  ///
+  /// - Throws: Only if the check cannot be made, as with `locked` or `closed`. Damage is in the result.
   public func verify(progress: ProgressHandler? = nil) throws -> Verification {
     try snapshot { snapshot in
       let findings = try snapshot.opened.database.verify(

@@ -32,7 +32,14 @@ public protocol RecordWriter: RecordReader {
 }
 
 extension RecordReader {
-  /// The value under `key`, or nil if there is none.
+  /// The value under `key`, or nil if there is none. A record that cannot be read is an error, never nil.
+  ///
+  /// ```swift
+  /// let profile = try store.load(Profile.self, forKey: "child.profile.1")
+  /// ```
+  ///
+  /// - Throws: `recordDamaged` if its file is missing or was altered; `typeMismatch` if it does not decode as
+  ///   `type`; or `invalidKey`.
   public func load<Value: Decodable>(_ type: Value.Type, forKey key: String) throws -> Value? {
     try record(forKey: key)?.decode(type)
   }
@@ -52,10 +59,18 @@ extension RecordReader {
 }
 
 extension RecordWriter {
-  /// Saves a value as JSON, and returns the record's new revision.
+  /// Saves a value as JSON, and returns the record's new revision. On a store it survives a power cut once
+  /// the call has returned; in a transaction, once that has.
   ///
-  /// With `ifRevision` it saves only if the record is at that revision, 0 meaning absent, and otherwise
-  /// throws ``StoreError/Code/revisionConflict``.
+  /// With `ifRevision` it saves only if the record is at that revision, 0 meaning absent.
+  ///
+  /// ```swift
+  /// let revision = try store.save(profile, forKey: "child.profile.1")
+  /// try store.save(edited, forKey: "child.profile.1", ifRevision: revision)
+  /// ```
+  ///
+  /// - Throws: `revisionConflict`, `uniqueViolation`, `invalidKey`, `limitExceeded`, `busy` or `diskFull`,
+  ///   which leave the old value. After `syncFailed` the record is the old or the new one, never a mixture.
   @discardableResult
   public func save(_ value: some Encodable, forKey key: String, ifRevision revision: UInt64? = nil) throws
     -> UInt64

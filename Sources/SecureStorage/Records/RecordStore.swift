@@ -133,8 +133,14 @@ extension RecordStore {
     return try (access.isSmall(json) ? access.writeInGroup(save) : transaction(save)) ?? 0
   }
 
-  /// Deletes a record durably; false if there was none. `ifRevision` is as for saving. Copies of it may
-  /// stay in the store, sealed, until that is closed: `erase(keys:)` removes them at once.
+  /// Deletes a record durably, and returns false if there was none. Encrypted copies may stay in the store
+  /// until it is closed: `erase(keys:)` removes them at once.
+  ///
+  /// ```swift
+  /// try store.delete(forKey: "draft.1")
+  /// ```
+  ///
+  /// - Throws: `revisionConflict` if `ifRevision` is not the record's revision; `invalidKey`; or `busy`.
   @discardableResult
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
     try access.writeInGroup { try $0.delete(forKey: key, ifRevision: revision) } ?? false
@@ -142,6 +148,18 @@ extension RecordStore {
 
   /// Runs `body` as one transaction: returning commits it durably, throwing undoes it. One transaction
   /// runs at a time across all processes, with readers beside it.
+  ///
+  /// Reads in `body` see its own writes. Use only the transaction that it is given, and only inside it.
+  ///
+  /// ```swift
+  /// try store.transaction { transaction in
+  ///   let visits = try transaction.load(Int.self, forKey: "visits") ?? 0
+  ///   try transaction.save(visits + 1, forKey: "visits")
+  /// }
+  /// ```
+  ///
+  /// - Throws: What `body` throws; `busy` if another writer does not finish in time; `readOnly`; or
+  ///   `diskFull`. Nothing is changed then. After `syncFailed` all of it is committed or none.
   public func transaction<Result>(_ body: (Transaction) throws -> Result) throws -> Result {
     let access = access
     return try access.performBlock { opened, damage in
@@ -154,7 +172,16 @@ extension RecordStore {
     }
   }
 
-  /// Runs `body` on the records as they stand now. Writers go on meanwhile, unseen by it.
+  /// Runs `body` on a consistent, read-only view of the records as they are now. It neither blocks writers
+  /// nor sees what they commit meanwhile.
+  ///
+  /// ```swift
+  /// let profiles = try store.snapshot { snapshot in
+  ///   try snapshot.keys(withPrefix: "child.").map { try snapshot.load(Profile.self, forKey: $0) }
+  /// }
+  /// ```
+  ///
+  /// - Throws: What `body` throws; `locked`; or `closed`. The snapshot cannot be used after `body` returns.
   public func snapshot<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
     let access = access
     return try access.performBlock { opened, damage in
@@ -173,6 +200,12 @@ extension RecordStore {
   /// to the store by any process, finishes it.
   ///
   /// What remains is their keys in the audit log, earlier backups, and older copies of the directory.
+  ///
+  /// ```swift
+  /// try store.erase(keys: ["Patient/42", "Photo/42"])
+  /// ```
+  ///
+  /// - Throws: `recordNotFound`, or the errors of a transaction.
   public func erase(keys: [String]) throws {
     let access = access
     try access.perform { opened in

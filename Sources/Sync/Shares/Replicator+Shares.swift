@@ -9,12 +9,16 @@ extension Replicator {
   /// Starts sharing the whole store or, with `user` or `prefix`, only those records. Nothing is sent until a
   /// device is trusted.
   ///
+  /// ```swift
+  /// try replicator.addShare("family", remote: "/media/stick/family", prefix: "child.profile.42")
+  /// ```
+  ///
   /// - Parameters:
   ///   - name: What every device in the share calls it: up to 64 letters, digits, dots, dashes or underscores.
   ///   - remote: A folder, which is made if it is missing, or `rclone:REMOTE:PATH`.
   ///   - user: Whose records are shared. Each store names its own user, so the ids need not match.
   ///   - prefix: What the keys of the shared records start with. Without `user`, those that have no owner.
-  /// - Throws: `alreadyExists` if the name is taken.
+  /// - Throws: `alreadyExists` if the name is taken, or `invalidArgument` for a bad name, remote or prefix.
   public func addShare(_ name: String, remote: String, user: UUID? = nil, prefix: String? = nil) throws {
     let name = try Self.checked(name)
     guard prefix?.isEmpty != true else {
@@ -63,6 +67,15 @@ extension Replicator {
 
   /// Lets a device read and write what a share covers. The next sync sends it a full change set. That device
   /// must trust this one too.
+  ///
+  /// Whoever can swap the identity on its way here gets the data, so compare it in person. Trusting a device
+  /// twice changes nothing.
+  ///
+  /// ```swift
+  /// try replicator.trust(DeviceIdentity(otherParentsLine), in: "family")
+  /// ```
+  ///
+  /// - Throws: `shareNotFound`; `deviceRevoked`; or `invalidArgument` for this device's own identity.
   public func trust(_ device: DeviceIdentity, in share: String) throws {
     try change(share, concerning: device) { replica, share in
       guard !share.hasRevoked(device) else {
