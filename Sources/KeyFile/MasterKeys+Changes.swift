@@ -2,7 +2,7 @@ import Glibc
 import Primitives
 
 extension MasterKeys {
-  /// Adds a random master key. On return it has been opened from the disk, and synced.
+  /// Adds a random master key. On return it has been opened from the disk, and fsynced.
   package func addGeneration() throws -> UInt32 {
     try change { file in
       guard file.canOpenASlot else { throw StoreError.slotGone }
@@ -69,12 +69,12 @@ extension MasterKeys {
     for slot in slots { context.discard(slot, storeID: storeID) }
   }
 
-  /// Makes durable a change whose writer was killed between its rename and its sync.
-  package func syncDirectory() throws {
+  /// Makes durable a change whose writer was killed between its rename and its fsync.
+  package func fsyncDirectory() throws {
     let directory = try KeyFileOnDisk(context).directory
-    // A read-only secret's directory may allow no sync, and then holds no change of ours.
+    // A read-only secret's directory may allow no fsync, and then holds no change of ours.
     guard directory.isReadable else { return }
-    do { try directory.sync("key file recovery") } catch
+    do { try directory.fsync("key file recovery") } catch
       where error.isErrno(EINVAL, EROFS)
     {}
   }
@@ -96,7 +96,7 @@ extension MasterKeys {
     try requireWritable()
     let (member, pair) = try new.make(storeID: storeID, context: context)
     var isInstalled = false
-    // After a failed sync the slot is in the file all the same, and what protects it must stay.
+    // After a failed fsync the slot is in the file all the same, and what protects it must stay.
     defer { if !isInstalled { context.discard(member.slot, storeID: storeID) } }
     return try change(onInstall: { isInstalled = true }) { file in
       if let old {

@@ -56,7 +56,7 @@ package final class MasterKeys: Sendable {
       context.discard(member.slot, storeID: storeID)
       throw error.isErrno(EEXIST) ? taken : error
     }
-    do { try place.sync() } catch {
+    do { try place.fsync() } catch {
       // Nothing uses the key yet, and left there it would stand in the way of another try.
       try? place.directory.remove(place.name)
       context.discard(member.slot, storeID: storeID)
@@ -134,12 +134,12 @@ package final class MasterKeys: Sendable {
       next.contents.serial += 1
       try next.install(at: place, replacing: true)
       onInstall()
-      // The file has changed even if the sync fails, and a new pair may be all that opens it. But no key
+      // The file has changed even if the fsync fails, and a new pair may be all that opens it. But no key
       // is handed out before it is durable.
       var holding = current
       holding.pairs.merge(next.pairs) { $1 }
       adopt(holding)
-      do { try place.sync() } catch let error as StoreError {
+      do { try place.fsync() } catch let error as StoreError {
         throw StoreError(
           error.code, "The key file was changed, but a power cut may still undo that. \(error.message)",
           hint:

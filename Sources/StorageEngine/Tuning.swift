@@ -13,7 +13,7 @@ package struct Tuning: Sendable {
   package var journalLimitBytes: Int = 8 << 20
   /// So is one that holds this many bytes of catalog changes, which bounds how long a checkpoint takes.
   package var overlayLimitBytes: Int = 512 << 10
-  /// Past this many bytes of files, a transaction syncs them itself and the journal gets no copies.
+  /// Past this many bytes of files, a transaction fsyncs them itself and the journal gets no copies.
   package var streamingBytes: Int = 256 << 10
   /// Fewer streamed files at a time are not worth a second thread.
   package var smallestBackgroundBatch: Int = 32
@@ -21,8 +21,8 @@ package struct Tuning: Sendable {
   package var largeCommitBytes: Int = 1 << 20
   /// Past this many, a transaction moves its changes from memory to pages of its own.
   package var spillBytes: Int = 24 << 20
-  /// More files than this are synced with the whole file system.
-  package var syncOneByOneLimit: Int = 16
+  /// More files than this are fsynced with the whole file system.
+  package var fsyncOneByOneLimit: Int = 16
   package var auditBatchBytes: Int = 128 << 10
   /// Dead files kept to be written over, which is cheaper than removing one and creating another.
   package var spareBytes: Int = 24 << 20

@@ -20,7 +20,7 @@ package struct DiskState: Sendable {
 
   /// One of the states that a power cut now could leave.
   ///
-  /// Each unsynced change arrives, is lost or, if it is a write, is torn, whatever became of those before it:
+  /// Each not yet fsynced change arrives, is lost or, if it is a write, is torn, whatever became of those before it:
   /// so they are also reordered. A rename is atomic, and bytes outside a write are never harmed.
   package func afterPowerLoss(using random: inout SeededGenerator) -> DiskState {
     // Tossing a coin for each change would almost never lose all of one file and nothing else.
@@ -36,11 +36,11 @@ package struct DiskState: Sendable {
     return DiskState(tree.withoutUnnamedNodes)
   }
 
-  /// The state that a power cut leaves when nothing unsynced arrives.
+  /// The state that a power cut leaves when nothing not yet fsynced arrives.
   package var afterLosingEverythingUnsynced: DiskState { DiskState(durable.withoutUnnamedNodes) }
 
   mutating func record(_ change: FileTree.Change, to node: FileTree.NodeID) {
-    // The inode exists at once, so that its content can be synced before its name is.
+    // The inode exists at once, so that its content can be fsynced before its name is.
     if case .link(_, let child, let isDirectory) = change {
       durable.nodes[child] = FileTree.Node(isDirectory: isDirectory)
     }
@@ -48,14 +48,14 @@ package struct DiskState: Sendable {
   }
 
   /// Syncs one node, or with nil all of them. Syncing a file does nothing for its name.
-  mutating func sync(_ node: FileTree.NodeID?) {
+  mutating func fsync(_ node: FileTree.NodeID?) {
     for pending in take(where: { node == nil || $0.node == node }) {
       durable.apply(pending.change, to: pending.node)
     }
   }
 
-  /// Linux marks pages clean even when writing them failed: they stay readable, and no later sync writes them.
-  mutating func failSync(_ node: FileTree.NodeID?, using random: inout SeededGenerator) {
+  /// Linux marks pages clean even when writing them failed: they stay readable, and no later fsync writes them.
+  mutating func failFsync(_ node: FileTree.NodeID?, using random: inout SeededGenerator) {
     let forgotten = take { pending in
       guard case .write = pending.change else { return false }
       return node == nil || pending.node == node

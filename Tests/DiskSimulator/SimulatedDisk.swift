@@ -10,12 +10,12 @@ package final class SimulatedDisk: @unchecked Sendable {
   /// A system call that changes what is on the disk, or on its way there.
   package enum Call: Hashable, Sendable {
     case makeDirectory, removeDirectory, create, rename, remove, write, truncate, setPermissions
-    case sync(purpose: String)
+    case fsync(purpose: String)
   }
 
   package enum Outcome: Sendable {
     case proceed
-    /// A write fails halfway, a sync makes the kernel forget the pages, and any other call does nothing.
+    /// A write fails halfway, an fsync makes the kernel forget the pages, and any other call does nothing.
     case fail(Int32)
     /// The call claims success and does nothing.
     case skip
@@ -39,7 +39,7 @@ package final class SimulatedDisk: @unchecked Sendable {
 
   private static let blockSize: Int = 4096
 
-  /// Without it, a sync of the whole file system claims success and does nothing, as on FUSE.
+  /// Without it, an fsync of the whole file system claims success and does nothing, as on FUSE.
   let syncsInBulk: Bool
   let cache: MemoryFileSystem
   let scheduler: SeededScheduler
@@ -84,7 +84,7 @@ package final class SimulatedDisk: @unchecked Sendable {
   package func finishBackgroundWork() { scheduler.finishAll() }
 
   /// Makes all that is in the cache durable.
-  package func syncEverything() { lock.withLock { sync(nil) } }
+  package func syncEverything() { lock.withLock { fsync(nil) } }
 
   /// Has `decide` rule on each call before it is made.
   package func intercept(_ decide: @escaping (Call) -> Outcome) { lock.withLock { self.decide = decide } }
@@ -104,9 +104,9 @@ package final class SimulatedDisk: @unchecked Sendable {
 
   func outcome(of lookup: Lookup) -> LookupOutcome { decideLookup(lookup) }
 
-  func sync(_ node: FileTree.NodeID?) { disk.withLock { $0.sync(node) } }
+  func fsync(_ node: FileTree.NodeID?) { disk.withLock { $0.fsync(node) } }
 
-  func failSync(_ node: FileTree.NodeID?) { disk.withLock { $0.failSync(node, using: &random) } }
+  func failFsync(_ node: FileTree.NodeID?) { disk.withLock { $0.failFsync(node, using: &random) } }
 
   /// Takes the blocks for a file to grow to `size`, and returns the size that it can reach.
   func allocate(_ file: Int32, upTo size: Int) throws(Errno) -> Int {

@@ -102,15 +102,16 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
     }
   }
 
-  package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
+  package func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
     guard extent != .fileSystem || disk.syncsInBulk else { return }
     let node = try run { cache throws(Errno) in extent != .fileSystem ? try cache.node(of: descriptor) : nil }
     try run(
-      .sync(purpose: purpose), interrupted: { if !isKilled { disk.failSync(node) } }, { _ in disk.sync(node) }
+      .fsync(purpose: purpose), interrupted: { if !isKilled { disk.failFsync(node) } },
+      { _ in disk.fsync(node) }
     )
   }
 
-  package func canSyncInBulk(_ directory: Int32) -> Bool { disk.syncsInBulk }
+  package func canFsyncInBulk(_ directory: Int32) -> Bool { disk.syncsInBulk }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     try look(.status) { cache throws(Errno) in try cache.status(descriptor) }

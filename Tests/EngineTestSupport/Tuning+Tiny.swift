@@ -11,7 +11,7 @@ extension Tuning {
     tuning.streamingBytes = 16 << 10
     tuning.largeCommitBytes = 1200
     tuning.spillBytes = 2000
-    tuning.syncOneByOneLimit = 12
+    tuning.fsyncOneByOneLimit = 12
     tuning.auditBatchBytes = 4 << 10
     tuning.spareBytes = 16 << 10
     tuning.rotationBatchCount = 5

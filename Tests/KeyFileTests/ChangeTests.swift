@@ -153,7 +153,7 @@ import Testing
     #expect(try other.addGeneration() == 2)
   }
 
-  @Test(arguments: [.create, .write, .sync(purpose: "key file content"), .rename] as [SimulatedDisk.Call])
+  @Test(arguments: [.create, .write, .fsync(purpose: "key file content"), .rename] as [SimulatedDisk.Call])
   mutating func aFailedCallLeavesTheOldFileAndNoDebris(failing: SimulatedDisk.Call) throws {
     let disk = SimulatedDisk()
     place.fileSystem = disk.startProcess()
@@ -169,7 +169,7 @@ import Testing
     let disk = SimulatedDisk()
     place.fileSystem = disk.startProcess()
     let keys = try place.create()
-    disk.intercept { $0 == .sync(purpose: "key file name") ? .fail(EIO) : .proceed }
+    disk.intercept { $0 == .fsync(purpose: "key file name") ? .fail(EIO) : .proceed }
     #expect(failure { try keys.addGeneration() }?.code == .syncFailed)
     #expect(keys.generations.map(\.number) == [1])
     let other = place.at("keys/other.key")

@@ -52,7 +52,7 @@ extension Machine {
     if !hasWarnings { promises.contents = [found] }
   }
 
-  /// Makes a call that commits `change`. Only a failed sync or a kill may leave the outcome unknown. Any other
+  /// Makes a call that commits `change`. Only a failed fsync or a kill may leave the outcome unknown. Any other
   /// failure means that nothing changed, unless it says otherwise.
   func commit(in handle: Handle, _ change: (inout Contents) -> Void, by call: () throws -> Void) throws {
     let before = promises.contents

@@ -34,7 +34,7 @@ package final class Machine {
   /// What a store restored from the last backup would owe.
   var lastBackup: Promises?
 
-  private let skippedSync: String?
+  private let skippedFsync: String?
   private let warnings: Locked<[StoreError]> = Locked([])
   private var pendingFault: Workload.Fault?
   private var faultRate: Double = 0
@@ -43,9 +43,9 @@ package final class Machine {
   /// Apart from `random`, since the store's readers run on several threads.
   private var shortReads: SeededGenerator
 
-  package init(_ workload: Workload, skippingSync skippedSync: String? = nil) {
+  package init(_ workload: Workload, skippingSync skippedFsync: String? = nil) {
     self.workload = workload
-    self.skippedSync = skippedSync
+    self.skippedFsync = skippedFsync
     random = SeededGenerator(seed: ~workload.seed)
     shortReads = SeededGenerator(seed: workload.seed)
   }
@@ -122,7 +122,7 @@ package final class Machine {
     (pendingFault, freeBlocks) = (nil, nil)
     disk.limitSpace(toBlocks: nil)
     try BrokenPromise.unless(
-      step.sync == nil || wasStruck || skippedSync != nil, "The script's sync was never made.")
+      step.fsync == nil || wasStruck || skippedFsync != nil, "The script's sync was never made.")
 
     let trouble = warnings.withLock { $0 } + [failure].compactMap { $0 }
     try BrokenPromise.unless(wasStruck || trouble.isEmpty, "Without a fault: \(trouble)")
@@ -150,14 +150,14 @@ package final class Machine {
 
   private func decide(_ call: SimulatedDisk.Call) -> SimulatedDisk.Outcome {
     noteCrashPoint(before: call)
-    let purpose: String? = if case .sync(let purpose) = call { purpose } else { nil }
-    if let purpose, purpose == skippedSync { return .skip }
+    let purpose: String? = if case .fsync(let purpose) = call { purpose } else { nil }
+    if let purpose, purpose == skippedFsync { return .skip }
     guard let fault = pendingFault, fault != .readError else { return .proceed }
     let step = workload.steps[stepIndex]
     let isStruck =
-      step.sync == nil
+      step.fsync == nil
       ? random.chance(faultRate * (purpose == nil ? 1 : 2))
-      : step.sync == purpose && crashPoints.count { $0.step == stepIndex && $0.call == call } > step.spared
+      : step.fsync == purpose && crashPoints.count { $0.step == stepIndex && $0.call == call } > step.spared
     guard isStruck else { return .proceed }
     pendingFault = nil
     if case .fail(let code) = fault { return .fail(code) }

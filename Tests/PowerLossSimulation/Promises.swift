@@ -42,7 +42,7 @@ package struct Promises: Sendable {
 extension Promises {
   package static let storePath: String = "/data/store"
   static let keysPath: String = "/home/keys"
-  /// Apart from the key file, so that the syncs of one cannot stand in for those of the other.
+  /// Apart from the key file, so that the fsyncs of one cannot stand in for those of the other.
   static let statePath: String = "/state"
   static let keyName: String = "store.key"
   static let storeURL: URL = URL(filePath: storePath, directoryHint: .isDirectory)

@@ -15,7 +15,7 @@ extension Workload {
     [Step(.save(12)), Step(.close), Step(.delete(), .kill, at: "commit"), Step(.open)],
     [Step(.save(1)), Step(.close, .kill, at: "head name"), Step(.save(1))],
     [Step(.save(1)), Step(.rotate, .kill, at: "key file name"), Step(.rotate)],
-    // Linux forgets what these syncs failed to write.
+    // Linux forgets what these fsyncs failed to write.
     [Step(.save(2)), Step(.save(1), .fail(EIO), at: "commit"), Step(.save(1)), Step(.close)],
     [Step(.save(3)), Step(.close, .fail(EIO), at: "checkpoint entity"), Step(.open), Step(.close)],
     [Step(.save(1)), Step(.close, .fail(EIO), at: "anchor"), Step(.save(1)), Step(.save(1))],

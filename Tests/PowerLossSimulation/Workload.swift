@@ -50,15 +50,15 @@ package struct Workload: Sendable {
     /// Which of two processes acts.
     let process: Int
     let fault: Fault?
-    /// The sync that the fault strikes. Without one it strikes a call by chance.
-    let sync: String?
-    /// How many syncs of that purpose it lets pass first.
+    /// The fsync that the fault strikes. Without one it strikes a call by chance.
+    let fsync: String?
+    /// How many fsyncs of that purpose it lets pass first.
     let spared: Int
 
     package init(
-      _ action: Action, by process: Int = 0, _ fault: Fault? = nil, at sync: String? = nil, sparing: Int = 0
+      _ action: Action, by process: Int = 0, _ fault: Fault? = nil, at fsync: String? = nil, sparing: Int = 0
     ) {
-      (self.action, self.process, self.fault, self.sync, spared) = (action, process, fault, sync, sparing)
+      (self.action, self.process, self.fault, self.fsync, spared) = (action, process, fault, fsync, sparing)
     }
   }
 
@@ -78,7 +78,7 @@ package struct Workload: Sendable {
 
   var isScripted: Bool { seed < Self.scripts.count }
 
-  /// Otherwise a sync of the whole file system does nothing, as on FUSE.
+  /// Otherwise an fsync of the whole file system does nothing, as on FUSE.
   var syncsInBulk: Bool { seed % 8 != 5 }
 
   /// So small that a dozen records split pages, fill the journal, and make commits stream and spill.
@@ -93,7 +93,7 @@ package struct Workload: Sendable {
     tuning.spillBytes = 800
     tuning.auditBatchBytes = 3000
     tuning.rotationBatchCount = 5
-    tuning.syncOneByOneLimit = seed % 4 == 1 ? 2 : 100
+    tuning.fsyncOneByOneLimit = seed % 4 == 1 ? 2 : 100
     tuning.spareBytes = seed % 3 == 2 ? 0 : 16 << 10
     return tuning
   }

@@ -31,10 +31,10 @@ final class RecordingFileSystem: FileSystem {
     try system.write(file, bytes, at: offset)
   }
   func truncate(_ file: Int32, to size: Int) throws(Errno) { try system.truncate(file, to: size) }
-  func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
-    try system.sync(descriptor, extent, purpose: purpose)
+  func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
+    try system.fsync(descriptor, extent, purpose: purpose)
   }
-  func canSyncInBulk(_ directory: Int32) -> Bool { system.canSyncInBulk(directory) }
+  func canFsyncInBulk(_ directory: Int32) -> Bool { system.canFsyncInBulk(directory) }
   func status(_ descriptor: Int32) throws(Errno) -> FileStatus { try system.status(descriptor) }
   func status(_ name: String, in directory: Int32) throws(Errno) -> FileStatus {
     try system.status(name, in: directory)

@@ -37,7 +37,7 @@ extension KeyFileOnDisk {
     }
     guard directory.isReadable else {
       throw unwritable(
-        "its directory cannot be synced, since this user may not list it",
+        "its directory cannot be flushed to disk, since this user may not list it",
         hint: "Use a copy of the key file in a directory of your own.")
     }
     do { return try directory.open(name, for: .updating) } catch  where error.isErrno(EROFS) {
@@ -46,7 +46,7 @@ extension KeyFileOnDisk {
     }
   }
 
-  /// Puts `image` in place once `prove` has accepted what was written. `sync()` makes that durable.
+  /// Puts `image` in place once `prove` has accepted what was written. `fsync()` makes that durable.
   func install(_ image: Secret, storeID: UUID, replacing: Bool, prove: (SealedKeyFile) throws -> Void) throws
   {
     let temporaryName = temporaryName(storeID: storeID)
@@ -54,7 +54,7 @@ extension KeyFileOnDisk {
     do {
       let file = try directory.open(temporaryName, for: .creating)
       try image.withUnsafeBytes { try file.write($0) }
-      try file.sync("key file content")
+      try file.fsync("key file content")
       try prove(read(file).file)
       try directory.rename(temporaryName, to: name, replacing: replacing)
     } catch {
@@ -63,13 +63,13 @@ extension KeyFileOnDisk {
     }
   }
 
-  func sync() throws { try directory.sync("key file name") }
+  func fsync() throws { try directory.fsync("key file name") }
 
   func remove(storeID: UUID) throws {
     // A killed change may have left a whole copy under the temporary name.
     try directory.remove(temporaryName(storeID: storeID))
     try directory.remove(name)
-    try directory.sync("key file removal")
+    try directory.fsync("key file removal")
   }
 
   /// The same for each change, so that the next clears away what a killed one left; different for two

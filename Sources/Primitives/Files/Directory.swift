@@ -4,7 +4,7 @@ import Glibc
 package final class Directory: Sendable {
   package let path: String
   package let system: any FileSystem
-  /// False if its files can be opened by name, but it can be neither listed nor synced.
+  /// False if its files can be opened by name, but it can be neither listed nor fsynced.
   package let isReadable: Bool
   private let descriptor: Int32
 
@@ -39,29 +39,29 @@ package final class Directory: Sendable {
   }
 
   /// Opens the directory at an absolute path, first making it and any missing parents, durably.
-  /// Without `requiresSync`, a file system that cannot sync directories will do.
-  package static func creating(_ path: String, on system: any FileSystem, requiresSync: Bool = true) throws
+  /// Without `requiresFsync`, a file system that cannot fsync directories will do.
+  package static func creating(_ path: String, on system: any FileSystem, requiresFsync: Bool = true) throws
     -> Directory
   {
     if let existing = try ifPresent(path, on: system) {
-      try existing.syncNameIfEmpty()
+      try existing.fsyncNameIfEmpty()
       return existing
     }
-    let parent = try creating(path.parentPath, on: system, requiresSync: requiresSync)
+    let parent = try creating(path.parentPath, on: system, requiresFsync: requiresFsync)
     do { try system.makeDirectory(path) } catch  where error.code != EEXIST {
       throw StoreError(error, trying: "create \(path)", space: parent.freeSpace)
     } catch {}
-    try requiresSync ? parent.sync("new directory") : parent.syncIfSupported("new directory")
+    try requiresFsync ? parent.fsync("new directory") : parent.fsyncIfSupported("new directory")
     return try Directory(path, on: system)
   }
 
-  /// An empty directory may be the work of a process that died before it synced the name.
-  private func syncNameIfEmpty() throws {
+  /// An empty directory may be the work of a process that died before it fsynced the name.
+  private func fsyncNameIfEmpty() throws {
     var isEmpty = true
     try forEachName { _ in isEmpty = false }
     guard isEmpty else { return }
-    // A parent that cannot be read or synced is not one in which we made anything.
-    do { try Directory(path.parentPath, on: system).sync("new directory") } catch
+    // A parent that cannot be read or fsynced is not one in which we made anything.
+    do { try Directory(path.parentPath, on: system).fsync("new directory") } catch
       where error.isErrno(EACCES, EPERM, EINVAL, EOPNOTSUPP, EROFS)
     {}
   }
@@ -82,7 +82,7 @@ package final class Directory: Sendable {
     do { return try open(name, for: access) } catch  where error.isErrno(ENOENT) { return nil }
   }
 
-  /// Writes a new file, unsynced. A failure leaves nothing behind.
+  /// Writes a new file, not yet fsynced. A failure leaves nothing behind.
   @discardableResult
   package func create(_ name: String, holding bytes: Bytes) throws -> File {
     let file = try open(name, for: .creating)
@@ -100,13 +100,13 @@ package final class Directory: Sendable {
   ) throws {
     try remove(temporaryName)
     do {
-      try create(temporaryName, holding: bytes).sync("\(purpose) content")
+      try create(temporaryName, holding: bytes).fsync("\(purpose) content")
       try rename(temporaryName, to: name, replacing: replacing)
     } catch {
       try? remove(temporaryName)
       throw error
     }
-    try sync("\(purpose) name")
+    try fsync("\(purpose) name")
   }
 
   package func rename(_ name: String, to newName: String, replacing: Bool) throws {
@@ -164,16 +164,16 @@ package final class Directory: Sendable {
     }
   }
 
-  package var canSyncInBulk: Bool { system.canSyncInBulk(descriptor) }
+  package var canFsyncInBulk: Bool { system.canFsyncInBulk(descriptor) }
 
-  /// For outputs and remotes, which may lie where a directory cannot be synced at all, as on VirtualBox
-  /// shares and older CIFS. A store's own directories must use `sync`.
-  package func syncIfSupported(_ purpose: String) throws {
-    do { try sync(purpose) } catch  where error.isErrno(EINVAL, EOPNOTSUPP) {}
+  /// For outputs and remotes, which may lie where a directory cannot be fsynced at all, as on VirtualBox
+  /// shares and older CIFS. A store's own directories must use `fsync`.
+  package func fsyncIfSupported(_ purpose: String) throws {
+    do { try fsync(purpose) } catch  where error.isErrno(EINVAL, EOPNOTSUPP) {}
   }
 
-  package func sync(_ purpose: String, extent: SyncExtent = .names) throws {
-    do { try system.sync(descriptor, extent, purpose: purpose) } catch {
+  package func fsync(_ purpose: String, extent: FsyncExtent = .names) throws {
+    do { try system.fsync(descriptor, extent, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)
     }
   }

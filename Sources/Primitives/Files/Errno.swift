@@ -44,7 +44,7 @@ extension StoreError {
   }
 
   package static func syncFailed(_ cause: Errno, path: String) -> StoreError {
-    // Some file systems allocate late, so that a sync is the first call to find no room.
+    // Some file systems allocate late, so that an fsync is the first call to find no room.
     let firstStep: String =
       switch cause.code {
       case ENOSPC: "Free some disk space"
@@ -53,7 +53,7 @@ extension StoreError {
       }
     return StoreError(
       .syncFailed,
-      "Could not sync \(path) to disk: \(cause.text). The change is either whole or absent, never partial.",
+      "Could not flush \(path) to disk: \(cause.text). The change is either whole or absent, never partial.",
       hint: "\(firstStep), open the store again, and read the value to see which it holds.",
       systemCode: cause.code)
   }

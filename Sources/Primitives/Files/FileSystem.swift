@@ -26,10 +26,10 @@ package protocol FileSystem: Sendable {
   /// Writes everything, or throws after writing any part of it.
   func write(_ file: Int32, _ bytes: UnsafeRawBufferPointer, at offset: Int) throws(Errno)
   func truncate(_ file: Int32, to size: Int) throws(Errno)
-  /// `purpose` names the call site, so that a test can leave out each sync in turn.
-  func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno)
-  /// Whether a sync of the whole file system that holds this directory is known to reach the disk.
-  func canSyncInBulk(_ directory: Int32) -> Bool
+  /// `purpose` names the call site, so that a test can leave out each fsync in turn.
+  func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno)
+  /// Whether an fsync of the whole file system that holds this directory is known to reach the disk.
+  func canFsyncInBulk(_ directory: Int32) -> Bool
 
   func status(_ descriptor: Int32) throws(Errno) -> FileStatus
   /// Does not follow a symbolic link.
@@ -71,12 +71,12 @@ package enum FileAccess: Sendable {
   case creating
 }
 
-package enum SyncExtent: Sendable {
+package enum FsyncExtent: Sendable {
   /// A file's content and size, without its times.
   case content
   /// A directory's names.
   case names
-  /// Everything on the file system, which is far cheaper than many files one by one. See `canSyncInBulk`.
+  /// Everything on the file system, which is far cheaper than many files one by one. See `canFsyncInBulk`.
   case fileSystem
 }
 

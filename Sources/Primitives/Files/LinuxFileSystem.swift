@@ -101,17 +101,17 @@ package struct LinuxFileSystem: FileSystem {
     try Errno.check { ftruncate(file, size) }
   }
 
-  package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
+  package func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
     try Errno.check {
       switch extent {
       case .content: fdatasync(descriptor)
-      case .names: fsync(descriptor)
+      case .names: Glibc.fsync(descriptor)
       case .fileSystem: clinux_sync_file_system(descriptor)
       }
     }
   }
 
-  package func canSyncInBulk(_ directory: Int32) -> Bool { clinux_can_sync_file_system(directory) == 1 }
+  package func canFsyncInBulk(_ directory: Int32) -> Bool { clinux_can_sync_file_system(directory) == 1 }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     var result = stat()

@@ -138,11 +138,11 @@ package final class MemoryFileSystem: FileSystem, @unchecked Sendable {
     try update(file, .resize(size))
   }
 
-  package func sync(_ descriptor: Int32, _ extent: SyncExtent, purpose: String) throws(Errno) {
+  package func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
     _ = try node(of: descriptor)
   }
 
-  package func canSyncInBulk(_ directory: Int32) -> Bool { true }
+  package func canFsyncInBulk(_ directory: Int32) -> Bool { true }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {
     try locked { () throws(Errno) in try status(ofNode: opened(descriptor).node) }

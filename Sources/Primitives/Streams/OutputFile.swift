@@ -124,7 +124,7 @@ package final class OutputFile: ByteSink {
       }
     } catch  where error.isErrno(EEXIST) { throw Self.alreadyExists(path) }
     self.target = nil
-    do { try target.directory.syncIfSupported("output name") } catch let error as StoreError {
+    do { try target.directory.fsyncIfSupported("output name") } catch let error as StoreError {
       throw StoreError(
         error.code,
         "\(target.directory.path(of: target.name)) is written, but may not survive a power cut: "

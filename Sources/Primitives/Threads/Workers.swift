@@ -1,4 +1,4 @@
-/// Runs blocking work on threads of our own, so that syncs, lock waits and password hashing never
+/// Runs blocking work on threads of our own, so that fsyncs, lock waits and password hashing never
 /// hold up Swift's cooperative pool. If the system allows no more threads, the caller does the work.
 package func offload<Result: Sendable>(_ work: @escaping @Sendable () throws -> Result) async throws -> Result
 {

@@ -28,7 +28,7 @@ public struct TokenPlace: Sendable {
   }
 }
 
-/// A token's file. It is never synced, since no session outlives a restart.
+/// A token's file. It is never fsynced, since no session outlives a restart.
 struct TokenFile: Sendable {
   /// A token, with room for a line end.
   private static let largestSize: Int = SessionToken.length + 2

@@ -25,7 +25,7 @@ extension RecordStore {
 
 /// The commits under a prefix, each as its changes in byte order of the keys. It is for one consumer.
 ///
-/// A transaction is never split. Commits that shared a sync, or that a checkpoint overtook before they were
+/// A transaction is never split. Commits that shared an fsync, or that a checkpoint overtook before they were
 /// asked for, arrive as one with their net effect. Waiting costs nothing, and holds no file or lock.
 ///
 /// It ends when its task is cancelled or the store is closed. It throws when the store is locked or its

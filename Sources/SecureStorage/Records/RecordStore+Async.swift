@@ -33,7 +33,7 @@ extension RecordStore {
   }
 
   /// Saves a JSON document byte for byte and durably, and returns the record's new revision. Saves from
-  /// many tasks at once share one sync.
+  /// many tasks at once share one fsync.
   @discardableResult
   public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) async throws
     -> UInt64

@@ -53,7 +53,7 @@ public struct StoreAccess: RecordStore {
     return damage
   }
 
-  /// A small write, which shares its sync with those of other threads.
+  /// A small write, which shares its fsync with those of other threads.
   func writeInGroup<Result: Sendable>(_ body: @escaping @Sendable (Transaction) throws -> Result) throws
     -> Result?
   {

@@ -40,7 +40,7 @@ final class PageFiles: Sendable {
     return page
   }
 
-  /// Unsynced.
+  /// Not fsynced.
   func write(_ page: Page, generation: UInt32) throws -> PageReference {
     let reference = PageReference(file: layout.newFileID(), generation: generation)
     let sealed = try key(for: reference).seal(page.encoded, associatedData: layout.binding(reference.file))

@@ -26,7 +26,7 @@ struct TreeWriter {
     self.pageBytes = pageBytes
   }
 
-  /// The new pages are not synced.
+  /// The new pages are not fsynced.
   mutating func apply(_ changes: Cursor<Item>, to tree: Tree) throws -> Tree {
     self.changes = changes
     change = try changes.next()

@@ -4,7 +4,7 @@ extension JournalWriter {
   /// Moves all that the journal holds into pages and audit batches, and replaces the head. With a draft,
   /// replacing the head is also what commits it. Call it inside `writing`.
   ///
-  /// The order is what makes it safe: new files, their syncs, the head, and only then the removals.
+  /// The order is what makes it safe: new files, their fsyncs, the head, and only then the removals.
   mutating func checkpoint(committing draft: Draft? = nil, format: Int? = nil) throws {
     var head = Head(
       format: format ?? view.head.format, epoch: view.head.epoch &+ 1,
@@ -23,14 +23,14 @@ extension JournalWriter {
       let changes = Catalog(layers: [batches.changes] + pending.layers).changes()
       head.root = try writer.apply(changes.prefix { $0.key[0] < Keyspace.auditTail.number }, to: view.tree)
         .root
-      try handle.layout.sync(
+      try handle.layout.fsync(
         entities: view.journalEntities().map(\.entry.file) + batches.written, pages: writer.written.map(\.id),
-        oneByOneUpTo: handle.tuning.syncOneByOneLimit, purpose: "checkpoint")
+        oneByOneUpTo: handle.tuning.fsyncOneByOneLimit, purpose: "checkpoint")
       try handle.layout.catalog.remove(Head.temporaryName)
       try handle.layout.catalog.create(
         Head.temporaryName, holding: head.sealed(storeID: handle.layout.id, keys: handle.keys)
       )
-      .sync("head content")
+      .fsync("head content")
     } catch {
       for file in batches.written { try? handle.layout.remove(file, .entity) }
       for file in writer.written { try? handle.layout.remove(file.id, .page) }
@@ -72,11 +72,11 @@ extension JournalWriter {
     } catch {
       throw StoreError.uncertain(error)
     }
-    try handle.layout.catalog.sync("head name")
+    try handle.layout.catalog.fsync("head name")
     view = View(head: head, pages: handle.pages)
     handle.state.withLock { $0.nextCheckpointAttempt = 0 }
     // The header only helps to notice an older head, so nothing depends on this write.
     try? handle.journal.write(Journal.Header(epoch: head.epoch))
-    handle.warnIfFails("The anchor may lag behind.") { try handle.anchor.write(view, syncing: true) }
+    handle.warnIfFails("The anchor may lag behind.") { try handle.anchor.write(view, fsyncing: true) }
   }
 }

@@ -93,8 +93,8 @@ struct Committer {
     try draft.streamFiles(in: handle)
     try draft.stream?.finish()
     do {
-      try handle.layout.sync(
-        entities: draft.stream?.files ?? [], pages: [], oneByOneUpTo: handle.tuning.syncOneByOneLimit,
+      try handle.layout.fsync(
+        entities: draft.stream?.files ?? [], pages: [], oneByOneUpTo: handle.tuning.fsyncOneByOneLimit,
         purpose: "streamed")
     } catch  where error.has(.syncFailed) {
       // The failure may belong to files that earlier commits wrote, which a recovery writes anew.
@@ -207,7 +207,7 @@ struct JournalWriter {
   /// Durable before any file is written, so that after a crash the journal calls for a recovery.
   func markJournalOpen(_ purpose: String) throws {
     try handle.journal.write(Journal.Header(epoch: view.head.epoch))
-    try handle.journal.sync(purpose)
+    try handle.journal.fsync(purpose)
   }
 
   /// `consequence` completes "The store could not finish a recovery, so …".
@@ -235,7 +235,7 @@ struct JournalWriter {
       for file in frame.copies { try? handle.layout.remove(file.id, .entity) }
       throw error
     }
-    try handle.journal.sync("commit")
+    try handle.journal.fsync("commit")
     try view.apply(frame, at: position)
   }
 

@@ -1,6 +1,6 @@
 import Primitives
 
-/// Lets the small writes of many threads and tasks share one frame, and so one sync.
+/// Lets the small writes of many threads and tasks share one frame, and so one fsync.
 ///
 /// One leader at a time runs every waiting write in order and commits them together. A write that throws
 /// is undone alone. A blocking caller who finds no leader leads its own group; all other groups are led

@@ -1,6 +1,6 @@
 import Primitives
 
-/// Writes a large transaction's files, unsynced, on a second thread while the first seals the next ones.
+/// Writes a large transaction's files, not yet fsynced, on a second thread while the first seals the next ones.
 final class FileStream: @unchecked Sendable {
   private let fileWriter: FileWriter
   private let smallestBackgroundBatch: Int

@@ -5,7 +5,7 @@ import Primitives
 /// Remembers the newest commit outside the store, so that putting back an older copy is noticed.
 ///
 /// It may be older than the store, but never newer. Its file has two places, and writing moves to the other only once the one in use
-/// is intact and synced, so a torn write always spares one. Its calls are made under the journal lock.
+/// is intact and fsynced, so a torn write always spares one. Its calls are made under the journal lock.
 final class Anchor: Sendable {
   private static let placeSize: Int = 8192
   static let suffix: String = ".anchor"
@@ -103,23 +103,23 @@ final class Anchor: Sendable {
       try directory.install(
         content + content, as: name, via: name + ".new", replacing: true, purpose: "anchor")
     } else if try record(named: name, in: directory)?.commit == 0 {
-      // Its maker may have died before this sync.
-      try directory.sync("anchor name")
+      // Its maker may have died before this fsync.
+      try directory.fsync("anchor name")
     }
     let opened = try directory.open(name, for: .updating)
     file.withLock { $0 = opened }
   }
 
   /// Records a view that is durable already.
-  func write(_ view: View, syncing: Bool = false) throws {
+  func write(_ view: View, fsyncing: Bool = false) throws {
     guard let file = file.withLock({ $0 }) else { return }
     let (_, index, turn) =
       try lastWrite.withLock { $0?.epoch == view.head.epoch ? $0 : nil }
       ?? placeInUse(of: file, epoch: view.head.epoch)
-    lastWrite.withLock { $0 = syncing ? nil : (view.head.epoch, index, turn) }
+    lastWrite.withLock { $0 = fsyncing ? nil : (view.head.epoch, index, turn) }
     try file.write(sealed(view.ledger, turn: turn), at: index * Self.placeSize)
-    guard syncing else { return }
-    try file.sync("anchor")
+    guard fsyncing else { return }
+    try file.fsync("anchor")
     try file.write(sealed(view.ledger, turn: turn &+ 1), at: (1 - index) * Self.placeSize)
   }
 
@@ -153,8 +153,8 @@ final class Anchor: Sendable {
 
   /// Makes a removal durable, also where no new anchor could be written after it.
   func syncRemoval() throws {
-    // A file system that is read-only, or knows no such sync, holds no removal of ours.
-    do { try directory()?.sync("anchor removal") } catch  where error.isErrno(EINVAL, EROFS) {}
+    // A file system that is read-only, or knows no such fsync, holds no removal of ours.
+    do { try directory()?.fsync("anchor removal") } catch  where error.isErrno(EINVAL, EROFS) {}
   }
 
   /// Removes the anchors of this store under every path.

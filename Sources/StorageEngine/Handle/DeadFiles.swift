@@ -49,7 +49,7 @@ final class DeadFiles: Sendable {
     try state.withLock { state in
       if !keepingSpares { state = State(waiting: state.waiting + state.spares.values.joined()) }
       if !keepingSpares, state.waiting.count >= Self.smallestParallelRemoval {
-        // Removing a synced file mostly waits for the disk. Whatever fails is tried again below.
+        // Removing an fsynced file mostly waits for the disk. Whatever fails is tried again below.
         let isRemoved = try parallelMap(state.waiting) { [layout] in
           (try? layout.remove($0.id, $0.kind)) != nil
         }

@@ -46,17 +46,17 @@ struct Layout: Sendable {
 
   func remove(_ file: FileID, _ kind: FileID.Kind) throws { try directory(of: kind).remove(file.name(kind)) }
 
-  /// Makes new files durable, with their names. Many are far cheaper to sync all at once, where that works.
-  func sync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws {
-    if entities.count + pages.count > limit, store.canSyncInBulk {
-      return try store.sync("\(purpose) in bulk", extent: .fileSystem)
+  /// Makes new files durable, with their names. Many are far cheaper to fsync all at once, where that works.
+  func fsync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws {
+    if entities.count + pages.count > limit, store.canFsyncInBulk {
+      return try store.fsync("\(purpose) in bulk", extent: .fileSystem)
     }
     for (kind, files) in [(FileID.Kind.entity, entities), (.page, pages)] where !files.isEmpty {
       for file in files {
         // A missing file is damage for its readers to report; it must not stop every checkpoint.
-        try directory(of: kind).openIfPresent(file.name(kind), for: .reading)?.sync("\(purpose) \(kind)")
+        try directory(of: kind).openIfPresent(file.name(kind), for: .reading)?.fsync("\(purpose) \(kind)")
       }
-      try directory(of: kind).sync("\(purpose) \(kind) names")
+      try directory(of: kind).fsync("\(purpose) \(kind) names")
     }
   }
 

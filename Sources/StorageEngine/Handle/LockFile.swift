@@ -1,7 +1,7 @@
 import Glibc
 import Primitives
 
-/// What the handles on a store tell each other through the lock file. It is never synced, and a handle
+/// What the handles on a store tell each other through the lock file. It is never fsynced, and a handle
 /// that is alone does not believe it.
 struct SharedState: Equatable, Sendable {
   enum Activity: UInt8 {
@@ -12,7 +12,7 @@ struct SharedState: Equatable, Sendable {
     case syncFailed
   }
 
-  /// How far the journal is synced, and so how far readers may go.
+  /// How far the journal is fsynced, and so how far readers may go.
   var epoch: UInt64 = 0
   var journalEnd: UInt64 = 0
   var activity: Activity = .idle
@@ -53,8 +53,8 @@ final class LockFile: Sendable {
     case reader
   }
 
-  /// On a disk too full for the shared state, a file of this size, which needs no block, recalls a failed sync.
-  private static let sizeAfterFailedSync: Int = 1
+  /// On a disk too full for the shared state, a file of this size, which needs no block, recalls a failed fsync.
+  private static let sizeAfterFailedFsync: Int = 1
 
   private typealias Words = (epoch: UInt64, journalEnd: UInt64, flags: UInt64, checksum: UInt64)
 
@@ -111,8 +111,8 @@ final class LockFile: Sendable {
 
   /// What stands in for a shared state that is not intact: that a writer died.
   func assumedState() throws -> SharedState {
-    let hasSyncFailed = try file?.status().size == Self.sizeAfterFailedSync
-    return SharedState(activity: hasSyncFailed ? .syncFailed : .writing, untidyHandles: 1)
+    let hasFsyncFailed = try file?.status().size == Self.sizeAfterFailedFsync
+    return SharedState(activity: hasFsyncFailed ? .syncFailed : .writing, untidyHandles: 1)
   }
 
   /// Where a full disk allows no shared state at all, the handles do without, and
@@ -125,7 +125,7 @@ final class LockFile: Sendable {
     words.checksum = checksum(of: words)
     do { try withUnsafeBytes(of: words) { try file?.write($0) } } catch  where error.has(.diskFull) {
       guard try sharedState() == nil else { throw error }
-      if shared.activity == .syncFailed { try file?.truncate(to: Self.sizeAfterFailedSync) }
+      if shared.activity == .syncFailed { try file?.truncate(to: Self.sizeAfterFailedFsync) }
     }
   }
 

@@ -1,11 +1,11 @@
 import Primitives
 
-/// One append to the journal: the commits that were synced together.
+/// One append to the journal: the commits that were fsynced together.
 struct Frame: Sendable, Equatable {
   /// The state after this frame, but with the chain as it was before, which links the two.
   var ledger: Ledger
   var changes: [Item] = []
-  /// The new files, so that one sync of the journal makes them durable.
+  /// The new files, so that one fsync of the journal makes them durable.
   var copies: [SealedFile] = []
 
   var encoded: Bytes {

@@ -43,8 +43,8 @@ struct Journal: Sendable {
     self.restingSize = restingSize
   }
 
-  /// A new store's journal: closed, and with its reserve written. Unsynced, since the first write
-  /// syncs it when it clears the closed mark.
+  /// A new store's journal: closed, and with its reserve written. Not fsynced, since the first write
+  /// fsyncs it when it clears the closed mark.
   static func create(in layout: Layout, epoch: UInt64, restingSize: Int) throws {
     let header = encode(Header(epoch: epoch, closedEnd: firstFrameOffset), layout)
     try layout.catalog.create(
@@ -111,7 +111,7 @@ struct Journal: Sendable {
       .compactMap { try frame(at: $0, after: head)?.frame }
   }
 
-  /// Unsynced. Only a frame that `mayUseReserve` is written when the disk cannot keep the reserve whole.
+  /// Not fsynced. Only a frame that `mayUseReserve` is written when the disk cannot keep the reserve whole.
   func append(_ frame: Frame, at offset: Int, after head: Head, mayUseReserve: Bool) throws -> Position {
     let plaintext = frame.encoded
     let size = (Self.labelSize + plaintext.count + SealingKey.overhead).roundedUp(to: Self.blockSize)
@@ -132,9 +132,9 @@ struct Journal: Sendable {
     return Position(end: offset + size, link: Self.link(sealed[Self.labelSize...]))
   }
 
-  func sync(_ purpose: String) throws { try file.sync(purpose) }
+  func fsync(_ purpose: String) throws { try file.fsync(purpose) }
 
-  /// Returns the file to its resting size, all zeros, so that it holds no copy of anything. Unsynced,
+  /// Returns the file to its resting size, all zeros, so that it holds no copy of anything. Not fsynced,
   /// and only for when the head has made every frame obsolete.
   func wipe() throws {
     let size = try file.status().size

@@ -215,13 +215,13 @@ struct CatalogRebuilder {
     head.root = try writer.apply(found.items(from: []), to: Tree(root: nil, pages: pages)).root
     for file in superseded { try moveAside(file.entityName, in: layout.store) }
     // All that the old journal gave is durable before the journal goes.
-    try layout.sync(
+    try layout.fsync(
       entities: Catalog(layers: [found]).allEntities().take().map(\.entry.file),
       pages: writer.written.map(\.id),
       oneByOneUpTo: 0, purpose: "rebuilt")
     // Beside the new, blank journal, the old head would pass for a store that lacks its last commits.
     try moveAside(Head.fileName, in: layout.catalog)
-    try layout.catalog.sync("retired head")
+    try layout.catalog.fsync("retired head")
     for name in oldNames { try moveAside(name, in: layout.catalog) }
     try store.writeCatalog(head)
     if oldManifest != manifest {

@@ -54,7 +54,7 @@ package final class Repair {
         try transaction.delete(entity.address, cause: .loss)
       }
       // Under its old name, a file that the catalog no longer names would be cleared away.
-      if !dropped.isEmpty { try handle.layout.store.sync("dropped names") }
+      if !dropped.isEmpty { try handle.layout.store.fsync("dropped names") }
       transaction.totals.lastRevision = max(transaction.totals.lastRevision, revisionAfterRollback ?? 0)
       if acceptsRollback { transaction.totals.keySerial = handle.keys.masterKeys.serial }
       try body(transaction, dropped)
@@ -110,8 +110,8 @@ private struct AcceptedRollback {
     setAside = try leftovers.entities.compactMap { try layout.setAside($0.entityName, in: layout.store) }
     setAside += try leftovers.pages.compactMap { try layout.setAside($0.name(.page), in: layout.catalog) }
       .map { "\(Layout.catalogName)/\($0)" }
-    try layout.store.sync("names of newer entities")
-    try layout.catalog.sync("names of newer pages")
+    try layout.store.fsync("names of newer entities")
+    try layout.catalog.fsync("names of newer pages")
     if files.keys.masterKeys.generations.contains(where: { $0.number > view.ledger.totals.generation }) {
       caveats.append("This copy is encrypted under a retired key, so rotate it.")
     }

@@ -73,7 +73,7 @@ struct Creation {
           "An interrupted init left another kind of key at \(context.path), and a key is never replaced.",
           hint: "Run init as before, or remove that file, which no data depends on.")
       }
-      try keys.syncDirectory()
+      try keys.fsyncDirectory()
       return keys
     }
     let id = earlierID ?? UUID()
@@ -81,8 +81,8 @@ struct Creation {
       try store.remove(Manifest.pendingName)
       try store.create(Manifest.pendingName, holding: Manifest(id: id, format: position.format).content)
     }
-    try store.open(Manifest.pendingName, for: .reading).sync("pending manifest content")
-    try store.sync("pending manifest name")
+    try store.open(Manifest.pendingName, for: .reading).fsync("pending manifest content")
+    try store.fsync("pending manifest name")
     return try MasterKeys.create(
       configuration.keyContext(for: id), storeID: id, slot: slot, masterKey: masterKey)
   }
@@ -117,7 +117,7 @@ struct Creation {
     let handle = try Opening.join(files, head: head)
     try Database(handle: handle).write(populate)
     try files.layout.store.rename(Manifest.pendingName, to: Manifest.fileName, replacing: false)
-    try files.layout.store.sync("manifest name")
+    try files.layout.store.fsync("manifest name")
     return handle
   }
 
@@ -131,12 +131,12 @@ struct Creation {
       try files.layout.removeContents()
       try? files.anchor.remove()
       try files.keys.masterKeys.destroy()
-      try store.sync("abandoned entities")
-      try catalog.sync("abandoned catalog")
+      try store.fsync("abandoned entities")
+      try catalog.fsync("abandoned catalog")
     } else if let id = try unfinishedID(in: store) {
       do {
         guard try !hasKey(for: id) else { return }
-        try Directory(configuration.keyContext(for: id).path.parentPath, on: store.system).sync(
+        try Directory(configuration.keyContext(for: id).path.parentPath, on: store.system).fsync(
           "abandoned key")
       } catch  where error.isErrno(ENOENT, ENOTDIR, EACCES, EROFS, EINVAL, ELOOP, ENAMETOOLONG) {
         // No key can have been written there.

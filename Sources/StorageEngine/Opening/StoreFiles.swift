@@ -90,7 +90,7 @@ struct StoreFiles: Sendable {
       hint: "Use this store's own key file.", remedies: [.nameKeyFile])
   }
 
-  /// Writes a catalog around pages that are synced already. Until its head is in place there is none.
+  /// Writes a catalog around pages that are fsynced already. Until its head is in place there is none.
   func writeCatalog(_ head: Head) throws {
     try Journal.create(in: layout, epoch: head.epoch, restingSize: configuration.tuning.journalRestingBytes)
     try layout.catalog.install(

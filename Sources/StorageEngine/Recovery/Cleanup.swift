@@ -48,10 +48,10 @@ struct Cleanup {
     } else {
       try handle.deadFiles.release(keepingSpares: false)
     }
-    try handle.layout.store.sync("removed entities")
-    try handle.layout.catalog.sync("removed pages")
+    try handle.layout.store.fsync("removed entities")
+    try handle.layout.catalog.fsync("removed pages")
     try handle.journal.wipe()
-    try handle.journal.sync("wiped journal")
+    try handle.journal.fsync("wiped journal")
     return true
   }
 
@@ -165,7 +165,7 @@ struct Cleanup {
       handle.anchor.isKept
     {
       // A command that only read skips the checkpoint. The durable anchor vouches for its audit entries.
-      try handle.anchor.write(writer.view, syncing: true)
+      try handle.anchor.write(writer.view, fsyncing: true)
       return try markJournalClosed(with: writer)
     }
     try writer.writing { writer in

@@ -118,7 +118,7 @@ struct Recovery {
     warnOnceIfFails {
       try writer.withBusyMark { writer in
         // The dead writer may have stopped between a change and its fsync.
-        try handle.layout.catalog.sync("recovered head name")
+        try handle.layout.catalog.fsync("recovered head name")
         try writer.markJournalOpen("recovered journal")
         // Leftovers go first if they safely can, since they may be what fills the disk.
         if isJournalDurable, let leftovers { try Cleanup(handle).remove(leftovers, with: &writer) }

@@ -25,18 +25,18 @@ struct FolderRemote: Remote {
       let writers = try folder.status().permissions & 0o022
       if writers != 0 { try? file.setPermissions(0o600 | writers << 1) }
       try write(file)
-      try file.sync("change set content")
+      try file.fsync("change set content")
       try folder.rename(partName, to: name.text, replacing: true)
     } catch {
       try? folder.remove(partName)
       throw error
     }
-    try folder.syncIfSupported("change set name")
+    try folder.fsyncIfSupported("change set name")
   }
 
   func remove(_ names: [String]) throws -> Bool {
     for name in names { try folder.remove(name) }
-    try folder.syncIfSupported("removed change sets")
+    try folder.fsyncIfSupported("removed change sets")
     return true
   }
 }

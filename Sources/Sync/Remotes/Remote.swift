@@ -66,7 +66,7 @@ enum RemoteLocation {
             .invalidArgument, "The remote cannot be inside the store.", hint: "Give a folder elsewhere.")
         }
       }
-      _ = try Directory.creating(path, on: system, requiresSync: false)
+      _ = try Directory.creating(path, on: system, requiresFsync: false)
     } catch  where error.isErrno(ENOTDIR) {
       throw StoreError(.invalidArgument, "\(path) is not a folder.", hint: "Give a folder.")
     }
@@ -91,7 +91,7 @@ enum RemoteLocation {
   /// so without a state directory to write to, a temporary one will do.
   private static func spool(for syncStore: SyncStore, as device: DeviceIdentity) throws -> Directory {
     func directory(_ path: String) throws -> Directory {
-      try Directory.creating(path, on: LinuxFileSystem(), requiresSync: false)
+      try Directory.creating(path, on: LinuxFileSystem(), requiresFsync: false)
     }
     if !syncStore.isInMemory {
       do { return try directory("\(syncStore.database.paths.stateDirectory)/\(device.id).spool") } catch

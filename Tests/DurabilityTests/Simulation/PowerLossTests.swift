@@ -10,9 +10,9 @@ struct PowerLossTests {
   private static let syncsWithoutAScript: Set = [
     // It matters only if the anchor lags and the new journal's header is torn as well.
     "retired head",
-    // It is part of every `install`, and a repair syncs that directory again before it returns.
+    // It is part of every `install`, and a repair fsyncs that directory again before it returns.
     "repaired manifest name",
-    // It orders the wipe before the commit that ends an erasure, and that commit syncs the journal too.
+    // It orders the wipe before the commit that ends an erasure, and that commit fsyncs the journal too.
     "wiped journal",
   ]
 
@@ -37,13 +37,13 @@ struct PowerLossTests {
     #expect(backgroundCalls > 0)
   }
 
-  /// Shows both that the simulation can fail, and that the store makes no sync that it does not need.
+  /// Shows both that the simulation can fail, and that the store makes no fsync that it does not need.
   @Test func leavingOutAnyOneSyncBreaksAPromise() throws {
     var workloads: [String: [Workload]] = [:]
     for workload in Workload.scripts.indices.map({ Workload(seed: UInt64($0)) }) {
       let machine = Machine(workload)
       try machine.run()
-      for case .sync(let purpose)? in Set(machine.crashPoints.map(\.call)) {
+      for case .fsync(let purpose)? in Set(machine.crashPoints.map(\.call)) {
         workloads[purpose, default: []].append(workload)
       }
     }
@@ -60,16 +60,16 @@ struct PowerLossTests {
     do {
       try machine.run()
       let points = machine.crashPoints
-      // The harm shows soonest just after the missing sync, and when the step has returned.
+      // The harm shows soonest just after the missing fsync, and when the step has returned.
       let suspects = points.indices.filter { index in
         let recent = points[max(0, index - 12)..<index]
-        return points[index].call == nil || recent.contains { $0.call == .sync(purpose: purpose) }
+        return points[index].call == nil || recent.contains { $0.call == .fsync(purpose: purpose) }
       }
       for round in 0..<4 {
         for index in suspects.reversed() { try machine.crash(at: index, round: round) }
       }
       // A repair's harm may show only once it has replaced the anchor.
-      let steps = Set(points.filter { $0.call == .sync(purpose: purpose) }.map(\.step))
+      let steps = Set(points.filter { $0.call == .fsync(purpose: purpose) }.map(\.step))
       for round in 0..<2 where purpose.contains("names of newer") {
         for index in points.indices where steps.contains(points[index].step) {
           try machine.crash(at: index, round: round)

@@ -120,7 +120,7 @@ struct ReadFaultTests {
 
   @Test func anUnreadableKeyDoesNotEndAnUnfinishedCreation() throws {
     let unfinished = SimulatedDisk()
-    unfinished.intercept { $0 == .sync(purpose: "commit") ? .kill : .proceed }
+    unfinished.intercept { $0 == .fsync(purpose: "commit") ? .kill : .proceed }
     #expect(failure { try open(unfinished) } != nil)
     let disk = SimulatedDisk(unfinished.state)
     disk.interceptLookups { $0 == .open("store.key") ? .fail(EIO) : .proceed }

@@ -26,9 +26,9 @@ struct SimulatedDiskTests {
   }
 
   @Test func syncingAFileDoesNotSaveItsName() throws {
-    try directory.create("f", holding: [1]).sync("test")
+    try directory.create("f", holding: [1]).fsync("test")
     #expect(crashImages() == [[:], ["f": [1]]])
-    try directory.sync("test")
+    try directory.fsync("test")
     #expect(crashImages() == [["f": [1]]])
   }
 
@@ -54,9 +54,9 @@ struct SimulatedDiskTests {
     let file = try durableFile("f", Bytes(repeating: 0, count: 20))
     for offset in 0..<20 { try file.write([1], at: offset) }
     disk.intercept { _ in .fail(EIO) }
-    #expect(failure { try file.sync("test") }?.code == .syncFailed)
+    #expect(failure { try file.fsync("test") }?.code == .syncFailed)
     disk.intercept { _ in .proceed }
-    try file.sync("test")
+    try file.fsync("test")
     #expect(try file.read(count: 20) == Bytes(repeating: 1, count: 20))
     #expect(crashImages().allSatisfy { $0["f"]?.contains(0) == true })
   }
@@ -79,13 +79,13 @@ struct SimulatedDiskTests {
         return .proceed
       }
       let work = directory.system.startInBackground { try directory.create("f", holding: [1]) }
-      try directory.sync("test")
+      try directory.fsync("test")
       try work.wait()
       return calls
     }
     let runs = try (0..<100).map(calls)
     #expect(try runs == (0..<100).map(calls))
-    #expect(Set(runs.map { $0.firstIndex(of: .sync(purpose: "test")) }) == [0, 1, 2])
+    #expect(Set(runs.map { $0.firstIndex(of: .fsync(purpose: "test")) }) == [0, 1, 2])
   }
 
   @Test func aKillFreesLocksAndKeepsTheCache() throws {

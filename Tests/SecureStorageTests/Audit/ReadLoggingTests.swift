@@ -62,7 +62,7 @@ struct ReadLoggingTests {
     let error = failure {
       try store.snapshot { snapshot -> Void in
         _ = try snapshot.record(forKey: "seen")
-        disk.intercept { if case .sync = $0 { .fail(EIO) } else { .proceed } }
+        disk.intercept { if case .fsync = $0 { .fail(EIO) } else { .proceed } }
         #expect(failure { try store.save(2, forKey: "other") }?.code == .syncFailed)
       }
     }
