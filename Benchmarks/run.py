@@ -21,23 +21,25 @@ SETTLING_SECONDS = 6
 CREATING = ("import", "put", "put-tasks")
 READING = ("get", "get-async", "get-codable", "verify", "open", "list")
 
-# Name, work, operations, and the ratio aimed at. The store grows only in the last two.
+# Name, work and operations. The store grows only in the last two.
 SMALL = [
-    ("import in one transaction", "import", STORED, 1.2),
-    ("random get", "get", 200_000, 2),
-    ("verify", "verify", STORED, 1.5),
-    ("rotate", "rotate", STORED, 1),
-    ("durable overwrite", "overwrite", 5_000, 2),
-    ("durable put, new key", "put", 5_000, 1.5),
-    ("durable puts from 16 tasks", "put-tasks", 5_000, 4),
+    ("import in one transaction", "import", STORED),
+    ("random get", "get", 200_000),
+    ("verify", "verify", STORED),
+    ("rotate", "rotate", STORED),
+    ("durable overwrite", "overwrite", 5_000),
+    ("durable put, new key", "put", 5_000),
+    ("durable puts from 16 tasks", "put-tasks", 5_000),
 ]
 LARGE = [("100 KB", 100_000, 500), ("1 MB", 1_000_000, 100)]
+# The sides that keep a file for each record.
+WITH_FILES = ("ours", "bare")
 OURS_ONLY = [
     ("random get, `async`", "get-async", 50_000),
     ("random get, `Codable`", "get-codable", 20_000),
     ("durable overwrite, `Codable`", "put-codable", 2_000),
     ("99.9th percentile of put and get, across checkpoints", "latency", 5_000),
-    ("the slowest of them, which runs a checkpoint", "latency-worst", 5_000),
+    ("the slowest of them", "latency-worst", 5_000),
     ("99.9th percentile of put and get, during a rotation", "latency-rotating", 5_000),
 ]
 
@@ -47,19 +49,22 @@ class Bench:
         self.products, self.scratch, self.rounds = products, scratch, rounds
         self.last_removal = 0
         self.small = workload.write_documents(scratch / "small.jsonl", 2_000, 1_000)
+        run(["cc", "-O2", "-pthread", Path(__file__).with_name("bare_calls.c"), "-o", scratch / "bare_calls"])
         self.drivers = {
             "ours": [products / "BenchmarkDriver"],
-            "theirs": [sys.executable, Path(__file__).with_name("sqlcipher_driver.py")],
+            "sqlcipher": [sys.executable, Path(__file__).with_name("sqlcipher_driver.py")],
+            "aegis": [sys.executable, Path(__file__).with_name("aegis_driver.py")],
+            "bare": [scratch / "bare_calls"],
         }
 
     def measure(self, side, work, stored, operations, documents=None):
         """Seconds for each operation, and the process's peak memory in MiB."""
         os.sync()
-        if side == "ours" and work in CREATING:
+        if side in WITH_FILES and work in CREATING:
             time.sleep(max(0, self.last_removal + SETTLING_SECONDS - time.monotonic()))
         arguments = [work, self.scratch / side, documents or self.small, str(stored), str(operations)]
         _, memory, output = run(self.drivers[side] + arguments, stdout=subprocess.PIPE)
-        if side == "ours" and work not in READING:
+        if side in WITH_FILES and work not in READING:
             self.last_removal = time.monotonic()
         return float(output), memory
 
@@ -99,34 +104,33 @@ def table(header, rows):
 
 
 def compare(bench):
-    """Both stores, taking turns at each work and at going first."""
-    times, aims, disk = defaultdict(lambda: defaultdict(list)), {}, {}
+    """Every side, taking turns at each work and at going first."""
+    times, disk = defaultdict(lambda: defaultdict(list)), {}
     large = {name: workload.write_documents(bench.scratch / ("%d.jsonl" % size), size, 5) for name, size, _ in LARGE}
     for number in range(bench.rounds):
         sides = sorted(bench.drivers, reverse=number % 2 == 1)
 
-        def both(name, aim, *measurement):
-            aims[name] = aim
+        def each(name, *measurement):
             for side in sides:
                 times[name][side].append(bench.measure(side, *measurement)[0])
 
         bench.clear()
         stored = STORED
-        for name, work, operations, aim in SMALL:
-            both(name, aim, work, stored, operations)
+        for name, work, operations in SMALL:
+            each(name, work, stored, operations)
             stored += operations if work.startswith("put") else 0
             if work == "import":
                 disk = {side: bench.disk_use(side) / STORED for side in sides}
         for name, _, count in LARGE:
             bench.clear()
-            both("put, " + name, 3, "put", 0, count, large[name])
-            both("get, " + name, 3, "get", count, 4 * count, large[name])
+            each("put, " + name, "put", 0, count, large[name])
+            each("get, " + name, "get", count, 4 * count, large[name])
     rows = []
-    for name, aim in aims.items():
-        ours, theirs = (statistics.median(times[name][side]) for side in ("ours", "theirs"))
-        rows.append([name, duration(ours), duration(theirs), "%.2f" % (theirs / ours), aim])
-    rows.append(["disk use for each record", "%d bytes" % disk["ours"], "%d bytes" % disk["theirs"], "", ""])
-    table(["work", "secstore", "SQLCipher", "times as fast", "aim"], rows)
+    for name, sides in times.items():
+        ours, *others = (statistics.median(sides[side]) for side in bench.drivers)
+        rows.append([name, duration(ours)] + ["%s (%.2f)" % (duration(other), other / ours) for other in others])
+    rows.append(["disk use for each record"] + ["%d bytes" % disk[side] for side in ("ours", "sqlcipher", "aegis")] + [""])
+    table(["work", "secstore", "SQLCipher", "AEGIS", "bare system calls"], rows)
 
 
 def alone(bench):
@@ -148,8 +152,7 @@ def process(bench):
     """One record fetched by a whole process, against Debian's `sqlcipher` shell; then index against scan."""
     count = 100_000
     bench.clear()
-    for side in bench.drivers:
-        bench.measure(side, "import", 0, count)
+    bench.measure("ours", "import", 0, count)
     key = workload.key(count // 2)
     query = "PRAGMA key = \"x'%s'\"; SELECT value FROM records WHERE key = '%s';" % ("01" * 32, key)
     commands = {

@@ -17,10 +17,18 @@ def key_pragma(name, byte):
     return "PRAGMA %s = \"x'%s'\"" % (name, ("%02x" % byte) * 32)
 
 
-def connect(directory):
+def generation_of(directory):
     generation = directory / "generation"
+    return int(generation.read_text()) if generation.exists() else 1
+
+
+def connect(directory):
     database = sqlcipher3.connect(directory / "records.db", isolation_level=None, check_same_thread=False)
-    database.execute(key_pragma("key", int(generation.read_text()) if generation.exists() else 1))
+    database.execute(key_pragma("key", generation_of(directory)))
+    return prepare(database)
+
+
+def prepare(database):
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = FULL")
     database.execute("CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value BLOB)")
@@ -63,16 +71,19 @@ def verify(database, _):
     assert database.execute("PRAGMA cipher_integrity_check").fetchall() == []
 
 
-def main(work, directory, documents_file, stored, operations):
+def rekey(database, byte):
+    database.execute(key_pragma("rekey", byte))
+
+
+def main(work, directory, documents_file, stored, operations, connect=connect, rekey=rekey, verify=verify):
     directory, stored, operations = Path(directory), int(stored), int(operations)
     directory.mkdir(exist_ok=True)
     documents = Path(documents_file).read_bytes().split(b"\n")
 
     def rotate(database, _):
-        generation = directory / "generation"
-        following = (int(generation.read_text()) if generation.exists() else 1) + 1
-        database.execute(key_pragma("rekey", following))
-        generation.write_text(str(following))
+        following = generation_of(directory) + 1
+        rekey(database, following)
+        (directory / "generation").write_text(str(following))
 
     stored = 0 if work == "import" else stored
     keys = (workload.stored_keys if work in ("get", "overwrite") else workload.new_keys)(stored, operations)

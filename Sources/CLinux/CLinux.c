@@ -11,6 +11,10 @@
 
 int clinux_sync_file_system(int descriptor) { return syncfs(descriptor); }
 
+void clinux_start_write_back(int file, long offset, long count) {
+  sync_file_range(file, offset, count, SYNC_FILE_RANGE_WRITE);
+}
+
 int clinux_can_sync_file_system(int descriptor) {
   struct statfs found;
   if (fstatfs(descriptor, &found) == -1) return -1;

@@ -54,8 +54,10 @@ package final class Machine {
 
   var options: StoreOptions {
     var options = StoreOptions { [warnings] warning in
-      // After a repair, every erasure rightly gives this one.
-      if warning.code != .droppedFilesRemain { warnings.withLock { $0.append(warning) } }
+      // After a repair every erasure rightly gives the first, and the second is a notice.
+      if ![.droppedFilesRemain, .formatUpgraded].contains(warning.code) {
+        warnings.withLock { $0.append(warning) }
+      }
     }
     options.tuning = workload.tuning
     // With the times go the lengths of audit entries, and with those the calls that a seed leads to.

@@ -13,11 +13,14 @@ package struct Workload: Sendable {
     case close
     /// One transaction that saves so many records, and deletes some if it saves more than one.
     case save(Int, of: Owner = .nobody)
+    /// So many commits in a row that a checkpoint runs beside them, some by the other process.
+    case burst
     case delete(of: Owner = .nobody)
     case erase(of: Owner = .nobody)
     case eraseOwner(Owner)
     /// Adds the index, or removes it if it is there.
     case changeIndex
+    case upgradeFormat
     case log, rotate, changeSlots, forgetKeys, destroy
     case backUp
     /// Restores the last backup on a new machine.
@@ -87,6 +90,7 @@ package struct Workload: Sendable {
     tuning.pageBytes = 300
     tuning.journalRestingBytes = 32 << 10
     tuning.journalLimitBytes = 40 << 10
+    tuning.foregroundCheckpointBytes = seed % 2 == 0 ? 0 : 16 << 10
     tuning.streamingBytes = 13 << 10
     tuning.smallestBackgroundBatch = seed % 5 == 4 ? .max : 2
     tuning.largeCommitBytes = 650
@@ -104,7 +108,7 @@ package struct Workload: Sendable {
       .save(3),
       .save(4, of: .ben), .save(5), .save(12), .delete(), .delete(of: .ada), .erase(), .erase(of: .ben),
       .eraseOwner(.ada), .changeIndex, .changeIndex, .log, .close, .close, .kill, .losePower, .rotate,
-      .changeSlots, .forgetKeys, .backUp,
+      .changeSlots, .forgetKeys, .backUp, .burst, .burst, .upgradeFormat,
     ]
     let rescues: [Action] = [
       .restore, .restore, .drop, .drop, .acceptRollback, .acceptRollback, .rebuild(after: .nothing),

@@ -69,6 +69,9 @@ package final class File: Sendable {
     }
   }
 
+  /// Lets the disk work while the caller does something else before its fsync. It promises nothing.
+  package func startWriteBack(of range: Range<Int>) { system.startWriteBack(descriptor, of: range) }
+
   package func status() throws -> FileStatus {
     do { return try system.status(descriptor) } catch { throw failure(error, "examine") }
   }

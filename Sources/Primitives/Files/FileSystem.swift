@@ -28,6 +28,8 @@ package protocol FileSystem: Sendable {
   func truncate(_ file: Int32, to size: Int) throws(Errno)
   /// `purpose` names the call site, so that a test can leave out each fsync in turn.
   func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno)
+  /// A hint, which neither waits nor takes away the error that a later fsync must report.
+  func startWriteBack(_ file: Int32, of range: Range<Int>)
   /// Whether an fsync of the whole file system that holds this directory is known to reach the disk.
   func canFsyncInBulk(_ directory: Int32) -> Bool
 
@@ -53,6 +55,8 @@ package protocol FileSystem: Sendable {
 }
 
 extension FileSystem {
+  package func startWriteBack(_ file: Int32, of range: Range<Int>) {}
+
   package func startInBackground(_ work: @escaping @Sendable () throws -> Void) -> any BackgroundWork {
     let completion = Completion()
     inBackground { completion.finish(Result(catching: work)) }

@@ -111,6 +111,10 @@ package struct LinuxFileSystem: FileSystem {
     }
   }
 
+  package func startWriteBack(_ file: Int32, of range: Range<Int>) {
+    clinux_start_write_back(file, range.lowerBound, range.count)
+  }
+
   package func canFsyncInBulk(_ directory: Int32) -> Bool { clinux_can_sync_file_system(directory) == 1 }
 
   package func status(_ descriptor: Int32) throws(Errno) -> FileStatus {

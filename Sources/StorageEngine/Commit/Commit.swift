@@ -226,17 +226,30 @@ struct JournalWriter {
     frame.changes = try draft.changes.items(from: []).take().map { item in
       item.key[0] == Keyspace.auditDraft.number ? AuditLine.stamp(item, in: &frame.ledger, at: now) : item
     }
-    let position: Journal.Position
+    let position = try handle.journal.append(
+      frame, at: view.journalEnd, after: view.head, mayUseReserve: draft.sealedBytes == 0)
+    // The disk takes the frame while this thread writes the files.
+    var next = view
     do {
       for file in frame.copies { try handle.fileWriter.write(file) }
-      position = try handle.journal.append(
-        frame, at: view.journalEnd, after: view.head, mayUseReserve: draft.sealedBytes == 0)
+      try next.apply(frame, at: position)
     } catch {
-      for file in frame.copies { try? handle.layout.remove(file.id, .entity) }
+      try withdraw(frame, endingAt: position.end)
       throw error
     }
     try handle.journal.fsync("commit")
-    try view.apply(frame, at: position)
+    view = next
+  }
+
+  /// Nobody has seen the frame, but it may be on the disk already.
+  private func withdraw(_ frame: Frame, endingAt end: Int) throws {
+    do {
+      try handle.journal.blank(view.journalEnd..<end)
+      try handle.journal.fsync("withdrawn frame")
+    } catch {
+      throw StoreError.uncertain(error)
+    }
+    for file in frame.copies { try? handle.layout.remove(file.id, .entity) }
   }
 
   func advancedLedger(for draft: Draft) -> Ledger {

@@ -28,6 +28,7 @@ extension JournalWriter {
 
   /// Undoes an upgrade that did not reach the head.
   func matchManifestToHead() throws {
+    try handle.layout.store.remove(Manifest.repairedName)
     guard let found = try Manifest.readIfIntact(from: handle.layout.store), found.format > view.head.format
     else { return }
     try Manifest(id: found.id, format: view.head.format).install(

@@ -36,6 +36,7 @@ final class Handle: Sendable {
   let deadFiles: DeadFiles
   let fileWriter: FileWriter
   let commitQueue: CommitQueue = CommitQueue()
+  let backgroundCheckpoint: BackgroundCheckpoint = BackgroundCheckpoint()
   let commitSignal: CommitSignal = CommitSignal()
   let state: Locked<State>
 

@@ -111,7 +111,7 @@ struct Journal: Sendable {
       .compactMap { try frame(at: $0, after: head)?.frame }
   }
 
-  /// Not fsynced. Only a frame that `mayUseReserve` is written when the disk cannot keep the reserve whole.
+  /// It starts the frame on its way to the disk, and does not wait. Only a frame that `mayUseReserve` is written when the disk cannot keep the reserve whole.
   func append(_ frame: Frame, at offset: Int, after head: Head, mayUseReserve: Bool) throws -> Position {
     let plaintext = frame.encoded
     let size = (Self.labelSize + plaintext.count + SealingKey.overhead).roundedUp(to: Self.blockSize)
@@ -129,7 +129,12 @@ struct Journal: Sendable {
       if let start = text.baseAddress { memset(start + plaintext.count, 0, count - plaintext.count) }
     }
     try file.write(sealed, at: offset)
+    file.startWriteBack(of: offset..<offset + size)
     return Position(end: offset + size, link: Self.link(sealed[Self.labelSize...]))
+  }
+
+  func blank(_ range: Range<Int>) throws {
+    try file.write(Bytes(repeating: 0, count: range.count), at: range.lowerBound)
   }
 
   func fsync(_ purpose: String) throws { try file.fsync(purpose) }

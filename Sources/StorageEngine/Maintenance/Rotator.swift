@@ -73,20 +73,26 @@ struct Rotator {
     let generation = transaction.totals.generation
     let batch = try transaction.catalog.allEntities(from: start).nextBatch(
       limit: handle.tuning.rotationBatchCount)
-    for (index, entity) in batch.enumerated() where entity.entry.generation != generation {
-      if index > 0, index.isMultiple(of: Self.shortestBatch), try handle.locks.transaction.isAwaited() {
-        return entity.address.catalogKey
-      }
-      do {
+    let due = batch.filter { $0.entry.generation != generation }
+    for first in stride(from: 0, to: due.count, by: Self.shortestBatch) {
+      if first > 0, try handle.locks.transaction.isAwaited() { return due[first].address.catalogKey }
+      let part = Array(due[first...].prefix(Self.shortestBatch))
+      let files = try transaction.base.mapDocuments(of: part) {
+        [entities = handle.entities] entity, document in
         let envelope = Envelope(
           address: entity.address, revision: entity.entry.revision, modified: entity.entry.modified)
-        let sealed = try transaction.base.document(of: entity).withUnsafeBytes {
-          try handle.entities.seal($0, in: envelope, generation: generation)
+        return Result {
+          try document.withUnsafeBytes { try entities.seal($0, in: envelope, generation: generation) }
         }
-        try transaction.allOrNothing { transaction.draft.replace(entity, at: entity.address, with: sealed) }
-        resealed += 1
-      } catch  where error.has(.recordDamaged) {
-        damaged.append(entity)
+      }
+      for (entity, file) in zip(part, files) {
+        do {
+          let sealed = try file.get().get()
+          try transaction.allOrNothing { transaction.draft.replace(entity, at: entity.address, with: sealed) }
+          resealed += 1
+        } catch  where error.has(.recordDamaged) {
+          damaged.append(entity)
+        }
       }
     }
     return batch.last.map { $0.address.catalogKey + [0] }
