@@ -26,7 +26,7 @@ package final class WriteTransaction: EntityReader {
   // MARK: Reading
 
   /// The catalog with this transaction's changes so far. Later ones do not disturb its cursors.
-  package var catalog: Catalog { Catalog(layers: draft.layers + [base.view.overlay, base.view.tree]) }
+  package var catalog: Catalog { Catalog(layers: draft.layers + base.catalog.layers) }
 
   package internal(set) var totals: Totals {
     get { draft.totals ?? base.totals }

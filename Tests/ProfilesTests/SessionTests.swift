@@ -4,6 +4,7 @@ import TestSupport
 import Testing
 
 @testable import SecureStorage
+@testable import StorageEngine
 
 @Suite struct SessionTests {
   let home: Household
@@ -100,9 +101,7 @@ import Testing
   @Test(arguments: [false, true])
   func logoutAndExpiryWipeTheCachedKey(expires: Bool) throws {
     func cachedKeys() throws -> Int? {
-      let cache = Mirror(reflecting: try home.store.opened().database).descendant(
-        "handle", "keys", "derived", "value", "some")
-      return cache.map { Mirror(reflecting: $0).children.count }
+      try home.store.opened().database.handle.keys.derivedKeyCount
     }
     let session = try home.login()
     let before = try #require(try cachedKeys())

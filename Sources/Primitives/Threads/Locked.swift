@@ -4,22 +4,23 @@ import Glibc
 @usableFromInline
 package final class Locked<Value>: @unchecked Sendable {
   @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-  /// The mutex already makes every access exclusive.
-  @usableFromInline @exclusivity(unchecked) var value: Value
+  /// Behind a pointer, which spares each access the exclusivity check that the mutex makes needless.
+  @usableFromInline let value: UnsafeMutablePointer<Value> = .allocate(capacity: 1)
 
   package init(_ value: Value) {
-    self.value = value
+    self.value.initialize(to: value)
     pthread_mutex_init(mutex, nil)
   }
 
   deinit {
     pthread_mutex_destroy(mutex)
     mutex.deallocate()
+    value.deinitialize(count: 1).deallocate()
   }
 
   @inlinable package func withLock<Result>(_ body: (inout Value) throws -> Result) rethrows -> Result {
     pthread_mutex_lock(mutex)
-    defer { pthread_mutex_unlock(mutex) }
-    return try body(&value)
+    defer { withExtendedLifetime(self) { _ = pthread_mutex_unlock(mutex) } }
+    return try body(&value.pointee)
   }
 }

@@ -44,7 +44,7 @@ package struct ChangeTracker: Sendable {
   private mutating func followFrame(in journal: Journal) throws -> [Change] {
     let (frame, position) = try journal.committedFrame(at: view.journalEnd, after: view.head)
     var next = self
-    try next.view.apply(frame, at: position)
+    next.view = try view.applying(frame, at: position)
     return try move(to: next, comparing: frame.changes.map(\.key).filter(follows))
   }
 

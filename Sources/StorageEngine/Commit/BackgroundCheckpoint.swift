@@ -36,11 +36,11 @@ final class BackgroundCheckpoint: Sendable {
       else { return false }
       files = earlier
     }
-    try handle.locks.addReader()
+    try handle.locks.addReader(forCheckpoint: true)
     state.withLock { $0 = State(rounds: rounds + 1) }
     let work = handle.layout.store.system.startInBackground { [files] in
       let outcome = Result { try Cancellation.ignoringTask { try Self.advance(files, to: view, in: handle) } }
-      handle.locks.removeReader()
+      handle.locks.removeReader(forCheckpoint: true)
       self.state.withLock { $0.outcome = outcome }
     }
     state.withLock { $0.work = work }

@@ -229,10 +229,10 @@ struct JournalWriter {
     let position = try handle.journal.append(
       frame, at: view.journalEnd, after: view.head, mayUseReserve: draft.sealedBytes == 0)
     // The disk takes the frame while this thread writes the files.
-    var next = view
+    let next: View
     do {
       for file in frame.copies { try handle.fileWriter.write(file) }
-      try next.apply(frame, at: position)
+      next = try view.applying(frame, at: position)
     } catch {
       try withdraw(frame, endingAt: position.end)
       throw error
@@ -291,7 +291,9 @@ struct JournalWriter {
 
   /// Removes, or keeps as spares, what this handle's commits replaced, unless someone may still read it.
   func releaseDeadFiles() throws {
-    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders() else { return }
+    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders(countingOwnCheckpoint: false) else {
+      return
+    }
     try handle.deadFiles.release(keepingSpares: true)
   }
 }

@@ -1,3 +1,4 @@
+import Glibc
 import Primitives
 
 /// Lets the small writes of many threads and tasks share one frame, and so one fsync.
@@ -7,6 +8,7 @@ import Primitives
 /// by a worker thread, so a waiting task holds no thread.
 final class CommitQueue: Sendable {
   private static let largestGroup: Int = 64
+  private static let lingering: Duration = .microseconds(100)
 
   /// It must be quick and small, and may run on another thread.
   typealias Write = @Sendable (WriteTransaction) throws -> Void
@@ -28,7 +30,7 @@ final class CommitQueue: Sendable {
     if enqueue(
       Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish))
     {
-      if lead(handle) { inBackground { while self.lead(handle) {} } }
+      if lead(handle) { leadInBackground(handle) }
     }
     try completion.wait()
   }
@@ -39,7 +41,7 @@ final class CommitQueue: Sendable {
       let job = Job(write: write, deadline: handle.deadline, cancellation: cancellation) {
         continuation.resume(with: $0)
       }
-      if enqueue(job) { inBackground { while self.lead(handle) {} } }
+      if enqueue(job) { leadInBackground(handle) }
     }
   }
 
@@ -52,8 +54,12 @@ final class CommitQueue: Sendable {
     }
   }
 
+  private func leadInBackground(_ handle: Handle) {
+    inBackground { while self.lead(handle, lingers: true) {} }
+  }
+
   /// Commits one group, or fails the oldest write if it cannot get the lock. True if more are waiting.
-  private func lead(_ handle: Handle) -> Bool {
+  private func lead(_ handle: Handle, lingers: Bool = false) -> Bool {
     guard let oldest = waiting.withLock({ $0?.first }) else { return false }
     let outcomes: [(Job, Result<Void, any Error>)]
     do {
@@ -65,11 +71,20 @@ final class CommitQueue: Sendable {
     } catch {
       outcomes = take(1).map { ($0, .failure(error)) }
     }
+    let writerCount = outcomes.count + waiting.withLock { $0?.count ?? 0 }
     for (job, outcome) in outcomes { job.finish(outcome) }
+    if lingers, writerCount > 1 { linger(for: min(writerCount, Self.largestGroup)) }
     return waiting.withLock { jobs in
       if jobs?.isEmpty == true { jobs = nil }
       return jobs != nil
     }
+  }
+
+  /// Writers that were just answered often write again at once. Without a short wait for them, they would
+  /// split into two groups that take turns, each with an fsync of its own.
+  private func linger(for writerCount: Int) {
+    let deadline = Deadline(after: Self.lingering)
+    while waiting.withLock({ $0?.count ?? 0 }) < writerCount, !deadline.hasPassed { sched_yield() }
   }
 
   private func take(_ limit: Int) -> [Job] {

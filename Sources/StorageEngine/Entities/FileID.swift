@@ -12,6 +12,9 @@ package struct FileID: Hashable, Sendable {
   let high: UInt64
   let low: UInt64
 
+  /// Half of a random id is enough to hash.
+  package func hash(into hasher: inout Hasher) { hasher.combine(high) }
+
   var bytes: Bytes {
     withUnsafeBytes(of: (high.bigEndian, low.bigEndian)) { Bytes($0) }
   }

@@ -17,6 +17,11 @@ final class KeyCache: Sendable {
     let purpose: Purpose
     let generation: UInt32
     let salt: Bytes
+
+    /// One word, since every read looks a key up. The end of a salt is as good as random.
+    func hash(into hasher: inout Hasher) {
+      hasher.combine(salt.suffix(8).reduce(UInt64(generation)) { $0 &* 31 &+ UInt64($1) })
+    }
   }
 
   let masterKeys: MasterKeys
@@ -24,6 +29,8 @@ final class KeyCache: Sendable {
   private let derived: Locked<[Name: SealingKey]?> = Locked([:])
 
   init(_ masterKeys: MasterKeys) { self.masterKeys = masterKeys }
+
+  var derivedKeyCount: Int? { derived.withLock { $0?.count } }
 
   func master(_ generation: UInt32) throws -> MasterKey {
     if let key = masterKeys.key(generation: generation) { return key }

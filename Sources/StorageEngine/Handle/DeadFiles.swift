@@ -46,24 +46,31 @@ final class DeadFiles: Sendable {
 
   /// Only under the journal lock, and when no reader is open. A file that cannot be removed stays listed.
   func release(keepingSpares: Bool) throws {
-    try state.withLock { state in
-      if !keepingSpares { state = State(waiting: state.waiting + state.spares.values.joined()) }
-      if !keepingSpares, state.waiting.count >= Self.smallestParallelRemoval {
-        // Removing an fsynced file mostly waits for the disk. Whatever fails is tried again below.
-        let isRemoved = try parallelMap(state.waiting) { [layout] in
-          (try? layout.remove($0.id, $0.kind)) != nil
-        }
-        state.waiting = zip(state.waiting, isRemoved).filter { !$1 }.map(\.0)
+    var unwanted: [StoredFile] = state.withLock { state in
+      guard keepingSpares else {
+        defer { state = State() }
+        return state.waiting + state.spares.values.joined()
       }
-      while let file = state.waiting.last {
-        if keepingSpares && state.spareBytes + file.size <= spareLimit {
-          state.spares[Shape(kind: file.kind, size: file.size), default: []].append(file)
-          state.spareBytes += file.size
-        } else {
-          try layout.remove(file.id, file.kind)
+      var unwanted: [StoredFile] = []
+      while let file = state.waiting.popLast() {
+        guard state.spareBytes + file.size <= spareLimit else {
+          unwanted.append(file)
+          continue
         }
-        state.waiting.removeLast()
+        state.spares[Shape(kind: file.kind, size: file.size), default: []].append(file)
+        state.spareBytes += file.size
       }
+      return unwanted
+    }
+    defer { if !unwanted.isEmpty { add(unwanted) } }
+    if unwanted.count >= Self.smallestParallelRemoval {
+      // Removing a durable file mostly waits for the disk. Whatever fails is tried again below.
+      let isRemoved = try parallelMap(unwanted) { [layout] in (try? layout.remove($0.id, $0.kind)) != nil }
+      unwanted = zip(unwanted, isRemoved).filter { !$1 }.map(\.0)
+    }
+    while let file = unwanted.last {
+      try layout.remove(file.id, file.kind)
+      unwanted.removeLast()
     }
   }
 

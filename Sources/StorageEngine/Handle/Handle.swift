@@ -76,7 +76,7 @@ final class Handle: Sendable {
       while view.journalEnd < shared.journalEnd,
         let next = try journal.frame(at: view.journalEnd, after: view.head)
       {
-        try view.apply(next.frame, at: next.position)
+        view = try view.applying(next.frame, at: next.position)
       }
       if shared.isAt(view) {
         install(view, seeing: shared)

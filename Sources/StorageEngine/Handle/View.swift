@@ -1,21 +1,27 @@
 import Primitives
 
 /// The whole store as of one commit. It never changes: a commit makes a new view.
-struct View: Sendable {
+final class View: Sendable {
   let head: Head
   let tree: Tree
   /// What the journal's frames changed.
-  private(set) var overlay: ChangeSet = ChangeSet()
-  private(set) var ledger: Ledger
-  private(set) var journalEnd: Int = Journal.firstFrameOffset
+  let overlay: ChangeSet
+  let ledger: Ledger
+  let journalEnd: Int
+  let catalog: Catalog
 
-  init(head: Head, pages: PageFiles) {
-    self.head = head
-    tree = Tree(root: head.root, pages: pages)
-    ledger = head.ledger
+  convenience init(head: Head, pages: PageFiles) {
+    self.init(
+      head: head, tree: Tree(root: head.root, pages: pages), overlay: ChangeSet(), ledger: head.ledger,
+      journalEnd: Journal.firstFrameOffset)
   }
 
-  var catalog: Catalog { Catalog(layers: [overlay, tree]) }
+  private init(head: Head, tree: Tree, overlay: ChangeSet, ledger: Ledger, journalEnd: Int) {
+    (self.head, self.tree, self.overlay, self.ledger, self.journalEnd) = (
+      head, tree, overlay, ledger, journalEnd
+    )
+    catalog = Catalog(layers: overlay.isEmpty ? [tree] : [overlay, tree])
+  }
 
   var hasFrames: Bool { journalEnd > Journal.firstFrameOffset }
 
@@ -27,14 +33,14 @@ struct View: Sendable {
     try page.leafItems.filter { overlay.value(for: $0.key) == nil }.compactMap(Entity.init)
   }
 
-  mutating func apply(_ frame: Frame, at position: Journal.Position) throws {
-    guard frame.ledger.chain == ledger.chain else {
+  func applying(_ frame: Frame, at position: Journal.Position) throws -> View {
+    guard frame.ledger.chain == self.ledger.chain else {
       throw StoreError.catalogDamaged("A frame of the journal does not follow the one before it.")
     }
+    var (overlay, ledger) = (overlay, frame.ledger)
     for change in frame.changes { overlay.set(change) }
-    ledger = frame.ledger
     ledger.extendChain(with: position.link)
-    journalEnd = position.end
+    return View(head: head, tree: tree, overlay: overlay, ledger: ledger, journalEnd: position.end)
   }
 
   func isLater(than other: View) -> Bool { (head.epoch, journalEnd) > (other.head.epoch, other.journalEnd) }

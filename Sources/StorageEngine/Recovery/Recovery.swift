@@ -42,7 +42,7 @@ struct Recovery {
       view = View(head: head, pages: known.tree.pages)
     }
     while let (frame, position) = try journal.frame(at: view.journalEnd, after: view.head) {
-      try view.apply(frame, at: position)
+      view = try view.applying(frame, at: position)
     }
     let header = try journal.header()
     if let header,
