@@ -65,7 +65,7 @@ extension JSONValue {
     }
     guard found.count > 1 else { return found.first }
     let elements = found.map(\.bytes).joined(separator: [UInt8(ascii: ",")])
-    return JSONValue(trusted: [UInt8(ascii: "[")] + elements + [UInt8(ascii: "]")])
+    return JSONValue(trusted: [UInt8(ascii: "[")] + Bytes(elements) + [UInt8(ascii: "]")])
   }
 
   private func contains(
