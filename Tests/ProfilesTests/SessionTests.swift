@@ -4,7 +4,6 @@ import TestSupport
 import Testing
 
 @testable import SecureStorage
-@testable import StorageEngine
 
 @Suite struct SessionTests {
   let home: Household
@@ -101,7 +100,7 @@ import Testing
   @Test(arguments: [false, true])
   func logoutAndExpiryWipeTheCachedKey(expires: Bool) throws {
     func cachedKeys() throws -> Int? {
-      try home.store.opened().database.handle.keys.derivedKeyCount
+      try derivedKeyCount(of: home.store.opened().database)
     }
     let session = try home.login()
     let before = try #require(try cachedKeys())
