@@ -75,6 +75,62 @@ import Testing
     #expect(result.status == 2 && result.text.isEmpty)
   }
 
+  @Test(arguments: [[], ["at"], ["kg"], ["who"], ["at", "kg"], ["kg", "at"]] as [[String]])
+  func aMistakeInTheQueryGetsANote(index: [String]) throws {
+    if !index.isEmpty { try runner.succeed(["index", "add", "i"] + index.flatMap { ["--field", $0] }) }
+    let cases: [(String, [String])] = [
+      ("--sort at:dsc --limit 1", ["no_such_field"]), ("--where kgs!=1 --limit 1", ["no_such_field"]),
+      ("--fields kgs --limit 1", ["no_such_field"]), ("--fields kg --after v/c", []),
+      ("--where at>=2024-3-1", ["compared_as_text"]), ("--where at=10.03.2024", ["compared_as_text"]),
+      ("--where at<today", ["compared_as_text"]), ("--where kg>52,3", ["compared_as_text"]),
+      ("--where kg=52,3", []), (#"--where at>="2024-3-1""#, []), ("--where who.name>A", []),
+      ("--sort who", ["not_a_scalar"]), ("--group who", ["not_a_scalar"]), ("--max who", ["not_a_scalar"]),
+      ("--where who=Muñoz", ["not_a_scalar"]), ("--where who>1", ["not_a_scalar"]), ("--fields who", []),
+    ]
+    for (flags, causes) in cases {
+      #expect(try self.causes(flags) == causes, "\(flags)")
+    }
+  }
+
+  @Test func aFieldThatOnlyALaterRecordHasGetsNoNote() throws {
+    try runner.succeed("set", "v/d", "rare=1")
+    #expect(try causes("--fields rare --limit 1") == [])
+  }
+
+  @Test func neighbouringIndexEntriesAreEachTested() throws {
+    try runner.succeed("index", "add", "i", "--field", "room", "--field", "n")
+    try runner.succeed(
+      "import", "-", "--key", "r/{id}",
+      input: (0..<12).map { #"{"id":\#($0),"room":"\#($0 < 8 ? "a" : "b")","n":\#($0 / 2)}"# }.joined(
+        separator: "\n"))
+    for (filter, count) in [("room = a", 8), ("room = a and n != 1", 6), ("room >= a and room != a", 4)] {
+      #expect(try runner.succeed("find", "--filter", filter, "--count").text == "\(count)\n")
+    }
+  }
+
+  @Test(.timeLimit(.minutes(1))) func aLivePageHearsFromTheCommandThatThereIsMore() async throws {
+    let store = try await SecureStore.open(at: runner.store, keyFile: runner.keyFile)
+    var pages = store.observe(Query(prefix: "v/", order: [.ascending("id")], limit: 4)).makeAsyncIterator()
+    let first = try #require(try await pages.next())
+    try runner.succeed("put", "v/e", input: #"{"id":"e"}"#)
+    let second = try #require(try await pages.next())
+    #expect(first.map(\.key) == second.map(\.key) && first.cursor == nil && second.cursor != nil)
+    try await store.close()
+  }
+
+  @Test func unsetCountsPositionsFromBeforeTheFirstRemoval() throws {
+    try runner.succeed("put", "k", input: #"{"a":[0,1,2,3,4,5,6,7,8,9,10,{"x":1,"y":2}]}"#)
+    try runner.succeed(["set", "k"] + ["a.0", "a.2", "a.2", "a.10", "a.11.x"].flatMap { ["--unset", $0] })
+    #expect(try runner.succeed("get", "k").lines == [#"{"a":[1,3,4,5,6,7,8,9,{"y":2}]}"#])
+  }
+
+  private func causes(_ flags: String) throws -> [String] {
+    let errors = try runner.succeed(["find", "--json"] + flags.split(separator: " ").map(String.init)).errors
+    return try errors.split(separator: "\n").map {
+      try #require(JSONDecoder().decode([String: String].self, from: Data($0.utf8))["code"])
+    }
+  }
+
   @Test func setLeavesTheOtherBytesAlone() throws {
     try runner.succeed("put", "k", input: #"{ "kg": 71.50, "old": 1 }"#)
     let set = try runner.succeed(
@@ -83,7 +139,8 @@ import Testing
     #expect(try set.json()["changed"] as? Bool == true)
     #expect(try runner.succeed("set", "k", "ok=true", "--json").json()["changed"] as? Bool == false)
     for (arguments, status) in [
-      (["k", "a=1", "kg.x=1"], 2), (["k"], 2), (["k", "a"], 2), (["z", "a=1"], 3),
+      (["k", "a=1", "kg.x=1"], 2), (["k"], 2), (["k", "a"], 2), (["z", "a=1"], 3), (["k", "kg = 1"], 2),
+      (["k", "kg+=1"], 2),
       (["k", "a=1", "--if-revision", "1"], 6),
     ] {
       #expect(try Int(runner.run(["set"] + arguments).status) == status)
@@ -93,5 +150,6 @@ import Testing
 }
 
 extension CommandRunner {
+  @discardableResult
   fileprivate func succeed(_ arguments: [String]) throws -> Outcome { try run(arguments).requireSuccess() }
 }

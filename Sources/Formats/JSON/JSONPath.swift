@@ -27,6 +27,14 @@ package struct JSONPath: Sendable, Hashable {
         index: name.allSatisfy { $0 &- 0x30 < 10 } ? Int(String(decoding: name, as: UTF8.self)) : nil)
     }
   }
+
+  /// An order in which an array's elements come by position, and a field before those inside it.
+  package func precedes(_ other: JSONPath) -> Bool {
+    steps.lexicographicallyPrecedes(other.steps) { left, right in
+      left.index == right.index
+        ? left.name.lexicographicallyPrecedes(right.name) : (left.index ?? -1) < (right.index ?? -1)
+    }
+  }
 }
 
 extension JSONValue {

@@ -106,8 +106,9 @@ extension RecordStore {
   {
     LiveQuery(access, prefix: query.prefix) { snapshot in
       let records = try snapshot.find(query)
-      // No revision is used twice in a store.
-      return (try records.converted(convert), records.map(\.revision))
+      // No revision is used twice in a store. The cursor tells a screen whether there is more to load.
+      let state = QueryResults(values: records.map(\.revision), cursor: records.cursor, notes: [])
+      return (try records.converted(convert), state)
     }
   }
 }

@@ -25,7 +25,7 @@ struct Rehearsal {
     count += 1
     let earlier = try latest.update(count, for: address.catalogKey)
     if let earlier { try superseded.update(count, for: Self.key(ofRecord: earlier)) }
-    for index in indexes.sound where index.definition.isUnique && index.covers(address.key) {
+    for index in indexes.intact where index.definition.isUnique && index.covers(address.key) {
       try index.entries(of: JSONValue(trusted: document)).forEach { entry in
         guard index.mustBeUnique(entry) else { return }
         let prefix = index.keys.prefix(owner: address.owner, entry: entry)

@@ -19,7 +19,7 @@ extension Command {
     let arguments = context.arguments
     let changes =
       try arguments.operands.dropFirst().map(FieldChange.init(argument:))
-      + arguments.values(.unset).map(FieldChange.remove)
+      + FieldChange.removing(arguments.values(.unset))
     guard !changes.isEmpty else {
       throw StoreError.usage("There is nothing to change.", hint: "Give FIELD=VALUE or --unset FIELD.")
     }
@@ -38,6 +38,14 @@ extension Command {
 }
 
 extension FieldChange {
+  /// Removing an element moves those behind it, so the highest positions go first, and each only once.
+  fileprivate static func removing(_ fields: [String]) throws -> [FieldChange] {
+    let paths = try fields.map { (try JSONPath(field: $0), $0) }
+    return Dictionary(paths) { first, _ in first }.sorted { $1.key.precedes($0.key) }.map {
+      .remove($0.value)
+    }
+  }
+
   fileprivate init(argument: String) throws {
     let bytes = Bytes(argument.utf8)
     var offset = 0
@@ -46,6 +54,16 @@ extension FieldChange {
     }
     guard offset < bytes.count else {
       throw StoreError.usage("A change is a field, = and a value.", hint: "Write it like address.city=York.")
+    }
+    // Otherwise 'age = 3' and 'age+=1' would add a field under a name that nobody meant.
+    if let last = bytes[..<offset].last, " <>!+".utf8.contains(last),
+      bytes[..<offset].dropLast().last != UInt8(ascii: "\\")
+    {
+      throw StoreError.usage(
+        "The field of a change ends in a space or an operator.",
+        hint:
+          "Write it like address.city=York. If that character is part of the name, put a backslash before it."
+      )
     }
     var json = Bytes(bytes[(offset + 1)...])
     if (try? JSON.validate(json)) == nil {

@@ -14,6 +14,8 @@ struct FieldList: Sendable {
   /// Each from the record.
   private var paths: [JSONPath] = []
   private var positions: [String: Int] = [:]
+  /// The fields in which an object is of no use, since they are compared, sorted or summarized.
+  private var scalarFields: UInt64 = 0
 
   mutating func field(_ name: String, in parent: String? = nil) throws -> QueryField {
     let fullName = parent.map { "\($0).\(name)" } ?? name
@@ -26,20 +28,34 @@ struct FieldList: Sendable {
     return QueryField(path: try JSONPath(field: name), bit: 1 << position)
   }
 
+  mutating func scalarField(_ name: String, in parent: String? = nil) throws -> QueryField {
+    let field = try field(name, in: parent)
+    expectScalars(in: field)
+    return field
+  }
+
+  mutating func expectScalars(in field: QueryField) { scalarFields |= field.bit }
+
   /// Looks for the fields that no record has shown so far.
   func look(at subject: Subject, _ evidence: inout Evidence) {
     for position in 0..<min(paths.count, UInt64.bitWidth) where evidence.present & 1 << position == 0 {
       guard let isPresent = subject.has(paths[position]) else { continue }
       if isPresent { evidence.present |= 1 << position } else { evidence.absent |= 1 << position }
+      guard isPresent, scalarFields & 1 << position != 0 else { continue }
+      if subject.containsValue(at: paths[position], where: { $0.kind == .object }) {
+        evidence.notAScalar |= 1 << position
+      }
     }
   }
 
-  /// After a search that stopped early, a field that it has not seen may still be in a later record.
-  func notes(on evidence: Evidence, wasComplete: Bool) -> [QueryNote] {
-    let missing = wasComplete ? evidence.absent & ~evidence.present : 0
+  /// On a later page, a field that has not been seen may have been in an earlier record.
+  func notes(on evidence: Evidence, isFirstPage: Bool) -> [QueryNote] {
+    let (missing, scalars) = (isFirstPage ? evidence.missing : 0, ~evidence.notAScalar)
     let causes: [(QueryNote.Cause, UInt64)] = [
-      (.noSuchField, missing), (.notANumber, evidence.notANumber), (.notADate, evidence.notADate),
-      (.numberForDate, evidence.numberForDate), (.notAText, evidence.notAText),
+      (.noSuchField, missing), (.notAScalar, evidence.notAScalar),
+      (.notANumber, evidence.notANumber & scalars), (.notADate, evidence.notADate & scalars),
+      (.numberForDate, evidence.numberForDate), (.notAText, evidence.notAText & scalars),
+      (.comparedAsText, evidence.comparedAsText),
       (.absentIsNotNull, evidence.absentForNull & ~missing),
     ]
     return names.enumerated().flatMap { position, name in
@@ -56,7 +72,12 @@ struct Evidence: Sendable {
   var notADate: UInt64 = 0
   var numberForDate: UInt64 = 0
   var notAText: UInt64 = 0
+  var notAScalar: UInt64 = 0
+  var comparedAsText: UInt64 = 0
   var absentForNull: UInt64 = 0
+
+  /// The fields that no record has shown so far.
+  var missing: UInt64 { absent & ~present }
 
   mutating func add(_ other: Evidence) {
     present |= other.present
@@ -65,6 +86,8 @@ struct Evidence: Sendable {
     notADate |= other.notADate
     numberForDate |= other.numberForDate
     notAText |= other.notAText
+    notAScalar |= other.notAScalar
+    comparedAsText |= other.comparedAsText
     absentForNull |= other.absentForNull
   }
 

@@ -77,12 +77,13 @@ struct FilterCompiler {
     }
     switch node {
     case .compare(let name, let comparison, let values):
-      return try matcher(comparing: fields.field(name, in: parent), comparison, with: values, named: name)
+      let field = try fields.field(name, in: parent)
+      return try matcher(comparing: field, comparison, with: values, named: name)
     case .exists(let name):
       return .exists(try fields.field(name, in: parent))
     case .text(let name, let kind, let text):
       guard let test = TextTest(kind, text) else { throw Self.emptyText }
-      return .text(try fields.field(name, in: parent), test)
+      return .text(try fields.scalarField(name, in: parent), test)
     case .element(let name, let inner):
       let (field, fullName) = (try fields.field(name, in: parent), parent.map { "\($0).\(name)" } ?? name)
       return .element(field, try matcher(for: inner, in: fullName, depth: depth + 1))
@@ -98,13 +99,14 @@ struct FilterCompiler {
     }
   }
 
-  private func matcher(
+  private mutating func matcher(
     comparing field: QueryField, _ comparison: Filter.Comparison, with values: [Filter.Value],
     named name: String
   ) throws -> Matcher {
     let spellings = try values.map { try Operand.spellings(of: $0, in: coding, field: name) }
-    var matcher = Matcher.compare(
-      ValueTest(field, comparison, operands: spellings.flatMap { $0 }, numericDates: numericDates))
+    let test = ValueTest(field, comparison, operands: spellings.flatMap { $0 }, numericDates: numericDates)
+    if !test.operands.isEmpty, !test.wants.null { fields.expectScalars(in: field) }
+    var matcher = Matcher.compare(test)
     if [.equal, .notEqual].contains(comparison), spellings.contains(where: \.isEmpty) {
       matcher = .any([.not(.exists(field)), matcher])
     }

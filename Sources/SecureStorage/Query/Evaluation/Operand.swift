@@ -9,8 +9,10 @@ struct Operand: Sendable {
   let bounds: [Term]
   /// How it compares with a value that is a date too.
   let date: ISODate?
+  /// Whether it is only a text although it has no quotes, as a mistyped date or number is.
+  let isUnquotedText: Bool
 
-  init(text: String) { (equals, bounds, date) = ([.text(text)], [.text(text)], nil) }
+  init(text: String) { (equals, bounds, date, isUnquotedText) = ([.text(text)], [.text(text)], nil, false) }
 
   /// `007` equals only that text, but in a range it is the number 7.
   init(word: String) {
@@ -22,6 +24,7 @@ struct Operand: Sendable {
     (equals, bounds, date) = (
       typed + [text], numbers ?? (typed.isEmpty ? [text] : typed), ISODate(text.content)
     )
+    isUnquotedText = typed.isEmpty && numbers == nil && date == nil
   }
 
   var isNumber: Bool { bounds.first?.tag == .number }

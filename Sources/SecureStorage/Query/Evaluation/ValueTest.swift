@@ -9,6 +9,8 @@ struct ValueTest: Sendable {
   let accepts: (below: Bool, same: Bool, above: Bool)
   /// The kinds of value that it is meant for. Meeting another is worth a note.
   let wants: (number: Bool, date: Bool, null: Bool)
+  /// Whether an operand may be a mistyped date or number, such as `10.03.2024` or `52,3`.
+  let mayBeMistyped: Bool
 
   /// Makes a long list of values as quick as one.
   private let equalTerms: Set<Term>
@@ -30,6 +32,10 @@ struct ValueTest: Sendable {
       date: allAre { $0.date?.precision ?? .year >= .day },
       null: isEquality && operands.contains { $0.equals.first?.tag == .null }
     )
+    mayBeMistyped = operands.contains { operand in
+      let startsWithDigit = (0x30...0x39).contains(operand.equals.first?.content.first ?? 0)
+      return operand.isUnquotedText && (startsWithDigit || !isEquality)
+    }
     equalTerms = Set(operands.filter { isEquality && $0.date == nil }.flatMap(\.equals))
     otherOperands = operands.filter { !isEquality || $0.date != nil }
   }
@@ -45,6 +51,7 @@ struct ValueTest: Sendable {
   private func isAccepted(_ value: JSONValue, _ evidence: inout Evidence) -> Bool {
     let terms = Term.terms(of: value)
     if terms.contains(where: equalTerms.contains) { return true }
+    if mayBeMistyped, isMisread(terms) { evidence.comparedAsText |= field.bit }
     var isDate = false
     for operand in otherOperands {
       if let wanted = operand.date, let date = date(of: value, against: wanted) {
@@ -61,6 +68,13 @@ struct ValueTest: Sendable {
     if wants.date { evidence.noteNoDate(value, in: field) }
     if wants.number, terms.last?.isNumber != true { evidence.notANumber |= field.bit }
     return false
+  }
+
+  /// Whether comparing the value with a text is probably not what was meant. Codes such as `8480-6` often
+  /// stand beside numbers, so those count only in a range.
+  private func isMisread(_ terms: [Term]) -> Bool {
+    guard let term = terms.last else { return false }
+    return term.isNumber ? !isEquality : term.tag == .text && ISODate(term.content) != nil
   }
 
   private func date(of value: JSONValue, against wanted: ISODate) -> ISODate? {

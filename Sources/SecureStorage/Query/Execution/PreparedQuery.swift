@@ -21,8 +21,9 @@ struct PreparedQuery: Sendable {
     prefix = try RecordKey.normalizedPrefix(query.prefix)
     conditions = try query.filters.flatMap { try compiler.matcher(for: $0.node).conjuncts }
     ordering = Ordering(
-      fields: try query.order.map { (try compiler.fields.field($0.field), $0.direction == .descending) })
-    self.summarized = try summarized.map { try compiler.fields.field($0) }
+      fields: try query.order.map { (try compiler.fields.scalarField($0.field), $0.direction == .descending) }
+    )
+    self.summarized = try summarized.map { try compiler.fields.scalarField($0) }
     for name in query.shownFields { _ = try compiler.fields.field(name) }
     (fields, limit, numericDates) = (compiler.fields, query.limit.map { max($0, 0) }, query.numericDates)
     orderNames = query.order.map { ($0.direction == .descending ? "-" : "+") + $0.field }
@@ -43,6 +44,10 @@ struct PreparedQuery: Sendable {
   func matches(_ subject: Subject, _ evidence: inout Evidence) -> Bool {
     fields.look(at: subject, &evidence)
     return conditions.allSatisfy { $0.holds(for: subject, &evidence) }
+  }
+
+  func position(of match: Search.Match) -> Bytes {
+    ordering.position(of: match.subject, key: match.entity.address.key.utf8)
   }
 
   func isPastStart(_ position: Bytes) -> Bool { start.map { compareBytes(position, $0) > 0 } ?? true }

@@ -12,7 +12,7 @@ extension Search {
     for range in lookup.ranges { try walkInOrder(range, of: lookup, cutoff: { sorter.cutoff }, add) }
     // Records without the field come last, and this kind of index does not list them.
     if lookup.omitsMatches, sorter.cutoff.flatMap(query.ordering.firstValue) == nil {
-      try open(allRecords()) { try $0.map(\.position).forEach(add) }
+      try open(allRecords()) { try $0.map(query.position).forEach(add) }
     }
     return sorter.sorted()
   }
@@ -23,9 +23,9 @@ extension Search {
   ) throws {
     let ordering = query.ordering
     let isDescending = ordering.fields.first?.isDescending == true
-    func isPastCutoff(_ place: IndexRange.Place?) -> Bool {
+    func isPastCutoff(_ place: @autoclosure () -> IndexRange.Place?) -> Bool {
       guard let last = cutoff().flatMap(ordering.firstValue) else { return false }
-      return place?.comes(after: last, descending: isDescending) ?? false
+      return place()?.comes(after: last, descending: isDescending) ?? false
     }
     guard !isPastCutoff(range.firstPlace),
       let rest = query.start.map({ lookup.rest(of: range, from: ordering.firstValue(at: $0), isDescending) })
@@ -34,7 +34,7 @@ extension Search {
 
     var (unopened, batchCount): (ArraySlice<Entity>, Int) = ([], min(query.limit ?? .max, Self.largestBatch))
     func openBatch() throws {
-      try open(Cursor { unopened.popFirst() }) { try $0.map(\.position).forEach(add) }
+      try open(Cursor { unopened.popFirst() }) { try $0.map(query.position).forEach(add) }
       batchCount = min(batchCount + batchCount / 4 + 1, Self.largestBatch)
     }
     let hits = entries(in: rest, of: lookup, descending: isDescending)

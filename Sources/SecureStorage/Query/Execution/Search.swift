@@ -12,12 +12,13 @@ final class Search {
     /// Byte for byte as it was saved.
     let text: ArraySlice<UInt8>
     let document: JSONValue
-    let position: Bytes
 
     var subject: Subject { .document(document, key: entity.address.key) }
   }
 
   static let largestBatch: Int = 2048
+  /// How many records are opened only to see whether a field deserves a note.
+  private static let sampleCount: Int = 64
 
   let snapshot: Snapshot
   let catalog: Catalog
@@ -27,6 +28,7 @@ final class Search {
   var evidence: Evidence = Evidence()
   /// The position of the last match, if the limit may have cut off others.
   var resumption: Bytes?
+  private var lastTest: (index: Bytes, values: [JSONValue?], isAdmitted: Bool)?
 
   init(_ query: PreparedQuery, in snapshot: Snapshot) throws {
     self.snapshot = snapshot
@@ -35,7 +37,7 @@ final class Search {
     let planner = Planner(query: query, catalog: catalog, owners: snapshot.scope.owners)
     lookups =
       query.needsIndexes
-      ? try planner.bestLookups(in: snapshot.opened.indexes.all(in: snapshot.base).sound) : []
+      ? try planner.bestLookups(in: snapshot.opened.indexes.all(in: snapshot.base).intact) : []
   }
 
   /// Hands over the matches in the query's order, a batch at a time.
@@ -59,9 +61,7 @@ final class Search {
   func open(_ entities: Cursor<Entity>, limit: Int = .max, _ deliver: ([Match]) throws -> Void) throws {
     var (remaining, batchCount) = (limit, min(limit, Self.largestBatch))
     while case let batch = try entities.nextBatch(limit: batchCount), !batch.isEmpty {
-      let outcomes = try snapshot.reader.mapDocuments(of: batch) { [query, evidence] entity, document in
-        Self.examine(entity, document: document, for: query, knowing: evidence)
-      }
+      let outcomes = try examine(batch)
       var (matches, examined): ([Match], Int) = ([], 0)
       for outcome in outcomes where matches.count < remaining {
         let (match, found) = try snapshot.noteDamage(outcome.get)
@@ -72,7 +72,9 @@ final class Search {
       (remaining, batchCount) = (remaining - matches.count, min(2 * batchCount, Self.largestBatch))
       try deliver(matches)
       guard remaining == 0 else { continue }
-      if try examined < batch.count || entities.next() != nil { resumption = matches.last?.position }
+      if try examined < batch.count || entities.next() != nil {
+        resumption = matches.last.map(query.position)
+      }
       return
     }
   }
@@ -85,11 +87,22 @@ final class Search {
         _ = lookup.admits(values, for: query, testingAll: true, &evidence)
       }
       guard try lookup.hidesAbsentFields(in: catalog, owners: snapshot.scope.owners) else { continue }
-      var sample = try allRecords().take(32)[...]
-      try open(Cursor { sample.popFirst() }) { _ in }
+      try lookAtSomeRecords()
     }
-    let wasComplete = resumption == nil && query.start == nil
-    return query.fields.notes(on: evidence, wasComplete: wasComplete)
+    let isFirstPage = query.start == nil
+    // Without a sort, a limit can stop the search before the first record that has a field.
+    if isFirstPage, resumption != nil, query.ordering.fields.isEmpty, evidence.missing != 0 {
+      try lookAtSomeRecords()
+    }
+    return query.fields.notes(on: evidence, isFirstPage: isFirstPage)
+  }
+
+  /// The result does not depend on these records, so one that is damaged must not fail the search.
+  private func lookAtSomeRecords() throws {
+    let sample = try allRecords().nextBatch(limit: Self.sampleCount)
+    for outcome in try examine(sample) {
+      if case .success(let examined) = outcome { evidence.add(examined.evidence) }
+    }
   }
 
   /// The entries of a range that stand for records in the query's reach.
@@ -139,23 +152,41 @@ final class Search {
   /// Whether an entry's record matches; nil if only the record can tell.
   func verdict(on hit: IndexHit, of lookup: IndexLookup) -> Bool? {
     if let values = hit.values {
-      guard lookup.admits(values, for: query, &evidence) else { return false }
+      guard admits(values, of: lookup) else { return false }
       if lookup.coversConditions { return true }
     }
     return lookup.isExact ? true : nil
   }
 
+  /// Neighbouring entries mostly have the same values in the fields that are tested, and so the same answer.
+  private func admits(_ values: [JSONValue?], of lookup: IndexLookup) -> Bool {
+    if let last = lastTest, last.index == lookup.index.keys.prefix,
+      lookup.testedFields.allSatisfy({ last.values[$0]?.bytes == values[$0]?.bytes })
+    {
+      query.fields.look(at: lookup.subject(values), &evidence)
+      return last.isAdmitted
+    }
+    let isAdmitted = lookup.admits(values, for: query, &evidence)
+    lastTest = (lookup.index.keys.prefix, values, isAdmitted)
+    return isAdmitted
+  }
+
+  private func examine(_ batch: [Entity]) throws -> [Result<(match: Match?, evidence: Evidence), any Error>] {
+    try snapshot.reader.mapDocuments(of: batch) { [query, evidence] entity, document in
+      Self.examine(entity, document: document, for: query, knowing: evidence)
+    }
+  }
+
   private static func examine(
     _ entity: Entity, document: ArraySlice<UInt8>, for query: PreparedQuery, knowing evidence: Evidence
-  ) -> (Match?, Evidence) {
+  ) -> (match: Match?, evidence: Evidence) {
     var evidence = evidence
     // A copy, since the slice would keep the whole padded file in memory.
     let text = Bytes(document)
     let (json, key) = (JSONValue(trusted: text), entity.address.key)
     let subject = Subject.document(json, key: key)
     guard query.matches(subject, &evidence) else { return (nil, evidence) }
-    let position = query.ordering.position(of: subject, key: key.utf8)
-    return (Match(entity: entity, text: text[...], document: json, position: position), evidence)
+    return (Match(entity: entity, text: text[...], document: json), evidence)
   }
 }
 

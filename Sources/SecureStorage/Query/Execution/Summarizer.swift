@@ -95,7 +95,8 @@ struct Summarizer {
       let old = tally.extremes[position] ?? new
       tally.extremes[position] = new.precedes(old) == (kind == .minimum) ? new : old
       // Any text sorts after every number and date, so a stray one would pass for the maximum.
-      if Set([new.value.group, old.value.group]) == [.text, .numberOrDate] {
+      let groups = (new.value.group, old.value.group)
+      if groups == (.text, .numberOrDate) || groups == (.numberOrDate, .text) {
         let other = new.value.group == .text ? old.term : new.term
         let isDate = other.tag == .text && Term.sortableNumber(other.content) == nil
         if isDate {

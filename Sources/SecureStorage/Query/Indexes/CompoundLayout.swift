@@ -131,6 +131,7 @@ enum CompoundLayout {
     }
     if test.wants.number { return [range(.date, .truth)] }
     if test.wants.date { return [range(.number, .numericText), range(.text, .truth)] }
+    if test.mayBeMistyped { return [range(.number, .date)] }
     return test.wants.null ? [range(.missing, .missing)] : []
   }
 

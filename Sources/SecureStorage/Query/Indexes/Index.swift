@@ -149,7 +149,7 @@ struct StoredIndex: Sendable {
 
 /// The indexes of a store at one moment.
 struct IndexSet: Sendable {
-  private(set) var sound: [StoredIndex] = []
+  private(set) var intact: [StoredIndex] = []
   /// Those whose definition cannot be read.
   private(set) var damaged: [(name: String, error: StoreError)] = []
 
@@ -158,7 +158,7 @@ struct IndexSet: Sendable {
   init(in reader: some EntityReader) throws {
     try reader.catalog.entities(under: StoredIndex.settingPrefix).each { setting in
       guard let name = StoredIndex.name(at: setting.address) else { return }
-      do { sound.append(try StoredIndex(name: name, document: reader.document(of: setting))) } catch
+      do { intact.append(try StoredIndex(name: name, document: reader.document(of: setting))) } catch
         where error.concernsOneFile
       { damaged.append((name, StoreError(error))) }
     }

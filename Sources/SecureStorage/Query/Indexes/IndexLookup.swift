@@ -28,6 +28,8 @@ struct IndexLookup {
 
   /// The query's conditions that can be tested on an entry's values.
   let testable: [Matcher]
+  /// The positions of the index's fields that those conditions read.
+  let testedFields: [Int]
   let coversConditions: Bool
   /// Whether those values are all that sorting and summarizing need.
   let coversValues: Bool
@@ -52,7 +54,11 @@ struct IndexLookup {
   init(_ index: StoredIndex, for query: PreparedQuery) {
     self.index = index
     let paths = index.kind == .words ? [] : index.paths
-    testable = query.conditions.filter { $0.needsOnly(paths) }
+    let testable = query.conditions.filter { $0.needsOnly(paths) }
+    self.testable = testable
+    testedFields = paths.indices.filter { position in
+      !Matcher.all(testable).needsOnly(paths.filter { $0 != paths[position] })
+    }
     coversConditions = testable.count == query.conditions.count
     coversValues = query.valuePaths.allSatisfy(paths.contains)
   }

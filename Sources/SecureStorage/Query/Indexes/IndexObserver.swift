@@ -31,7 +31,7 @@ package final class IndexObserver: WriteObserver {
     let indexes = try IndexSet(in: entities)
     // An index whose definition is readable later would be used, and find nothing.
     if let unread = indexes.damaged.first(where: { $0.error.code != .recordDamaged }) { throw unread.error }
-    for index in indexes.sound {
+    for index in indexes.intact {
       try index.forEachRecord(in: entities) { record, entries in
         try entries.get().forEach { add(index.keys.item(for: $0, of: record.address)) }
       }
@@ -44,7 +44,8 @@ package final class IndexObserver: WriteObserver {
     -> Address?
   {
     guard address.kind == .record else { return nil }
-    for index in try all(in: transaction).sound where index.definition.isUnique && index.covers(address.key) {
+    for index in try all(in: transaction).intact where index.definition.isUnique && index.covers(address.key)
+    {
       let entries = index.entries(of: JSONValue(trusted: document))
       var rival: Address?
       try entries.forEach { entry in
@@ -67,7 +68,7 @@ package final class IndexObserver: WriteObserver {
     var changes = indexes.damaged.map {
       IndexChange(keys: IndexKeys(name: $0.name), record: address, had: nil)
     }
-    let covering = indexes.sound.filter { $0.covers(address.key) }
+    let covering = indexes.intact.filter { $0.covers(address.key) }
     guard !covering.isEmpty else { return changes }
 
     let (before, after) = (

@@ -11,12 +11,12 @@ struct IndexVerifier {
     let catalog = try snapshot.catalog()
     let indexes = try IndexSet(in: snapshot.base)
     for (name, error) in indexes.damaged { try requireReported(StoredIndex.address(of: name), error) }
-    let known = indexes.sound.map(\.keys.prefix) + indexes.damaged.map { IndexKeys(name: $0.name).prefix }
+    let known = indexes.intact.map(\.keys.prefix) + indexes.damaged.map { IndexKeys(name: $0.name).prefix }
     let orphan = try catalog.items(withPrefix: [Keyspaces.index.number])
       .filter { item in !known.contains { item.key.starts(with: $0) } }.next()
     let orphans =
       orphan == nil ? [] : [problem(nil, .indexDamaged("The catalog has entries of no known index."))]
-    return try indexes.sound.flatMap { try problems(of: $0, in: catalog) } + orphans
+    return try indexes.intact.flatMap { try problems(of: $0, in: catalog) } + orphans
   }
 
   private func problems(of index: StoredIndex, in catalog: Catalog) throws -> [StoreProblem] {

@@ -41,7 +41,7 @@ extension SecureStore {
     return try opened.database.read { reader in
       let indexes = try opened.indexes.all(in: reader)
       if let damage = indexes.damaged.first { throw damage.error }
-      return indexes.sound.map(\.definition)
+      return indexes.intact.map(\.definition)
     }
   }
 

@@ -79,7 +79,8 @@ enum TermLayout {
 
   /// Where values of other kinds than the test wants would be.
   static func strangers(to test: ValueTest) -> [KeyRange] {
-    let tags: [Term.Tag] = test.wants.number ? [.text] : test.wants.date ? [.number, .text] : []
+    let tags: [Term.Tag] =
+      test.wants.number ? [.text] : test.wants.date || test.mayBeMistyped ? [.number, .text] : []
     return tags.map { .all(tagged: $0.rawValue) }
   }
 

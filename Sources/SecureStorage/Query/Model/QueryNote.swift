@@ -13,6 +13,10 @@ public struct QueryNote: Sendable, Equatable, CustomStringConvertible {
     public static let numberForDate: Self = Self(description: "number_for_date")
     /// A text was searched, and some values are none.
     public static let notAText: Self = Self(description: "not_a_text")
+    /// A field that is compared, sorted or summarized holds objects.
+    public static let notAScalar: Self = Self(description: "not_a_scalar")
+    /// The field holds dates or numbers, and the value that it is compared with is neither.
+    public static let comparedAsText: Self = Self(description: "compared_as_text")
     /// Null was wanted, and some records lack the field.
     public static let absentIsNotNull: Self = Self(description: "absent_is_not_null")
     /// No record that was searched has the field.
@@ -31,6 +35,9 @@ public struct QueryNote: Sendable, Equatable, CustomStringConvertible {
     case .notADate: "Some values of \"\(field)\" are not ISO 8601 dates, and were not treated as dates."
     case .numberForDate: "Some values of \"\(field)\" are numbers, and were not treated as dates."
     case .notAText: "Some values of \"\(field)\" are not texts, and were not searched."
+    case .notAScalar: "Some values of \"\(field)\" are objects, which have no value to compare, sort or add."
+    case .comparedAsText:
+      "The value given for \"\(field)\" is neither an ISO 8601 date nor a number, and was compared as a text."
     case .absentIsNotNull: "Some records lack \"\(field)\", and an absent field does not equal null."
     default: "No record that was searched has the field \"\(field)\"."
     }
@@ -43,6 +50,9 @@ public struct QueryNote: Sendable, Equatable, CustomStringConvertible {
     case .notADate: "Store dates as year-month-day."
     case .numberForDate: "Say how the records count time."
     case .notAText: "Compare them with = instead."
+    case .notAScalar: "Name a field inside them, as in \(field).NAME."
+    case .comparedAsText:
+      "Write it like 2024-03-10, 2024-03-10T08:15 or 52.3. If you mean a text, put it in quotes."
     case .absentIsNotNull: "To find both, use: not \(field) exists"
     default: "Check its spelling and case, and the prefix."
     }
