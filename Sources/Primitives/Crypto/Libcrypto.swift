@@ -1,5 +1,3 @@
-import Glibc
-
 /// The calls of OpenSSL 3's libcrypto that AES-GCM needs. The library is loaded at run time, so that building
 /// needs no OpenSSL, and it is never unloaded.
 struct Libcrypto: @unchecked Sendable {
@@ -28,23 +26,18 @@ struct Libcrypto: @unchecked Sendable {
   private struct Unavailable: Error {}
 
   init() throws {
-    // Binding a call lazily would save the registers, and any key in them, on the stack.
-    guard let library = dlopen("libcrypto.so.3", RTLD_NOW | RTLD_LOCAL) else { throw Unavailable() }
-    func function<Function>(_ name: String) throws -> Function {
-      guard let address = dlsym(library, name) else { throw Unavailable() }
-      return unsafeBitCast(address, to: Function.self)
-    }
-    newContext = try function("EVP_CIPHER_CTX_new")
-    freeContext = try function("EVP_CIPHER_CTX_free")
-    begin = try function("EVP_CipherInit_ex2")
-    update = try function("EVP_CipherUpdate")
-    finish = try function("EVP_CipherFinal_ex")
-    control = try function("EVP_CIPHER_CTX_ctrl")
+    let library = try SystemLibrary("libcrypto.so.3", debianPackage: "libssl3", purpose: "OpenSSL's AES-GCM")
+    newContext = try library.function("EVP_CIPHER_CTX_new")
+    freeContext = try library.function("EVP_CIPHER_CTX_free")
+    begin = try library.function("EVP_CipherInit_ex2")
+    update = try library.function("EVP_CipherUpdate")
+    finish = try library.function("EVP_CipherFinal_ex")
+    control = try library.function("EVP_CIPHER_CTX_ctrl")
 
-    let start: @convention(c) (UInt64, OpaquePointer?) -> Int32 = try function("OPENSSL_init_crypto")
-    let newLibraryContext: @convention(c) () -> OpaquePointer? = try function("OSSL_LIB_CTX_new")
+    let start: @convention(c) (UInt64, OpaquePointer?) -> Int32 = try library.function("OPENSSL_init_crypto")
+    let newLibraryContext: @convention(c) () -> OpaquePointer? = try library.function("OSSL_LIB_CTX_new")
     let fetch: @convention(c) (OpaquePointer, UnsafePointer<CChar>, UnsafePointer<CChar>?) -> OpaquePointer? =
-      try function("EVP_CIPHER_fetch")
+      try library.function("EVP_CIPHER_fetch")
     // Other threads may still be encrypting when the program exits. A library context of our own keeps the
     // providers that the program or the system has configured apart from ours.
     guard start(Self.noCleanupAtExit, nil) == 1, let libraryContext = newLibraryContext(),
