@@ -17,7 +17,7 @@ import Testing
     .compactMap { path in
       (try? FileManager.default.destinationOfSymbolicLink(atPath: path)).map { (path, $0) }
     }
-    .filter { $0.1.contains("secstore-sort-") }
+    .filter { $0.1.contains("/#") || $0.1.contains("/.secstore-") }
     let contents = spills.filter { $0.1.hasSuffix("(deleted)") }.compactMap {
       FileManager.default.contents(atPath: $0.0)
     }

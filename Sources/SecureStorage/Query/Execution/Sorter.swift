@@ -1,6 +1,6 @@
 /// Sorts rows of bytes in bounded memory, and drops those that repeat.
 ///
-/// What does not fit goes in sorted runs to a `SpillFile`. Where only the first few rows are wanted, it
+/// What does not fit goes to `SortedRuns`, encrypted. Where only the first few rows are wanted, it
 /// keeps just those, and can tell which rows no longer stand a chance.
 package final class Sorter {
   /// Up to this limit the rows are kept in order as they come.
@@ -12,7 +12,7 @@ package final class Sorter {
   private let memoryBytes: Int
   private var rows: [Bytes] = []
   private var byteCount: Int = 0
-  private var spill: SpillFile?
+  private var runs: SortedRuns?
 
   package init(keeping limit: Int = .max, memoryBytes: Int = 16 << 20) {
     self.limit = limit
@@ -34,16 +34,16 @@ package final class Sorter {
     rows.insert(row, at: index)
     byteCount += row.count + Self.rowOverhead
     guard byteCount > memoryBytes else { return }
-    let spill = try spill ?? SpillFile()
-    self.spill = spill
-    try spill.writeRun(takeRows())
+    let runs = runs ?? SortedRuns()
+    self.runs = runs
+    try runs.append(takeRows())
   }
 
   /// The rows in order. Add none afterwards.
   package func sorted() -> Cursor<Bytes> {
     var inMemory = takeRows()[...]
     let merged = Cursor.merging(
-      (spill?.runs() ?? []) + [Cursor { inMemory.popFirst() }], by: compareBytes)
+      (runs?.cursors() ?? []) + [Cursor { inMemory.popFirst() }], by: compareBytes)
     var (previous, remaining): (Bytes?, Int) = (nil, limit)
     return Cursor {
       while remaining > 0, let row = try merged.next() {
