@@ -47,6 +47,15 @@ struct ExportChoiceTests {
     #expect(try again.json()["unchanged"] as? Int == 2)
   }
 
+  @Test(arguments: ["", "--filter 'allergy exists'"])
+  func writesNoColumnNameIfTheReadCannotBeLogged(conditions: String) throws {
+    try runner.succeed("import", "--key", "t/{id}", input: "id,allergy\n1,latex\n")
+    let export = "secstore export t/ --format csv \(conditions)"
+    #expect(try runner.script(export).text.hasPrefix("key,id,allergy"))
+    let text = try runner.script("(trap '' XFSZ; ulimit -f 1; \(export)) 2>&1 | cat").text
+    #expect(text.contains("File too large") && !text.contains("allergy"), "\(text)")
+  }
+
   @Test func logsOnlyTheRecordsThatItWrites() throws {
     try runner.succeed("export", "--format", "csv", "--where", "z=7")
     let log = try runner.succeed("audit", "--type", "data_accessed", "--json").text
