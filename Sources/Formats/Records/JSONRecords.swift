@@ -33,6 +33,12 @@ final class JSONRecords: RecordSource {
 
   var notes: [ImportNote] { shapeNotes + (typed?.notes ?? spellings.notes(on: fields.names, of: input.name)) }
 
+  /// Says where an item, such as a server's error in place of a page, had no records.
+  var gap: String? {
+    guard let nested, let place = nested.firstGap else { return nil }
+    return "the item at \(place) has nothing at \(nested.path)"
+  }
+
   private var shapeNotes: [ImportNote] {
     guard let envelope, count == 1 || envelope.isBundle else { return nested?.notes ?? [] }
     let text =

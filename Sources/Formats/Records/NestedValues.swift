@@ -38,6 +38,9 @@ final class NestedValues {
     start = JSONValue(trusted: input.unread.copied)
   }
 
+  /// Where the first item with nothing at the path is.
+  var firstGap: String? { gaps.count > 0 ? gaps.firstPlace : nil }
+
   var notes: [ImportNote] {
     guard gaps.count > 0, wasFound else { return [] }
     let items = gaps.count == 1 ? "1 item was" : "\(gaps.count) items were"

@@ -65,6 +65,11 @@ package final class RecordFile {
     return general.compactMap { $0.map { ImportNote($0) } } + (records?.notes ?? [])
   }
 
+  /// Once all is read, a sign that the file lacks records which its source still has.
+  package var signOfMissingRecords: String? {
+    count == 0 ? "\(name) holds no records" : (records as? JSONRecords)?.gap
+  }
+
   package func next() throws -> KeyedDocument? {
     do {
       let record = try records?.next(number: recordsBefore + count + 1)

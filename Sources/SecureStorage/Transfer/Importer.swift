@@ -28,7 +28,7 @@ final class Importer {
   private var rehearsal: Rehearsal
   /// Set for an update, which writes only once it has seen the whole input.
   private let update: PendingUpdate?
-  private var firstEmptySource: String?
+  private var signOfMissingRecords: String?
   private(set) var summary: ImportSummary = ImportSummary()
 
   init(into target: Snapshot, options: ImportOptions, progress: ProgressHandler?) throws {
@@ -42,7 +42,7 @@ final class Importer {
   func add(_ file: RecordFile) throws {
     while let record = try file.next() { try add(record.document, forKey: record.key, from: file.place) }
     summary.advisedNotes += file.notes
-    if file.count == 0 { firstEmptySource = firstEmptySource ?? file.name }
+    signOfMissingRecords = signOfMissingRecords ?? file.signOfMissingRecords
   }
 
   func note(_ text: String) { summary.advisedNotes.append(ImportNote(text)) }
@@ -90,7 +90,7 @@ final class Importer {
   private func fate(ofStored record: Entity, in update: PendingUpdate) throws -> StoredFate {
     if try update.contains(record.address.key) { return .keep }
     // A failed export or a mistyped prefix must not pass for a source that has dropped everything.
-    if let cause = firstEmptySource.map({ "\($0) holds no records" })
+    if let cause = signOfMissingRecords
       ?? (update.hasKeyWithPrefix ? nil : "no key of the input has that prefix")
     {
       throw StoreError(
