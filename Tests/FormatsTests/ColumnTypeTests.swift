@@ -100,6 +100,27 @@ struct ColumnTypeTests {
     expectRefusal("but with a decimal comma", advice: .chooseDecimalMark) { try read("1.5|2,5") }
   }
 
+  @Test func aDecimalCommaInOneColumnCastsDoubtOnPointsInAnother() throws {
+    let table = "id\tweight\tsteps\n1\t52,3\t1.234\n2\t7,5\t12.500\n"
+    expectRefusal("\"steps\" could be read", advice: .chooseDecimalMark) {
+      try ReadFile(table) { $0.types = TypeRules() }
+    }
+    #expect(
+      try ReadFile(table) { $0.types = TypeRules(hasDecimalPoint: false) }["steps"] == ["1234", "12500"])
+    #expect(try ReadFile(table).hasNote(#""weight" and "steps""#, advice: .convertTypes))
+  }
+
+  @Test func saysWhenAColumnOverrulesTheMarkThatWasGiven() throws {
+    let file = try read("1,2|3", TypeRules(hasDecimalPoint: true))
+    #expect(file["v"] == ["1.2", "3"] && file.hasNote("were read with a decimal comma"))
+  }
+
+  @Test func pointsOutDatesOfEightDigits() throws {
+    let advice = ImportAdvice.nameSerialDates(column: "born")
+    #expect(try ReadFile("id,born\n1,19550314\n").hasNote("like 20240310", advice: advice))
+    #expect(try ReadFile("id,born\n1,19551314\n").notes == [])
+  }
+
   @Test func theUserSettlesWhatTheCellsLeaveOpen() throws {
     #expect(try values(read("04/03/1955", TypeRules(isDayFirst: true))) == "'1955-03-04'")
     #expect(try values(read("04/03/1955", TypeRules(isDayFirst: false))) == "'1955-04-03'")

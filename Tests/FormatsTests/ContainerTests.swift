@@ -114,6 +114,7 @@ struct WorkbookTests {
     ("[h]:mm", "1.5", "36:00:00", "36:00:00"),
     ("mm:ss.0", "1.7361111111111112E-5", "00:00:01.500", "00:00:01.500"),
     (#"0.0 "days";[Red]0"#, "5", "5", "5"), ("00000", "123", "00123", "00123"), ("General", "5", "5", "5"),
+    (#"000\-00\-0000"#, "12345678", "012345678", "012345678"), ("000 00;@", "123", "00123", "00123"),
     ("0.00E+00", "5", "5", "5"), ("14", "-1", "-1", "-1"), ("14", "1e300", "1e+300", "1e+300"),
   ])
   func aFormatSaysWhatANumberMeans(format: String, stored: String, from1900: String, from1904: String) throws
@@ -123,6 +124,12 @@ struct WorkbookTests {
     #expect(try ReadFile(book.bytes)["v"] == ["\"\(from1900)\""])
     book.settings = #"<workbookPr date1904="1"/>"#
     #expect(try ReadFile(book.bytes)["v"] == ["\"\(from1904)\""])
+  }
+
+  @Test func saysThatADateBefore1900StaysANumber() throws {
+    var book = book(#"<c s="1"><v>45361</v></c>"#, #"<c s="1"><v>-3650</v></c>"#)
+    book.formats = ["14"]
+    #expect(try ReadFile(book.bytes).hasNote("kept as numbers, first in column 2, row 3"))
   }
 
   @Test func placesCellsByTheirReferences() throws {
@@ -189,6 +196,8 @@ struct WorkbookTests {
     ("<c><v>x</v></c>", "no valid value"),
     (#"<c r="A2"><v>1</v></c>"#, "out of order"), (#"<c r="XFE2"><v>1</v></c>"#, "too many"),
     ("<c>" + String(repeating: "<a>", count: 70), "nested too deeply"),
+    (#"<c r="Z2"><row/><v>1</v></c><c r="A2"><v>1</v></c>"#, "out of place"),
+    ("<c><v>1</v><c><v>2</v></c></c>", "out of place"), ("<c><v>1</v></c><row/>", "out of place"),
   ])
   func refusesABrokenSheet(cell: String, cause: String) {
     expectRefusal(cause, code: .unreadableText) { try ReadFile(book(cell).bytes) }

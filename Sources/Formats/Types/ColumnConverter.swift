@@ -14,12 +14,14 @@ struct ColumnConverter {
     isConverted: (Int) -> Bool
   ) throws {
     let serialColumns = try Self.serialColumns(among: names, of: table, rules: rules)
+    let mayGroupWithPoints = surveys.mayGroupWithPoints(table.traits)
     self.table = table
     types = try surveys.indices.map { column in
       let holdsSerials = serialColumns.contains(column)
       guard holdsSerials || isConverted(column) else { return nil }
       return try ColumnType(
-        named: names[column], in: table, survey: surveys[column], rules: rules, holdsSerials: holdsSerials)
+        named: names[column], in: table, survey: surveys[column], rules: rules, holdsSerials: holdsSerials,
+        mayGroupWithPoints: mayGroupWithPoints)
     }
   }
 

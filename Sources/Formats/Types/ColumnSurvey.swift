@@ -68,11 +68,16 @@ struct ColumnSurvey {
       decimalMark.add(readings, line: line)
       if !CellValue.isStandardNumber(cell) { hasLocalNumbers = true }
       var value = (readings.first ?? readings.second ?? [])[...]
-      if !Self.likelySerials.contains(value.take(while: \.isDigit).smallNumber ?? 0) {
-        hasUnlikelySerials = true
-      }
+      if !Self.mayBeDate(value.take(while: \.isDigit).smallNumber ?? 0) { hasUnlikelySerials = true }
       if value.contains(where: { $0.isDigit && $0 != 0x30 }) { hasFractions = true }
     }
+  }
+
+  /// As a spreadsheet's serial, or as in 20240310.
+  private static func mayBeDate(_ number: Int) -> Bool {
+    let (year, month, day) = (number / 10_000, number / 100 % 100, number % 100)
+    return likelySerials.contains(number)
+      || ((1900...2099).contains(year) && (1...12).contains(month) && (1...31).contains(day))
   }
 
   /// As ``add(_:isNumber:line:)``, but a cell in standard spelling is only counted, which is far quicker.
@@ -93,7 +98,8 @@ struct ColumnSurvey {
       Self.dateWords.contains(where: { name.lowercased().contains($0) })
     else { return nil }
     return ImportNote(
-      "The numbers in the column \"\(name)\" of \(table) may be a spreadsheet's serial dates.",
+      "The numbers in the column \"\(name)\" of \(table) may be a spreadsheet's serial dates, or dates "
+        + "like 20240310.",
       advice: .nameSerialDates(column: name))
   }
 
@@ -106,6 +112,11 @@ struct ColumnSurvey {
 }
 
 extension Array where Element == ColumnSurvey {
+  /// Whether the table gives reason to think that `1.234` is a thousand and more.
+  func mayGroupWithPoints(_ traits: TableTraits) -> Bool {
+    traits.mayGroupWithPoints || contains { $0.content == .numbers && $0.decimalMark.onlySecond != nil }
+  }
+
   mutating func add(_ row: Row, line: Int) {
     while count < row.cells.count { append(ColumnSurvey()) }
     for (column, cell) in row.cells.enumerated() where !cell.isEmpty {

@@ -32,7 +32,8 @@ struct ColumnType {
 
   /// Throws if the column could be read in two ways.
   init(
-    named name: String, in table: any Table, survey: ColumnSurvey, rules: TypeRules, holdsSerials: Bool
+    named name: String, in table: any Table, survey: ColumnSurvey, rules: TypeRules, holdsSerials: Bool,
+    mayGroupWithPoints: Bool
   ) throws {
     self.name = name
     self.table = table
@@ -51,7 +52,7 @@ struct ColumnType {
     }
     if kind == .numbers || kind == .serialDates {
       // A column like 1.234 is in standard spelling, which is doubted only where commas are decimal marks.
-      let usual = survey.hasLocalNumbers || table.traits.mayGroupWithPoints ? nil : true
+      let usual = survey.hasLocalNumbers || mayGroupWithPoints ? nil : true
       hasDecimalPoint = try settle(
         .decimalMark, survey.decimalMark, given: rules.hasDecimalPoint, usual: usual)
     }
@@ -102,12 +103,12 @@ struct ColumnType {
       )
     case (let line?, nil), (nil, let line?):
       let shown = evidence.onlyFirst != nil
-      guard evidence.ambiguous != nil, given != shown else { return shown }
-      guard given == nil else {
+      guard given != shown, given != nil || evidence.ambiguous != nil else { return shown }
+      guard given == nil || evidence.ambiguous == nil else {
         throw refusal(
           "cannot be read \(way(!shown)): the one at \(table.place(ofLine: line)) is written \(way(shown))")
       }
-      if shown != usual {
+      if given != nil || shown != usual {
         notes.append(
           ImportNote("\(subject) were read \(way(shown)), as \(table.place(ofLine: line)) shows them to be."))
       }

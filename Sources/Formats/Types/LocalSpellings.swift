@@ -62,7 +62,7 @@ struct LocalSpellings {
     case .numbers:
       let marks = survey.decimalMark
       return survey.hasLocalNumbers
-        || (traits.mayGroupWithPoints && marks.ambiguous != nil && marks.onlyFirst == nil)
+        || (marks.ambiguous != nil && marks.onlyFirst == nil && surveys.mayGroupWithPoints(traits))
     case .text, .datesWithShortYears: return false
     }
   }

@@ -3,7 +3,7 @@ import Primitives
 /// What a cell's number format says about its meaning. A date is only a number with a date's format.
 enum CellFormat: Equatable {
   case number
-  /// Such as `00000`, which is how a spreadsheet keeps the zeros of a postcode or an id.
+  /// Such as `00000` or `000-00-0000`, which is how a spreadsheet keeps the zeros of a postcode or an id.
   case zeroPadded(width: Int)
   case date
   case dateAndTime
@@ -65,8 +65,9 @@ enum CellFormat: Equatable {
     } else if hasTime {
       self = .time
     } else {
-      let isPadded = (2...32).contains(code.count) && code.allSatisfy { $0 == "0" }
-      self = isPadded ? .zeroPadded(width: code.count) : .number
+      let digits = symbols.filter { $0 != "-" && $0 != " " }
+      let isPadded = (2...32).contains(digits.count) && digits.allSatisfy { $0 == "0" }
+      self = isPadded ? .zeroPadded(width: digits.count) : .number
     }
   }
 

@@ -37,6 +37,8 @@ final class SheetParser: XMLHandler {
   func start(_ element: String, _ attributes: XMLAttributes) throws {
     guard isInData else { return isInData = element == "sheetData" }
     switch element {
+    case "row" where cell != nil || !row.cells.isEmpty, "c" where cell != nil:
+      throw archive.damaged("a row or a cell is out of place at row \(row.number)")
     case "row":
       // Rows and cells need not say where they are, and then follow the one before.
       row = StoredRow(number: attributes["r"].flatMap { UInt32($0) }.map(Int.init) ?? row.number + 1)

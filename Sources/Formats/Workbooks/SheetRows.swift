@@ -13,6 +13,8 @@ final class SheetRows: RowSource {
   /// Rows that were read in search of the header, and lie below it.
   private var sample: ArraySlice<(number: Int, row: Row)> = []
   private var hasFormulas: Bool = false
+  /// The first cell that has a date's format, but a number that is no date.
+  private var firstImpossibleDate: String?
   private var sheetNotes: [ImportNote] = []
   private(set) var header: TableHeader = TableHeader(names: [])
   private(set) var line: Int = 0
@@ -38,11 +40,18 @@ final class SheetRows: RowSource {
   var traits: TableTraits { TableTraits(hasCellPositions: true, dateSystem: workbook.dateSystem) }
 
   var notes: [ImportNote] {
-    guard hasFormulas && workbook.asksForRecalculation else { return sheetNotes }
-    let stale =
-      "The formulas in \(name) were imported with their saved results, which the workbook marks as out of "
-      + "date. To be sure of them, open it in a spreadsheet, recalculate and save it."
-    return sheetNotes + [ImportNote(stale)]
+    var texts: [String] = []
+    if hasFormulas && workbook.asksForRecalculation {
+      texts.append(
+        "The formulas in \(name) were imported with their saved results, which the workbook marks as out of "
+          + "date. To be sure of them, open it in a spreadsheet, recalculate and save it.")
+    }
+    if let firstImpossibleDate {
+      texts.append(
+        "Dates that Excel cannot show, such as those before 1900, were kept as numbers, first in "
+          + "\(firstImpossibleDate). To import them as dates, save the sheet as CSV.")
+    }
+    return sheetNotes + texts.map { ImportNote($0) }
   }
 
   func place(ofLine line: Int) -> String { "row \(line) of \(name)" }
@@ -126,6 +135,9 @@ final class SheetRows: RowSource {
     case "n":
       let format = formats.indices.contains(cell.style) ? formats[cell.style] : .number
       content = format.text(for: cell.value, in: workbook.dateSystem)
+      if content?.isNumber == true && (format == .date || format == .dateAndTime) {
+        firstImpossibleDate = firstImpossibleDate ?? location
+      }
     case "b":
       content = (Bytes((cell.value == [0x30] || cell.value.first == 0x66 ? "FALSE" : "TRUE").utf8), false)
     default: content = (cell.value, false)
