@@ -80,7 +80,7 @@ import Testing
   @Test func vimIsToldToKeepNoFilesOfItsOwn() throws {
     let runner = try CommandRunner.withStore()
     try runner.succeed("put", "k", input: "1")
-    try runner.write("vim", "#!/bin/sh\necho \"$@\" > arguments\n")
+    try runner.write("vim", "#!/bin/sh\nprintf '%s ' \"$@\" > arguments\n")
     let outcome = try runner.script(#"chmod +x vim; EDITOR="$PWD/vim" secstore edit k; cat arguments"#)
     #expect(outcome.text.contains("-n -i NONE -c set nobackup nowritebackup noundofile"), "\(outcome)")
   }

@@ -30,7 +30,11 @@ import Testing
   @Test(arguments: [32, 1000]) func aSecretsMemoryIsMarkedToStayOutOfCoreDumps(count: Int) throws {
     let secret = try Secret(String(repeating: "a", count: count))
     let address = secret.withUnsafeBytes { UInt(bitPattern: $0.baseAddress) }
-    let lines = try String(contentsOfFile: "/proc/self/smaps", encoding: .utf8).split(separator: "\n")
+    // Foundation's other ways to read stop after one block of a file that claims to be empty.
+    let file = try FileHandle(forReadingFrom: URL(filePath: "/proc/self/smaps"))
+    var content = Data()
+    while let part = try file.read(upToCount: 4096), !part.isEmpty { content += part }
+    let lines = String(decoding: content, as: UTF8.self).split(separator: "\n")
     let mapping = lines.drop { line in
       let bounds = line.prefix { $0 != " " }.split(separator: "-").compactMap { UInt($0, radix: 16) }
       return !(bounds.count == 2 && bounds[0] <= address && address < bounds[1])

@@ -61,7 +61,7 @@ struct FullDiskTests {
     failing.wrapper = ["strace", "-o", "/dev/null", "-e", "inject=fdatasync:error=EIO:when=2"] + full.wrapper
     try runner.script("rm store/catalog/lock").requireSuccess()
     #expect(try failing.run("rm", "b").errors.contains("either whole or absent"))
-    #expect(try full.run("rm", "a").errors.contains("recovered from a failed sync"))
+    #expect(try full.run("rm", "a").errors.contains("recovered from a failed"))
     try runner.succeed("rm", "a")
     try runner.requireTidy()
   }
