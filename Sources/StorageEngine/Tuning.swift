@@ -13,8 +13,6 @@ package struct Tuning: Sendable {
   package var journalLimitBytes: Int = 8 << 20
   /// So is one that holds this many bytes of catalog changes, which bounds how long a checkpoint takes.
   package var overlayLimitBytes: Int = 512 << 10
-  /// A commit finishes a checkpoint itself once the background has left it no more of the journal than this.
-  package var foregroundCheckpointBytes: Int = 256 << 10
   /// Past this many bytes of files, a transaction fsyncs them itself and the journal gets no copies.
   package var streamingBytes: Int = 256 << 10
   /// Fewer streamed files at a time are not worth a second thread.

@@ -12,7 +12,6 @@ extension Machine {
     case .kill: handles[step.process]?.process.kill()
     case .losePower: break
     case .save(let count, let owner): try save(count, of: owner, in: handle(step.process))
-    case .burst: try burst(step)
     case .upgradeFormat: try upgradeFormat(in: handle(step.process))
     case .delete(let owner): try delete(of: owner, in: handle(step.process))
     case .erase(let owner): try eraseRecord(of: owner, in: handle(step.process))
@@ -29,15 +28,6 @@ extension Machine {
     case .drop: try drop()
     case .acceptRollback: try acceptRollback()
     }
-  }
-
-  /// A fault is for the step's own process, so with one the other process stays out.
-  private func burst(_ step: Workload.Step) throws {
-    for _ in 0..<8 {
-      let isOthers = step.fault == nil && random.chance(0.2)
-      try save(1, of: .nobody, in: handle(isOthers ? 1 - step.process : step.process))
-    }
-    if random.chance(0.3) { try eraseRecord(of: .nobody, in: handle(step.process)) }
   }
 
   private func upgradeFormat(in handle: Handle) throws {

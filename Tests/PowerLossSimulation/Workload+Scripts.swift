@@ -34,7 +34,6 @@ extension Workload {
     [Step(.save(12)), Step(.restore, .fail(EIO), at: "streamed entity")],
     // The frame is on its way to the disk when its file turns out not to fit.
     [Step(.save(1)), Step(.close), Step(.log)] + Array(repeating: Step(.save(3), .fullDisk), count: 4),
-    [Step(.burst), Step(.burst, .fail(EIO), at: "checkpoint entity"), Step(.burst, by: 1), Step(.burst)],
   ]
 
   private static let everyKindOfCommit: [Step] = [

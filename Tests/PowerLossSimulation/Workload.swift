@@ -13,8 +13,6 @@ package struct Workload: Sendable {
     case close
     /// One transaction that saves so many records, and deletes some if it saves more than one.
     case save(Int, of: Owner = .nobody)
-    /// So many commits in a row that a checkpoint runs beside them, some by the other process.
-    case burst
     case delete(of: Owner = .nobody)
     case erase(of: Owner = .nobody)
     case eraseOwner(Owner)
@@ -90,7 +88,6 @@ package struct Workload: Sendable {
     tuning.pageBytes = 300
     tuning.journalRestingBytes = 32 << 10
     tuning.journalLimitBytes = 40 << 10
-    tuning.foregroundCheckpointBytes = seed % 2 == 0 ? 0 : 16 << 10
     tuning.streamingBytes = 13 << 10
     tuning.smallestBackgroundBatch = seed % 5 == 4 ? .max : 2
     tuning.largeCommitBytes = 650
@@ -108,7 +105,7 @@ package struct Workload: Sendable {
       .save(3),
       .save(4, of: .ben), .save(5), .save(12), .delete(), .delete(of: .ada), .erase(), .erase(of: .ben),
       .eraseOwner(.ada), .changeIndex, .changeIndex, .log, .close, .close, .kill, .losePower, .rotate,
-      .changeSlots, .forgetKeys, .backUp, .burst, .burst, .upgradeFormat,
+      .changeSlots, .forgetKeys, .backUp, .upgradeFormat,
     ]
     let rescues: [Action] = [
       .restore, .restore, .drop, .drop, .acceptRollback, .acceptRollback, .rebuild(after: .nothing),

@@ -291,7 +291,7 @@ struct JournalWriter {
 
   /// Removes, or keeps as spares, what this handle's commits replaced, unless someone may still read it.
   func releaseDeadFiles() throws {
-    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders(countingOwnCheckpoint: false) else {
+    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders() else {
       return
     }
     try handle.deadFiles.release(keepingSpares: true)

@@ -36,7 +36,6 @@ final class Handle: Sendable {
   let deadFiles: DeadFiles
   let fileWriter: FileWriter
   let commitQueue: CommitQueue = CommitQueue()
-  let backgroundCheckpoint: BackgroundCheckpoint = BackgroundCheckpoint()
   let commitSignal: CommitSignal = CommitSignal()
   let state: Locked<State>
 

@@ -68,8 +68,7 @@ final class LockFile: Sendable {
   private let catalog: Directory
   private let presence: Presence
   private let checksum: Checksum
-  /// `checkpoints` counts those among them that only write a checkpoint.
-  private let readers: Locked<(count: Int, checkpoints: Int)> = Locked((0, 0))
+  private let readerCount: Locked<Int> = Locked(0)
   private let isInTransaction: Locked<Bool> = Locked(false)
 
   init(layout: Layout, isReadOnly: Bool) throws {
@@ -146,17 +145,17 @@ final class LockFile: Sendable {
   /// Handles that locked a deleted file would not exclude those that open its successor.
   func isStillInPlace() throws -> Bool { try file?.status().linkCount != 0 }
 
-  func addReader(forCheckpoint: Bool = false) throws {
-    try readers.withLock { readers in
-      if readers.count == 0 { _ = try file?.tryLock(byte: Byte.reader.rawValue, .shared) }
-      readers = (readers.count + 1, readers.checkpoints + (forCheckpoint ? 1 : 0))
+  func addReader() throws {
+    try readerCount.withLock { count in
+      if count == 0 { _ = try file?.tryLock(byte: Byte.reader.rawValue, .shared) }
+      count += 1
     }
   }
 
-  func removeReader(forCheckpoint: Bool = false) {
-    readers.withLock { readers in
-      readers = (readers.count - 1, readers.checkpoints - (forCheckpoint ? 1 : 0))
-      if readers.count == 0 { file?.unlock(byte: Byte.reader.rawValue) }
+  func removeReader() {
+    readerCount.withLock { count in
+      count -= 1
+      if count == 0 { file?.unlock(byte: Byte.reader.rawValue) }
     }
   }
 
@@ -164,9 +163,8 @@ final class LockFile: Sendable {
   func setInTransaction(_ isInside: Bool) { isInTransaction.withLock { $0 = isInside } }
 
   /// Whether a reader or a transaction may still read dead files, or has written files not yet named.
-  /// This handle's own checkpoint reads no dead file, so it need not count for whoever removes only those.
-  func hasReaders(countingOwnCheckpoint: Bool = true) throws -> Bool {
-    if readers.withLock({ $0.count > (countingOwnCheckpoint ? 0 : $0.checkpoints) }) { return true }
+  func hasReaders() throws -> Bool {
+    if readerCount.withLock({ $0 > 0 }) { return true }
     if transaction.isHeldByThisThread ? isInTransaction.withLock({ $0 }) : transaction.isWanted {
       return true
     }

@@ -113,7 +113,7 @@ struct Verifier {
     }
     let areUnnamedStrays =
       try findings.catalogDamage.isEmpty && handle.locks.isAlone() && !handle.locks.transaction.isWanted
-      && !handle.backgroundCheckpoint.isUnderWay && !handle.currentView().isLater(than: reader.view)
+      && !handle.currentView().isLater(than: reader.view)
     findings.strays = (foreign + (areUnnamedStrays ? unnamed : [])).sorted()
   }
 }

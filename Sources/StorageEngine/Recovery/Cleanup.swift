@@ -26,8 +26,7 @@ struct Cleanup {
 
   /// False if a reader still holds dead files.
   private func tryToPurge(_: Committer, alwaysSweeping: Bool) throws -> Bool {
-    handle.backgroundCheckpoint.wait()
-    return try handle.withJournal { writer in
+    try handle.withJournal { writer in
       guard try !handle.locks.hasReaders() else { return false }
       var isPurged = false
       try writer.writing { isPurged = try purge(with: &$0, alwaysSweeping: alwaysSweeping) }
@@ -40,7 +39,7 @@ struct Cleanup {
   private func purge(with writer: inout JournalWriter, alwaysSweeping: Bool) throws -> Bool {
     let sweeps = alwaysSweeping || writer.shared.untidyHandles != 1 || writer.shared.isStreaming
     try writer.requireRecovered(or: "its journal cannot be emptied")
-    if writer.view.hasFrames || handle.backgroundCheckpoint.isUnderWay { try writer.checkpoint() }
+    if writer.view.hasFrames { try writer.checkpoint() }
     // Readers must learn of the new head before the frames and pages of the old one go.
     try writer.publish()
     guard try !handle.locks.hasReaders() else { return false }
@@ -132,7 +131,6 @@ struct Cleanup {
       try? handle.locks.setPresent(false)
     }
     defer {
-      handle.backgroundCheckpoint.wait()
       withdraw()
       handle.keys.wipe()
       handle.pages.emptyCache()
@@ -151,9 +149,6 @@ struct Cleanup {
   }
 
   private func leave(_ writer: inout JournalWriter) throws {
-    if handle.backgroundCheckpoint.isUnderWay {
-      try writer.writing { try handle.backgroundCheckpoint.finish(with: $0).discard(in: handle) }
-    }
     guard handle.state.withLock({ $0.hasWritten }),
       try handle.deadFiles.all.isEmpty || !handle.locks.hasReaders()
     else { return }

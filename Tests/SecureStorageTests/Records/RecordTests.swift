@@ -82,7 +82,8 @@ import Testing
       return failure { try store.load(ChildProfile.self, forKey: "child") as Any }
     }
     #expect(error?.code == .typeMismatch)
-    #expect(error?.message == "The record \"child\" does not fit ChildProfile: the field age is not of type Int.")
+    #expect(
+      error?.message == "The record \"child\" does not fit ChildProfile: the field age is not of type Int.")
   }
 
   @Test func aRevisionIsNeverUsedTwice() throws {
