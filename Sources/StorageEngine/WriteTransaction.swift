@@ -121,19 +121,6 @@ package final class WriteTransaction: EntityReader {
     }
   }
 
-  /// Runs a change of several steps. If one fails, the transaction cannot commit.
-  package func allOrNothing<Result>(_ change: () throws -> Result) throws -> Result {
-    if let failure { throw failure }
-    do {
-      let result = try change()
-      if !staysInMemory { try draft.limitMemory(in: handle) }
-      return result
-    } catch {
-      failure = error
-      throw error
-    }
-  }
-
   // MARK: The key file
 
   /// Changes the key file at once, and has the store remember its new serial. A failed commit does not undo it.
@@ -154,6 +141,19 @@ extension WriteTransaction {
       if old != nil { draft.replace(old, at: address, with: nil) }
     }
     return old != nil
+  }
+
+  /// Runs a change of several steps. If one fails, the transaction cannot commit.
+  func allOrNothing<Result>(_ change: () throws -> Result) throws -> Result {
+    if let failure { throw failure }
+    do {
+      let result = try change()
+      if !staysInMemory { try draft.limitMemory(in: handle) }
+      return result
+    } catch {
+      failure = error
+      throw error
+    }
   }
 
   func rollBack(to earlier: Draft) { (draft, failure) = (earlier, nil) }

@@ -62,7 +62,7 @@ final class DataRows {
   }
 
   private func isHeader(_ cells: [Bytes]) throws -> Bool {
-    // The last test is cheap, and settles almost every row. A lone cell, or a row of an export,
+    // The last test is cheap, and decides almost every row. A lone cell, or a row of an export,
     // may well be data.
     guard !isExport, requiredWidth > 1, cells.count >= requiredWidth, !cells[requiredWidth - 1].isEmpty,
       roughNames.contains(Self.rough(cells[requiredWidth - 1]))

@@ -41,7 +41,7 @@ final class TextDecoder: ByteSource {
     hasStarted = true
   }
 
-  /// Gets past at least one character, settles the encoding, or throws.
+  /// Gets past at least one character, decides the encoding, or throws.
   private func decodeSome() throws {
     let text = RawText(input.unread)
     switch encoding {

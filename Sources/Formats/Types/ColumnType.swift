@@ -53,11 +53,11 @@ struct ColumnType {
     if kind == .numbers || kind == .serialDates {
       // A column like 1.234 is in standard spelling, which is doubted only where commas are decimal marks.
       let usual = survey.hasLocalNumbers || mayGroupWithPoints ? nil : true
-      hasDecimalPoint = try settle(
+      hasDecimalPoint = try decide(
         .decimalMark, survey.decimalMark, given: rules.hasDecimalPoint, usual: usual)
     }
     if kind == .dates || kind == .serialDates {
-      isDayFirst = try settle(.dateOrder, survey.dateOrder, given: rules.isDayFirst, usual: nil)
+      isDayFirst = try decide(.dateOrder, survey.dateOrder, given: rules.isDayFirst, usual: nil)
     }
   }
 
@@ -85,7 +85,7 @@ struct ColumnType {
   }
 
   /// True for the first of the question's two conventions.
-  private mutating func settle(
+  private mutating func decide(
     _ question: Question, _ evidence: ColumnSurvey.Evidence, given: Bool?, usual: Bool?
   ) throws
     -> Bool

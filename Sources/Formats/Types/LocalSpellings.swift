@@ -2,7 +2,7 @@ import Primitives
 
 /// Watches a table whose cells stay text, for numbers and dates that searches would not understand.
 ///
-/// It is on the path of every plain import. So after the first rows it drops the columns that are settled,
+/// It is on the path of every plain import. So after the first rows it drops the columns that are decided,
 /// and only glances at the others.
 struct LocalSpellings {
   private static let rowsInFull: Int = 200

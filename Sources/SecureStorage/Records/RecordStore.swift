@@ -126,6 +126,13 @@ extension RecordStore {
 
   /// Saves a JSON document byte for byte and durably, and returns the record's new revision. With
   /// `ifRevision` it saves only if the record is at that revision, 0 meaning absent.
+  ///
+  /// ```swift
+  /// try store.saveJSON(Data(#"{"name":"Ada"}"#.utf8), forKey: "Patient/7", ifRevision: 0)
+  /// ```
+  ///
+  /// - Throws: ``StoreError``, such as for a document that is not JSON or ``StoreError/Code/revisionConflict``.
+  ///   Nothing has changed then, unless the code is ``StoreError/Code/syncFailed``.
   @discardableResult
   public func saveJSON(_ json: Data, forKey key: String, ifRevision revision: UInt64? = nil) throws -> UInt64
   {

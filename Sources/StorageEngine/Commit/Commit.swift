@@ -168,7 +168,7 @@ struct JournalWriter {
   /// so without `makesFiles` the closed mark stays.
   mutating func writing(makesFiles: Bool = true, _ body: (inout JournalWriter) throws -> Void) throws {
     try handle.requireWritable()
-    guard shared.activity != .syncFailed else {
+    guard shared.activity != .fsyncFailed else {
       throw StoreError(
         .syncFailed, "The store takes no changes until it has recovered from a failed write to the disk.",
         hint: "Check the disk, free some space, and open the store again.")
@@ -263,7 +263,7 @@ struct JournalWriter {
 
   private mutating func lowerBusyMark(after outcome: Result<Void, any Error>, hasCommitted: Bool) throws {
     if case .failure(let error) = outcome, error.has(.syncFailed) {
-      shared.activity = .syncFailed
+      shared.activity = .fsyncFailed
       handle.state.withLock { $0.failure = StoreError(error) }
     } else if !isUnrecovered {
       shared.activity = .idle

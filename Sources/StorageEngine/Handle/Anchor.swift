@@ -152,7 +152,7 @@ final class Anchor: Sendable {
   }
 
   /// Makes a removal durable, also where no new anchor could be written after it.
-  func syncRemoval() throws {
+  func fsyncRemoval() throws {
     // A file system that is read-only, or knows no such fsync, holds no removal of ours.
     do { try directory()?.fsync("anchor removal") } catch  where error.isErrno(EINVAL, EROFS) {}
   }

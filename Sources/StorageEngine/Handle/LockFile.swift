@@ -9,7 +9,7 @@ struct SharedState: Equatable, Sendable {
     /// Whoever finds this on taking the journal lock knows that a writer died, or could not recover.
     case writing
     /// The journal may read better than the disk holds it, so nothing may be appended before a checkpoint.
-    case syncFailed
+    case fsyncFailed
   }
 
   /// How far the journal is fsynced, and so how far readers may go.
@@ -105,14 +105,14 @@ final class LockFile: Sendable {
     guard words.checksum == checksum(of: words) else { return nil }
     return SharedState(
       epoch: words.epoch, journalEnd: words.journalEnd,
-      activity: SharedState.Activity(rawValue: UInt8(truncatingIfNeeded: words.flags)) ?? .syncFailed,
+      activity: SharedState.Activity(rawValue: UInt8(truncatingIfNeeded: words.flags)) ?? .fsyncFailed,
       isStreaming: words.flags & 0x100 != 0, untidyHandles: UInt32(words.flags >> 32))
   }
 
   /// What stands in for a shared state that is not intact: that a writer died.
   func assumedState() throws -> SharedState {
     let hasFsyncFailed = try file?.status().size == Self.sizeAfterFailedFsync
-    return SharedState(activity: hasFsyncFailed ? .syncFailed : .writing, untidyHandles: 1)
+    return SharedState(activity: hasFsyncFailed ? .fsyncFailed : .writing, untidyHandles: 1)
   }
 
   /// Where a full disk allows no shared state at all, the handles do without, and
@@ -125,7 +125,7 @@ final class LockFile: Sendable {
     words.checksum = checksum(of: words)
     do { try withUnsafeBytes(of: words) { try file?.write($0) } } catch  where error.has(.diskFull) {
       guard try sharedState() == nil else { throw error }
-      if shared.activity == .syncFailed { try file?.truncate(to: Self.sizeAfterFailedFsync) }
+      if shared.activity == .fsyncFailed { try file?.truncate(to: Self.sizeAfterFailedFsync) }
     }
   }
 

@@ -61,7 +61,7 @@ package final class Repair {
     }
     if replacesAnchor { try replaceAnchor() }
     // The removal may also be that of an earlier attempt, which failed just after it.
-    if replacesAnchor || acceptsRollback { try handle.anchor.syncRemoval() }
+    if replacesAnchor || acceptsRollback { try handle.anchor.fsyncRemoval() }
     guard !setAside.isEmpty else { return }
     caveats.append(
       "The files that end in \(Layout.setAsideSuffix) are no longer read, rotated or erased. Delete them when you are sure."

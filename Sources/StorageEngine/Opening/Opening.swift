@@ -36,7 +36,7 @@ enum Opening {
     let isAnchorCurrent = try handle.anchor.check(view.ledger)
     let (seen, isAlone) = (try handle.locks.sharedState(), try handle.locks.isAlone())
     var shared = try seen ?? handle.locks.assumedState()
-    if isAlone { shared = SharedState(activity: shared.activity == .syncFailed ? .syncFailed : .idle) }
+    if isAlone { shared = SharedState(activity: shared.activity == .fsyncFailed ? .fsyncFailed : .idle) }
     try handle.locks.setPresent(true)
     if !handle.configuration.isReadOnly {
       handle.warnIfFails("Rollback protection is off until the store is opened again.") {

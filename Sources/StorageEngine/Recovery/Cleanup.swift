@@ -19,7 +19,7 @@ struct Cleanup {
   private func whenReadersHaveLeft(_ attempt: (Committer) throws -> Bool) throws {
     guard try handle.deadline.poll({ try handle.withWriteLock(attempt) }) else {
       throw StoreError(
-        .busy, "A backup, export or scan is still reading the files that were replaced.",
+        .busy, "A long read still uses the files that were replaced.",
         hint: "Wait until it has ended.")
     }
   }

@@ -111,7 +111,7 @@ struct Recovery {
   /// Where it cannot write the files, reads go on from the copies, and the next holder of the lock tries again.
   private func recover(_ writer: inout JournalWriter, from copies: [FileID: Bytes]) throws {
     let leftovers = try handle.locks.hasReaders() ? nil : try Leftovers(in: handle.layout, of: writer.view)
-    let isJournalDurable = writer.shared.activity != .syncFailed
+    let isJournalDurable = writer.shared.activity != .fsyncFailed
     if isJournalDurable { writer.shared.activity = .writing }
     // Without this mark, another handle could take the store for intact and checkpoint its lost files.
     try handle.locks.write(writer.shared)
