@@ -111,18 +111,19 @@ extension Snapshot {
     let search = try search(query, summarizing: summary)
     var summarizer = Summarizer(summary, of: search.query)
     let outcome = Result {
-      guard search.query.isPaged else {
-        return try search.forEachMatch { subject, _ in summarizer.add(subject) }
+      if search.query.isPaged {
+        try search.forEachBatch { matches in for match in matches { summarizer.add(match.subject) } }
+      } else {
+        try search.forEachMatch { subject, _ in summarizer.add(subject) }
       }
-      try search.forEachBatch { matches in for match in matches { summarizer.add(match.subject) } }
+      return try summarizer.groups()
     }
-    let groups = summarizer.groups()
     var details = SearchLog.details(of: search.query)
-    if case .success = outcome, summary.grouping == nil {
+    if case .success(let groups) = outcome, summary.grouping == nil {
       details["counted"] = String(groups.first?.count ?? 0)
     }
     try logSearch(.dataAccessed, details: details)
-    try outcome.get()
+    let groups = try outcome.get()
     search.evidence.add(summarizer.evidence)
     return (groups, search)
   }

@@ -66,12 +66,20 @@ import Testing
     arguments: [
       (["0.1", "0.2", #""0.3""#], "0.6", "0.2"),
       (["9007199254740993", "1"], "9007199254740994", "4503599627370497"),
-      (["-1.50", "1.5", "null"], "0", "0"), (["1e300", "1e-300"], "1e300", "5e299"), (["1e999"], nil, nil),
-      ([], nil, nil),
+      (["-1.50", "1.5", "null"], "0", "0"), (["1e300", "1e-300"], "1e300", "5e299"), ([], nil, nil),
     ] as [([String], String?, String?)])
   func sumsAreExactInDecimal(values: [String], sum: String?, average: String?) throws {
     let store = try SecureStore.holding(["k": #"{"n":[\#(values.joined(separator: ","))]}"#])
     let groups = try store.summarize(Query(), as: Summary(measuring: [.sum("n"), .average("n")]))
     #expect(groups.first?.measures.map { $0?.text } == [sum, average])
+  }
+
+  @Test(arguments: ["1e999", "1e308,1e308"], [Summary.Measure.sum("n"), .average("n")])
+  func aSumThatIsTooLargeIsAnError(values: String, measure: Summary.Measure) throws {
+    let store = try SecureStore.holding(["k": #"{"n":[\#(values)]}"#])
+    let error = #expect(throws: StoreError.self) {
+      try store.summarize(Query(), as: Summary(measuring: [measure]))
+    }
+    #expect(error?.code == .limitExceeded)
   }
 }

@@ -7,6 +7,8 @@ struct DecimalSum {
   private var inexact: Double?
   private var count: Int = 0
 
+  var isEmpty: Bool { count == 0 }
+
   mutating func add(_ number: Term) {
     count += 1
     guard let parts = number.decimal else { return }
@@ -25,12 +27,12 @@ struct DecimalSum {
 
   /// Nil if nothing was added, or if the sum is too large to write.
   var total: Term? {
-    guard count > 0 else { return nil }
+    guard !isEmpty else { return nil }
     return Self.term(inexact == nil ? "\(digits)e\(exponent)" : "\(approximation)")
   }
 
   var mean: Term? {
-    guard count > 0 else { return nil }
+    guard !isEmpty else { return nil }
     // Dividing in decimal first makes the mean of 0.1, 0.2 and 0.3 come out as 0.2.
     var (scaled, places) = (digits, exponent)
     while inexact == nil, scaled != 0, let more = Self.scaled(scaled, by: 1) {

@@ -55,7 +55,7 @@ struct Summarizer {
     }
   }
 
-  func groups() -> [Summary.Group] {
+  func groups() throws -> [Summary.Group] {
     let keyed = tallies.map { key, tally in
       (
         order: key.flatMap { SortedTerm($0.tag == .text ? Term.terms(ofText: $0.content) : [$0]) },
@@ -66,12 +66,19 @@ struct Summarizer {
       guard let first = left.order, let second = right.order else { return left.order != nil }
       return first.precedes(second)
     }
-    return sorted.map { order, tally in
-      let measures = summary.measures.enumerated().map { position, measure -> Term? in
+    return try sorted.map { order, tally in
+      let measures = try summary.measures.enumerated().map { position, measure -> Term? in
+        let sum = tally.sums[position]
         switch measure.kind {
-        case .sum: tally.sums[position].total
-        case .average: tally.sums[position].mean
-        case .minimum, .maximum: tally.extremes[position]?.term
+        case .minimum, .maximum: return tally.extremes[position]?.term
+        case .sum, .average:
+          let figure = measure.kind == .sum ? sum.total : sum.mean
+          guard figure != nil || sum.isEmpty else {
+            throw StoreError(
+              .limitExceeded, "The numbers in \"\(measure.field)\" are too large to add up.",
+              hint: "Leave out those beyond 1e308 with a condition.")
+          }
+          return figure
         }
       }
       return Summary.Group(
