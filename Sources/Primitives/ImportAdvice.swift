@@ -6,6 +6,7 @@ package enum ImportAdvice: Sendable, Hashable {
   case spellKeyExactly
   case distinguishKeys
   case replaceOrUpdate
+  case skipErased
   case checkHeader
   case nameColumns
   case padRows
@@ -26,6 +27,7 @@ package enum ImportAdvice: Sendable, Hashable {
     case .distinguishKeys:
       "To keep every record, add a field that tells them apart to the key template, or {@row} for their number."
     case .replaceOrUpdate: "Say whether records that exist may be overwritten."
+    case .skipErased: "An import can skip erased keys."
     case .checkHeader: "Check the key template against the header, and that this is the right file."
     case .nameColumns: "If the table has no header, give the names of its columns."
     case .padRows: "If the cells that are missing at a row's end are empty, let short rows be padded."

@@ -27,6 +27,12 @@ package enum Remedy: Hashable, Sendable {
   case deleteRecord
   case listIndexes
   case removeIndex
+  case readFile
+  case saveFile
+  case listVersions
+  case keepHistory
+  case listHolds
+  case ignoreMissing
 
   // Damage
   case verify
@@ -41,6 +47,8 @@ package enum Remedy: Hashable, Sendable {
   case replaceFile
   case importNeuroGuide
   case restoreBackup
+  case restoreRecord
+  case replaceRecord
   case giveIdentity
   case giveBackupPassphrase
 
@@ -50,6 +58,9 @@ package enum Remedy: Hashable, Sendable {
   case nameUser
   case unlockUser
   case eraseUser
+  case enablePrivateRecords
+  case recoverPrivateRecords
+  case listGrants
 
   // Sync
   case showIdentity

@@ -4,6 +4,13 @@
 import FoundationEssentials
 
 extension RecordStore {
+  /// Begins a stored file that is written piece by piece, or that is to commit together with other changes.
+  public func beginFile(forKey key: String, name: String? = nil, type: String? = nil) async throws
+    -> FileUpload
+  {
+    try await offload { try self.beginFile(forKey: key, name: name, type: type) }
+  }
+
   /// Changes single fields of a record in one atomic step, and returns its revision. Every other byte of
   /// the document stays as it is, so fields that this program does not know are kept.
   @discardableResult
@@ -29,8 +36,14 @@ extension RecordStore {
     try await offload { try self.count(withPrefix: prefix, where: filters) }
   }
 
-  /// Deletes records in one transaction, then removes every copy of them from the store: their files,
-  /// index entries and journal copies. If one does not exist, nothing is erased.
+  /// Deletes records in one transaction, then removes every copy of them from the store: their files, old
+  /// versions, chunks, index entries and journal copies. The store keeps a list of what it erased.
+  @discardableResult
+  public func erase(_ request: ErasureRequest) async throws -> ErasureReceipt {
+    try await offload { try self.erase(request) }
+  }
+
+  /// Erases records by key, as `erase(_:)` does. If one does not exist, nothing is erased.
   public func erase(keys: [String]) async throws {
     try await offload { try self.erase(keys: keys) }
   }
@@ -57,7 +70,8 @@ extension RecordStore {
     }
   }
 
-  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many.
+  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many. Of a
+  /// stored file it writes the manifest alone, with a warning.
   @discardableResult
   public func exportRecords(
     withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,
@@ -66,6 +80,11 @@ extension RecordStore {
     try await offload {
       try self.exportRecords(withPrefix: prefix, to: destination, format: format, progress: progress)
     }
+  }
+
+  /// What the manifest of the stored file under `key` says, or nil if there is no record.
+  public func fileInfo(forKey key: String) async throws -> StoredFile? {
+    try await offload { try self.fileInfo(forKey: key) }
   }
 
   /// The records that a query asks for, all from one moment.
@@ -79,6 +98,11 @@ extension RecordStore {
     -> [Record]
   {
     try await offload { try self.find(withPrefix: prefix, where: filters, limit: limit) }
+  }
+
+  /// A record's history, oldest first and ending with how it is now. Empty if there is nothing under the key.
+  public func history(forKey key: String) async throws -> [RecordVersion] {
+    try await offload { try self.history(forKey: key) }
   }
 
   /// Imports the `SecureStorage` directory of the NeuroGuide app as one transaction, and leaves it untouched.
@@ -130,9 +154,63 @@ extension RecordStore {
     try await offload { try self.list(withPrefix: prefix, after: key, limit: limit) }
   }
 
+  /// A stored file's bytes in memory, or those in `range`, at the cost of that range. Nil if there is no record.
+  public func loadFile(forKey key: String, range: Range<Int>? = nil, revision: UInt64? = nil) async throws
+    -> Data?
+  {
+    try await offload { try self.loadFile(forKey: key, range: range, revision: revision) }
+  }
+
+  /// What `erase(_:)` would take now. It changes nothing, and throws what that would for a missing key or a hold.
+  public func planErasure(_ request: ErasureRequest) async throws -> ErasurePlan {
+    try await offload { try self.planErasure(request) }
+  }
+
+  /// Streams a stored file's bytes, or those in `range`, in bounded memory. Each chunk is authenticated before
+  /// any of it is handed over, and a destination file appears only if all were.
+  @discardableResult
+  public func readFile(
+    forKey key: String, range: Range<Int>? = nil, revision: UInt64? = nil, to destination: OutputDestination,
+    progress: ProgressHandler? = nil
+  ) async throws -> StoredFile {
+    try await offload {
+      try self.readFile(forKey: key, range: range, revision: revision, to: destination, progress: progress)
+    }
+  }
+
   /// The record with its revision and document, or nil if there is none.
   public func record(forKey key: String) async throws -> Record? {
     try await offload { try self.record(forKey: key) }
+  }
+
+  /// The record as it was at a time. Nil if it was absent then, or if history does not have that version.
+  public func record(forKey key: String, at time: Date) async throws -> Record? {
+    try await offload { try self.record(forKey: key, at: time) }
+  }
+
+  /// The version of a record that had this revision, or nil if history does not have it. It is logged as any read is.
+  public func record(forKey key: String, revision: UInt64) async throws -> Record? {
+    try await offload { try self.record(forKey: key, revision: revision) }
+  }
+
+  /// Saves an old version again, as a new revision, and returns that. By default it is the version before the
+  /// last change, so this undoes an overwrite or a deletion.
+  @discardableResult
+  public func revert(forKey key: String, toRevision revision: UInt64? = nil) async throws -> UInt64 {
+    try await offload { try self.revert(forKey: key, toRevision: revision) }
+  }
+
+  /// Stores a file of any size as the record under `key`, streaming it in bounded memory. It appears whole or
+  /// not at all, and other writers go on meanwhile. The first one moves the store to format 2.
+  @discardableResult
+  public func saveFile(
+    from source: InputSource, forKey key: String, name: String? = nil, type: String? = nil,
+    ifRevision revision: UInt64? = nil, progress: ProgressHandler? = nil
+  ) async throws -> StoredFile {
+    try await offload {
+      try self.saveFile(
+        from: source, forKey: key, name: name, type: type, ifRevision: revision, progress: progress)
+    }
   }
 
   /// Counts and measures the records that a query would return, in groups. See ``Summary``.
@@ -149,6 +227,11 @@ extension SecureStore {
     try await offload { try self.acceptAuditGaps() }
   }
 
+  /// Places a legal hold, which takes effect at once in every process. The first one moves the store to format 2.
+  public func addHold(_ hold: Hold) async throws {
+    try await offload { try self.addHold(hold) }
+  }
+
   /// Adds an index and fills it, in one transaction. False if the very same index exists already, so an
   /// app can call this at every start.
   @discardableResult
@@ -156,10 +239,29 @@ extension SecureStore {
     try await offload { try self.addIndex(index) }
   }
 
+  /// Adds a slot that a new random code opens, and returns the code, which is stored nowhere. Give it as the
+  /// passphrase: case, spaces, dashes and look-alike characters do not matter.
+  public func addRecoverySlot(label: String? = nil) async throws -> (slot: Slot, code: Secret) {
+    try await offload { try self.addRecoverySlot(label: label) }
+  }
+
   /// Adds a way to open the key file. It is proved to open before it counts.
   @discardableResult
   public func addSlot(_ slot: NewSlot) async throws -> Slot {
     try await offload { try self.addSlot(slot) }
+  }
+
+  /// Adds a way to open the key file, with a label that `slots()` gives back.
+  @discardableResult
+  public func addSlot(_ slot: NewSlot, label: String?) async throws -> Slot {
+    try await offload { try self.addSlot(slot, label: label) }
+  }
+
+  /// Repeats an exported list of erasures here, in one transaction. It takes the records that were meant, with
+  /// their later edits up to the erasure, and spares a newer record under the same key. Twice is harmless.
+  @discardableResult
+  public func applyErasures(from source: InputSource) async throws -> ErasureReport {
+    try await offload { try self.applyErasures(from: source) }
   }
 
   /// The entries of the audit log that match, oldest first. Only batches whose time span overlaps the
@@ -220,12 +322,25 @@ extension SecureStore {
     try await offload { try self.diagnose(at: directory, keyFile: keyFile, options: options) }
   }
 
+  /// Removes the old versions whose time is up, and returns how many. An open store does so by itself each hour.
+  @discardableResult
+  public func expireHistory() async throws -> Int {
+    try await offload { try self.expireHistory() }
+  }
+
   /// Writes the matching entries out, oldest first and in bounded memory. The export is logged first.
   public func exportAudit(
     matching query: AuditQuery = AuditQuery(), to destination: OutputDestination,
     format: AuditFormat = .jsonLines
   ) async throws {
     try await offload { try self.exportAudit(matching: query, to: destination, format: format) }
+  }
+
+  /// Writes every erasure that the store has made or applied, as JSON Lines, and returns how many there are.
+  /// The list has keys and user ids in plain text, and no content. Keep it beside the backups.
+  @discardableResult
+  public func exportErasures(to destination: OutputDestination) async throws -> Int {
+    try await offload { try self.exportErasures(to: destination) }
   }
 
   /// Calls `body` with each matching entry, oldest first and in bounded memory. The query itself is logged.
@@ -242,6 +357,16 @@ extension SecureStore {
     try await offload { try self.forgetRetiredKeys() }
   }
 
+  /// The prefixes that have history, in order.
+  public func historyRules() async throws -> [HistoryRule] {
+    try await offload { try self.historyRules() }
+  }
+
+  /// Every hold, by name, also those whose time has passed.
+  public func holds() async throws -> [Hold] {
+    try await offload { try self.holds() }
+  }
+
   /// The indexes, in the order of their names.
   public func indexes() async throws -> [Index] {
     try await offload { try self.indexes() }
@@ -251,6 +376,12 @@ extension SecureStore {
   /// last part counts.
   public func inspect(file path: String) async throws -> Inspection {
     try await offload { try self.inspect(file: path) }
+  }
+
+  /// Keeps, for `days`, each version that is overwritten or deleted under `prefix`. Calling it again changes
+  /// the number of days, also for the versions that there are. The first call moves the store to format 2.
+  public func keepHistory(withPrefix prefix: String, days: Int) async throws {
+    try await offload { try self.keepHistory(withPrefix: prefix, days: days) }
   }
 
   /// Writes an entry to the audit log, durably. It does not wait for a transaction.
@@ -294,6 +425,11 @@ extension SecureStore {
     try await offload { try self.pruneAuditEntries(before: date, archivingTo: archive) }
   }
 
+  /// Releases a hold. The old versions that only it kept go at once.
+  public func removeHold(named name: String) async throws {
+    try await offload { try self.removeHold(named: name) }
+  }
+
   /// Removes an index. The records stay as they are.
   public func removeIndex(named name: String) async throws {
     try await offload { try self.removeIndex(named: name) }
@@ -315,6 +451,20 @@ extension SecureStore {
     try await offload { try self.repair(at: directory, keyFile: keyFile, plan: plan, options: options) }
   }
 
+  /// Makes a new store from a backup, and applies a list of erasures to it before it can be read. What that did
+  /// is in ``BackupSummary/erasures``.
+  public static func restore(
+    from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, erasures: InputSource?,
+    to directory: URL, keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),
+    progress: ProgressHandler? = nil
+  ) async throws -> (store: SecureStore, backup: BackupSummary) {
+    try await offload {
+      try self.restore(
+        from: source, secret: secret, expectedSHA256: expectedSHA256, erasures: erasures, to: directory,
+        keyFile: keyFile, slot: slot, options: options, progress: progress)
+    }
+  }
+
   /// Makes a new store, with a new id and a new key, from a backup. If it fails, it leaves neither behind.
   public static func restore(
     from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, to directory: URL,
@@ -325,6 +475,19 @@ extension SecureStore {
       try self.restore(
         from: source, secret: secret, expectedSHA256: expectedSHA256, to: directory, keyFile: keyFile,
         slot: slot, options: options, progress: progress)
+    }
+  }
+
+  /// Brings records from a backup into this store, stored files with their bytes, in one logged transaction.
+  /// The whole backup is read and checked first, and other writers wait meanwhile.
+  @discardableResult
+  public func restoreRecords(
+    _ keys: [String], ownedBy owner: UUID? = nil, from source: InputSource, secret: BackupSecret,
+    options: RestoreOptions = RestoreOptions(), progress: ProgressHandler? = nil
+  ) async throws -> RestoredRecords {
+    try await offload {
+      try self.restoreRecords(
+        keys, ownedBy: owner, from: source, secret: secret, options: options, progress: progress)
     }
   }
 
@@ -348,6 +511,11 @@ extension SecureStore {
   /// The store's size and the state of its keys. It reads no record.
   public func status() async throws -> StoreStatus {
     try await offload { try self.status() }
+  }
+
+  /// Keeps no more versions under `prefix`. Those that there are stay until their days have passed.
+  public func stopHistory(withPrefix prefix: String) async throws {
+    try await offload { try self.stopHistory(withPrefix: prefix) }
   }
 
   /// Opens the key file again after `lock()`. If that fails the store stays locked.

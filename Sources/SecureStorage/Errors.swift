@@ -25,6 +25,24 @@ extension StoreError.Code {
   public static let recordDamaged: Self = Self("record_damaged", .integrity)
   /// The catalog, the journal or `store.json` is missing or was altered.
   public static let catalogDamaged: Self = Self("catalog_damaged", .integrity)
+  /// The file of a hold, a history rule, a grant or another of the store's settings is missing or was altered.
+  public static let settingDamaged: Self = Self("setting_damaged", .integrity)
+  /// A legal hold covers what was to be deleted, erased or destroyed.
+  public static let held: Self = Self("held", .conflict)
+  /// There is no hold of that name.
+  public static let holdNotFound: Self = Self("hold_not_found", .notFound)
+  /// History does not have that version, or is not kept for that prefix.
+  public static let versionNotFound: Self = Self("version_not_found", .notFound)
+  /// The record or user was erased, and may not come back this way.
+  public static let erased: Self = Self("erased", .conflict)
+  /// The session may read that record, but not change it.
+  public static let accessDenied: Self = Self("access_denied", .authentication)
+  /// Private records are needed, and the key that opens them is not in memory.
+  public static let privateRecordsLocked: Self = Self("private_records_locked", .key)
+  /// A warning: an export has the manifests of stored files, and not their bytes.
+  public static let fileBytesSkipped: Self = Self("file_bytes_skipped", .input)
+  /// A warning: private records were left out, since only their user can read them.
+  public static let privateRecordsSkipped: Self = Self("private_records_skipped", .key)
   /// The store is older than its anchor says, or the anchor cannot be read.
   public static let rolledBack: Self = Self("rolled_back", .integrity)
 }

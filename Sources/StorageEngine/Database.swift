@@ -34,9 +34,12 @@ package struct Database: Sendable {
     return Database(handle: try creation.run(populate: populate))
   }
 
-  /// Removes the store, its key file and its anchors, and returns the foreign files that it left.
-  package static func destroy(_ configuration: Configuration) throws -> [String] {
-    try Destruction.run(configuration)
+  /// Removes the store, its key file and its anchors, and returns the foreign files that it left. `check`
+  /// sees the store first, unless its catalog is lost, and throws to keep it.
+  package static func destroy(_ configuration: Configuration, after check: (any EntityReader) throws -> Void)
+    throws -> [String]
+  {
+    try Destruction.run(configuration, after: check)
   }
 
   /// Wipes the keys. Calls that are still running get `refusal`. Trouble is only a warning, since every
@@ -101,6 +104,10 @@ package struct Database: Sendable {
   package func exclusively<Result>(_ job: LongJob, _ body: () throws -> Result) throws -> Result {
     try handle.exclusively(job, body)
   }
+
+  /// For work of several transactions, whose traces others must remove if it dies.
+  package func claim() throws -> Claim { try Claim(in: handle.locks) }
+  package func isClaimed(_ number: UInt32) throws -> Bool { try handle.locks.isClaimed(number) }
 
   // MARK: Maintenance
 

@@ -20,8 +20,11 @@ extension StoreError {
     StoreError(
       .recordDamaged,
       "The \(kinds.label(of: entity.address)) is damaged: its file \(entity.entry.file.entityName) \(fault).",
-      hint: "Put that file back from a copy of the store, or repair the store.", remedies: [.planRepair],
-      key: entity.address.key)
+      hint: "Put that file back from a copy of the store, "
+        + (entity.address.kind == .record ? "bring the record back from a backup, " : "")
+        + "or repair the store.",
+      remedies: (entity.address.kind == .record ? [.restoreRecord] : []) + [.planRepair],
+      key: entity.address.subject)
   }
 
   package static func catalogDamaged(_ message: String) -> StoreError {

@@ -25,9 +25,11 @@ package struct Keyspace: Hashable, Sendable {
 /// The keyspaces that hold entities, with the names that their files give as `kind`.
 package struct EntityKinds: Sendable {
   private let names: [(keyspace: Keyspace, name: String)]
+  private let nouns: [Keyspace: String]
 
-  /// Adds a layer's keyspaces to the engine's own.
-  package init(adding added: [Keyspace: String]) {
+  /// Adds a layer's keyspaces to the engine's own. `nouns` are what messages call their entities.
+  package init(adding added: [Keyspace: String], nouns: [Keyspace: String] = [:]) {
+    self.nouns = nouns
     let own: [Keyspace: String] = [.record: "record", .setting: "setting", .audit: "audit", .owner: "owner"]
     names = own.merging(added) { own, _ in own }.map { ($0, $1) }.sorted { $0.0.number < $1.0.number }
   }
@@ -41,6 +43,8 @@ package struct EntityKinds: Sendable {
 
   /// How messages name an entity.
   package func label(of address: Address) -> String {
-    "\(address.kind == .record ? "record" : name(of: address.kind) + " record") \"\(address.key)\""
+    let noun =
+      nouns[address.kind] ?? (address.kind == .record ? "record" : name(of: address.kind) + " record")
+    return "\(noun) \"\(address.subject)\""
   }
 }

@@ -28,6 +28,8 @@ package struct Tuning: Sendable {
   package var spareBytes: Int = 24 << 20
   /// Entities sealed again in one commit.
   package var rotationBatchCount: Int = 512
+  /// Chunks of a stored file in one commit, which bounds both its memory and other writers' wait.
+  package var uploadBatchCount: Int = 12
 
   package init() {}
 }

@@ -14,6 +14,7 @@ package final class WriteTransaction: EntityReader {
   var staysInMemory: Bool = false
   /// A change that failed halfway. The transaction cannot commit, even if its block catches the error.
   private(set) var failure: (any Error)?
+  private var lastSteps: [Address: (WriteTransaction) throws -> Void] = [:]
 
   init(_ handle: Handle, view: View) {
     self.handle = handle
@@ -46,7 +47,7 @@ package final class WriteTransaction: EntityReader {
 
   // MARK: Changing
 
-  /// Stores a document that is known to be valid JSON, and returns its new revision.
+  /// Stores a document, which the caller has checked, and returns its new revision.
   @discardableResult
   package func write(_ document: Bytes, to address: Address) throws -> UInt64 {
     try document.withUnsafeBytes { try write($0, to: address, replacing: catalog.entity(at: address)) }
@@ -71,6 +72,12 @@ package final class WriteTransaction: EntityReader {
       draft.replace(old, at: address, with: (entry, file))
       return entry.revision
     }
+  }
+
+  /// A revision that no write will get.
+  package func takeRevision() -> UInt64 {
+    totals.lastRevision &+= 1
+    return totals.lastRevision
   }
 
   /// False if there was nothing to delete.
@@ -101,6 +108,12 @@ package final class WriteTransaction: EntityReader {
   /// Sets, or with nil removes, a catalog value that names no file. It must not be empty.
   package func setValue(_ value: Bytes?, for key: Bytes) throws {
     try allOrNothing { draft.changes.set(Item(key: key, value: value ?? [])) }
+  }
+
+  /// Runs `step` after the block, once for each address, for a rule that holds only of the final state. It
+  /// may also run for a change that was undone.
+  package func beforeCommit(for address: Address, _ step: @escaping (WriteTransaction) throws -> Void) {
+    lastSteps[address] = step
   }
 
   /// The entry commits together with the changes.
@@ -153,6 +166,14 @@ extension WriteTransaction {
     } catch {
       failure = error
       throw error
+    }
+  }
+
+  func runLastSteps() throws {
+    while !lastSteps.isEmpty {
+      let steps = lastSteps.sorted { compareBytes($0.key.catalogKey, $1.key.catalogKey) < 0 }
+      lastSteps = [:]
+      for (_, step) in steps { try step(self) }
     }
   }
 

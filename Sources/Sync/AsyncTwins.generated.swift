@@ -11,9 +11,27 @@ extension Replicator {
     try await offload { try self.addShare(name, remote: remote, user: user, prefix: prefix) }
   }
 
+  /// Starts a share in which, with `mergesFields`, edits to different fields of a record merge by themselves, and
+  /// only a true clash is a conflict. An array counts as one value. Accounts and stored files are never merged.
+  public func addShare(
+    _ name: String, remote: String, user: UUID? = nil, prefix: String? = nil, mergesFields: Bool
+  ) async throws {
+    try await offload {
+      try self.addShare(name, remote: remote, user: user, prefix: prefix, mergesFields: mergesFields)
+    }
+  }
+
   /// The conflicts that wait to be resolved. It counts as reading those records.
   public func conflicts() async throws -> [Conflict] {
     try await offload { try self.conflicts() }
+  }
+
+  /// Takes a record that waits because it is in an older version of the app's model, as `convert` rewrites it.
+  /// The closure gets the document and its version, and must not call the store. Other devices get the result.
+  public func convert(
+    key: String, owner: UUID? = nil, _ convert: @escaping @Sendable (Data, Int) throws -> Data
+  ) async throws {
+    try await offload { try self.convert(key: key, owner: owner, convert) }
   }
 
   /// This device's identity, which is made when it is first needed. A store that was copied, moved, rolled
@@ -43,6 +61,12 @@ extension Replicator {
     try await offload { try self.resolve(key: key, owner: owner, keeping: version) }
   }
 
+  /// Keeps the current version of every conflict between edits, in one transaction, and returns how many.
+  @discardableResult
+  public func resolveAllKeepingCurrent() async throws -> Int {
+    try await offload { try self.resolveAllKeepingCurrent() }
+  }
+
   /// Sends a device nothing newer and takes nothing more from it, for good. With the next sync the other
   /// devices of the share learn to do the same. What it has already, it keeps.
   public func revoke(_ device: DeviceIdentity, in share: String) async throws {
@@ -66,5 +90,17 @@ extension Replicator {
   /// must trust this one too.
   public func trust(_ device: DeviceIdentity, in share: String) async throws {
     try await offload { try self.trust(device, in: share) }
+  }
+
+  /// Trusts a device, and gives it a label that only this store shows. Calling it again changes the label.
+  public func trust(_ device: DeviceIdentity, in share: String, label: String?, receivesOnly: Bool = false)
+    async throws
+  {
+    try await offload { try self.trust(device, in: share, label: label, receivesOnly: receivesOnly) }
+  }
+
+  /// The changes from other devices that this store holds back. It writes nothing.
+  public func waitingChanges() async throws -> [WaitingChange] {
+    try await offload { try self.waitingChanges() }
   }
 }

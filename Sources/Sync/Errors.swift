@@ -15,6 +15,10 @@ extension StoreError.Code {
   public static let noPeer: Self = Self("no_peer", .notFound)
   /// A notice: a device sent changes to something that is not shared, which were left out.
   public static let outsideShare: Self = Self("outside_share", .input)
+  /// A notice: a device may only receive, so its changes are left out.
+  public static let receiveOnly: Self = Self("receive_only", .conflict)
+  /// A notice: some features wait until a device of the share is known to run release 2.
+  public static let peerOutdated: Self = Self("peer_outdated", .conflict)
   /// That device is revoked. As a notice: another device has revoked it.
   public static let deviceRevoked: Self = Self("device_revoked", .conflict)
   /// A warning: this store has taken a new identity, which the other devices have yet to trust.

@@ -8,16 +8,21 @@ struct SyncStore {
   /// The store as it is now. Its files stay in place while the result lives.
   func beginRead() throws -> SyncTables { SyncTables(reader: try database.beginRead()) }
 
-  /// Runs `body` as one transaction. The caller excludes other syncs.
+  /// Runs `body` as one transaction. The caller excludes other syncs. `committed` runs before the clean-up of an
+  /// erasure, which may fail.
   @discardableResult
-  func replicate<Result>(renewing: Bool = false, _ body: (Replica) throws -> Result) throws -> Result {
+  func replicate<Result>(
+    renewing: Bool = false, _ body: (Replica) throws -> Result,
+    committed: (Replica, Result) -> Void = { _, _ in }
+  ) throws -> Result {
     let (replica, result) = try database.write { transaction in
       let replica = try Replica(transaction, of: self, renewing: renewing)
       let result = try body(replica)
       try replica.finish()
       return (replica, result)
     }
-    if replica.hasErased { try database.finishErasure() }
+    committed(replica, result)
+    if !replica.erased.isEmpty { try database.finishErasure() }
     return result
   }
 

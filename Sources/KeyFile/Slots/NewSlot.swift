@@ -30,6 +30,10 @@ public struct NewSlot: Sendable {
       asksForSecret: true)
   }
 
+  package static func recovery(code: Secret) -> NewSlot {
+    NewSlot(method: RecoveryMethod(), credentials: Credentials(passphrase: code), asksForSecret: true)
+  }
+
   let method: any SlotMethod
   /// What opens the slot once it is made.
   package var credentials: Credentials = Credentials()

@@ -13,6 +13,10 @@ public struct Slot: Sendable, Hashable, Identifiable {
     /// This machine's TPM.
     public static let tpm: Kind = Kind(name: "tpm")
 
+    /// A random code to keep on paper, which is given as a passphrase is. Release 1 does not open such a slot.
+    public static let recovery: Kind = Kind(name: "recovery")
+
+    /// The names that a wrapper may not take. `recovery` is not among them, since release 1 allowed it.
     static let builtIn: Set<Kind> = [.file, .passphrase, .keyring, .tpm]
 
     /// The name of one of the kinds above, or the name that an embedder gave to its own.
@@ -38,4 +42,6 @@ public struct Slot: Sendable, Hashable, Identifiable {
   public let asksForSecret: Bool
   /// Whether it opens only after a presence check, such as a fingerprint.
   public let requiresPresence: Bool
+  /// What a person has called it. The store keeps that, and not the key file.
+  public package(set) var label: String?
 }

@@ -67,7 +67,7 @@ final class SlotAccess {
         case .success = passphraseAnswer
       else { throw Self.summary(of: failures) }
       // Never a PIN, since each wrong one counts towards the TPM's lockout.
-      entries.removeAll { $0.stored.slot.kind != .passphrase }
+      entries.removeAll { ![.passphrase, .recovery].contains($0.stored.slot.kind) }
       passphraseAnswer = Self.ask(credentials.askPassphraseAgain)
     }
   }
@@ -109,8 +109,10 @@ final class SlotAccess {
   }
 
   private func trouble(_ slot: Slot) -> (Int, Int) {
-    let asks = slot.asksForSecret && !credentials.answered.contains(slot.kind)
-    let cost = slot.kind == .file ? 0 : slot.kind == .passphrase ? 3 : slot.asksForSecret ? 2 : 1
+    let asks =
+      slot.asksForSecret && !credentials.answered.contains(slot.kind == .recovery ? .passphrase : slot.kind)
+    let cost =
+      slot.kind == .file ? 0 : [.passphrase, .recovery].contains(slot.kind) ? 3 : slot.asksForSecret ? 2 : 1
     return ((asks ? 2 : 0) + (slot.requiresPresence ? 1 : 0), cost)
   }
 
@@ -136,6 +138,7 @@ final class SlotAccess {
       if let wrapper = credentials.wrappers.first(where: { $0.kind == kind.name }) {
         return CustomMethod(wrapper: wrapper)
       }
+      if kind == .recovery { return RecoveryMethod() }
       throw StoreError(
         .slotUnavailable, "The \(kind) slot belongs to another program.",
         hint: "Open the store with that program.")

@@ -3,8 +3,8 @@ import FoundationEssentials
 /// The document of a `user` entity. It is the same on every device, so a login never rewrites it.
 struct Account: Codable, Equatable, Sendable {
   let id: UUID
-  let email: String
-  let fullName: String
+  var email: String
+  var fullName: String
   let createdAt: Date
   var passwordHash: String
   var passcodeHash: String?
@@ -14,6 +14,12 @@ struct Account: Codable, Equatable, Sendable {
   var retainedUntil: Date?
 
   var isDeleted: Bool { retainedUntil != nil }
+
+  /// Whoever knew the old password may have set the passcode and the presence check.
+  mutating func reset(passwordHash: String) {
+    (self.passwordHash, passcodeHash) = (passwordHash, nil)
+    (biometricEnabled, authMethod) = (false, .password)
+  }
 
   /// Falls back to a method that is still set.
   mutating func stopPreferring(_ method: User.AuthMethod) {

@@ -24,6 +24,8 @@ struct AccountAddress: Equatable, Sendable {
   static func account(_ user: UUID) -> Self { Self(Keyspaces.user, owner: user, key: user.text) }
   static func deviceNotes(_ user: UUID) -> Self { Self(.setting, owner: user, key: "device-notes") }
   static func resetCode(_ user: UUID) -> Self { Self(Keyspaces.login, owner: user, key: "reset-code") }
+  /// When the last reset codes were issued. It exists only where their number is limited.
+  static func resetTimes(_ user: UUID) -> Self { Self(Keyspaces.login, owner: user, key: "reset-times") }
   static func session(_ id: UUID, of user: UUID) -> Self {
     Self(Keyspaces.session, owner: user, key: id.text)
   }

@@ -12,7 +12,7 @@ package struct AccountTables: EntitySource {
   /// Returns the new revision.
   @discardableResult
   func save(_ value: some Encodable, at address: AccountAddress) throws -> UInt64 {
-    try transaction.write(EntityCoding.encode(value), to: address.stored)
+    try transaction.write(StoredJSON.encode(value), to: address.stored)
   }
 
   /// Stores an entity whose key says all.

@@ -60,6 +60,33 @@ public struct Accounts: Sendable {
     }
   }
 
+  /// Changes a user's name, email or both. Their records, sessions and password stay as they are.
+  ///
+  /// - Throws: `validationFailed`, `emailTaken`, `userNotFound` or `accountDeleted`.
+  @discardableResult
+  public func update(_ user: UUID, email: String? = nil, fullName: String? = nil) throws -> User {
+    try Validator.require(
+      (email.map(Validator.problems(email:)) ?? []) + (fullName.map(Validator.problems(fullName:)) ?? []))
+    return try change(user) { tables in
+      let old = try tables.account(user)
+      guard !old.isDeleted else { throw StoreError.accountDeleted }
+      var account = old
+      account.email = email.flatMap(EmailAddress.init)?.text ?? old.email
+      account.fullName = fullName.map(Validator.trimmed) ?? old.fullName
+      guard account != old else { return try tables.user(user) }
+      var details = ["nameChanged": "\(account.fullName != old.fullName)"]
+      if account.email != old.email {
+        try tables.removeFromIndex(user)
+        details["emailHash"] = try tables.index(account)
+        // It may have been sent to the old address.
+        try tables.delete(.resetCode(user))
+      }
+      try tables.save(account, at: .account(user))
+      try tables.log(AuditEvent(.accountUpdated, userID: user, details: details))
+      return try tables.user(user)
+    }
+  }
+
   /// The id of the user with this email, or this id as text. It works for a damaged account too.
   public func id(of emailOrID: String) throws -> UUID {
     let found: UUID? = try store.accountStore().look { source in
@@ -98,6 +125,16 @@ public struct Accounts: Sendable {
     return list
   }
 
+  /// The email of each account that can be read, by id. Unlike `list()`, it locks none that is damaged.
+  package func emails() throws -> [UUID: String] {
+    let accountStore = try store.accountStore()
+    let accounts = try accountStore.look { try $0.readableAccounts() }
+    if accountStore.options.logsReads, !accounts.isEmpty {
+      try accountStore.record(AuditEvent(.accountAccessed))
+    }
+    return Dictionary(accounts.map { ($0.id, $0.email) }) { first, _ in first }
+  }
+
   /// A user's records for the operator, whatever the account's status. Damage locks the account.
   /// Once the user is erased, a write throws `userNotFound`, even one that was already waiting.
   public func records(of user: UUID) -> some RecordStore {
@@ -121,6 +158,12 @@ public struct AccountOptions: Sendable {
   /// How long a new session lasts without activity.
   public var sessionTimeout: Duration
 
+  /// How many sessions a user may have. A further login ends the one that was used longest ago. Nil for no limit.
+  public var maximumSessions: Int?
+  /// How many reset codes may be issued for one user within an hour. Nil for no limit.
+  public var resetCodesPerHour: Int?
+  /// What the key of private records is wrapped with. Only tests lower it.
+  package var privateKeyCost: Argon2 = .standard
   /// bcrypt's cost. Only tests lower it.
   package var hashingCost: Int = 12
 

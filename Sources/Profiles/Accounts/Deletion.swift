@@ -23,13 +23,15 @@ extension Accounts {
     }
   }
 
-  /// Erases every deleted account whose retention has ended, and returns them as they were.
+  /// Erases every deleted account whose retention has ended, and returns them as they were. One that a legal hold
+  /// covers stays, with a warning.
   @discardableResult
   public func purge(dryRun: Bool = false) throws -> [User] {
     let accountStore = try store.accountStore()
     func isDue(_ date: Date?) -> Bool { date.map { $0 <= accountStore.now.date } ?? false }
     let list = try list()
-    let due = list.users.filter { isDue($0.retainedUntil) }
+    let (due, held) = try dueForPurging(among: list)
+    held.forEach(accountStore.options.onWarning)
     guard !dryRun else { return due }
     for user in list.damaged {
       accountStore.options.onWarning(
@@ -57,17 +59,56 @@ extension Accounts {
   ///
   /// What remains is the audit entries, earlier backups, and older copies of the directory, which the key
   /// file opens until the store is rotated and the retired keys are forgotten.
+  ///
+  /// - Throws: `userNotFound`, or `held` if a legal hold covers the user or one of their records.
   @discardableResult
-  public func erase(_ user: UUID) throws -> Int {
+  public func erase(_ user: UUID) throws -> Int { try commitErasure(of: user, reason: nil).erased.keys.count }
+
+  /// Erases a user as `erase(_:)` does, and gives a receipt. `reason` goes into that and into the audit log.
+  public func eraseWithReceipt(_ user: UUID, reason: String? = nil) throws -> ErasureReceipt {
+    var receipt = try commitErasure(of: user, reason: reason)
+    try receipt.complete(from: store.opened())
+    return receipt
+  }
+
+  /// The accounts whose retention has ended, and for each of those that a hold keeps, the refusal.
+  package func dueForPurging(among given: UserList? = nil) throws -> (due: [User], held: [StoreError]) {
+    var (due, held): ([User], [StoreError]) = ([], [])
+    for user in try (given ?? list()).users
+    where user.retainedUntil.map({ $0 <= store.options.clock.now }) == true {
+      do {
+        try requireErasable(user.id)
+        due.append(user)
+      } catch let error as StoreError where error.code == .held { held.append(error) }
+    }
+    return (due, held)
+  }
+
+  /// When a deleted account's retention ends, if that is still to come and can be read.
+  package func runningRetention(of user: UUID) -> Date? {
+    (try? store.accountStore().look { try $0.account(user) })?.retainedUntil.flatMap {
+      $0 > store.options.clock.now ? $0 : nil
+    }
+  }
+
+  /// Throws `held` if a legal hold stands in the way.
+  package func requireErasable(_ user: UUID) throws {
+    try store.accountStore().database.read {
+      try Eraser.requireNoHold(on: user, in: $0, by: store.options.clock)
+    }
+  }
+
+  private func commitErasure(of user: UUID, reason: String?) throws -> ErasureReceipt {
     let accountStore = try store.accountStore()
-    let count: Int = try accountStore.change(user) { tables in
+    let receipt: ErasureReceipt = try accountStore.change(user) { tables in
       let owner = AccountAddress.owner(user)
-      if try tables.contains(owner) { return try tables.eraseAccount(user, reason: "requested") }
-      guard try tables.catalog.awaitsCleanUp(owner.stored) else { throw StoreError.userNotFound }
-      return 0
+      guard try tables.contains(owner) || tables.catalog.awaitsCleanUp(owner.stored) else {
+        throw StoreError.userNotFound
+      }
+      return try tables.eraseAccount(user, reason: "requested", note: reason)
     }
     try removeCopies(of: [user], in: accountStore)
-    return count
+    return receipt
   }
 
   /// As `id(of:)`, and it also knows a user whose erasure has not removed every copy yet.
@@ -87,16 +128,22 @@ extension Accounts {
 }
 
 extension AccountTables {
-  /// Deletes all that a user owns, and returns the number of records. The caller then finishes the erasure.
+  /// Deletes all that a user owns. `note` is the operator's own reason. The caller then finishes the erasure.
   @discardableResult
-  package func eraseAccount(_ user: UUID, reason: String) throws -> Int {
-    let recordsBefore = transaction.totals.recordCount
+  package func eraseAccount(_ user: UUID, reason: String, note: String? = nil) throws -> ErasureReceipt {
+    var request = ErasureRequest(keys: [])
+    request.reason = note ?? reason
+    let plan = try ErasurePlan(everythingOf: user, in: catalog)
+    let eraser = try Eraser(in: transaction, actor: nil, reason: request.reason)
     try endSessions(of: user, reason: "account_erased")
-    try transaction.eraseEverything(ownedBy: user)
     for entry in try removeFromIndex(user) { try transaction.oweCleanUp(for: entry.stored) }
-    try delete(.securityLock(user))
-    let count = Int(recordsBefore - transaction.totals.recordCount)
-    try log(AuditEvent(.accountErased, userID: user, details: ["reason": reason, "records": "\(count)"]))
-    return count
+    try eraser.erase(user: user)
+    try eraser.finish()
+    let details = [
+      "reason": reason, "note": note, "records": "\(plan.keys.count)",
+      ErasureReceipt.auditDetail: eraser.id.text,
+    ]
+    try log(AuditEvent(.accountErased, userID: user, details: details.compactMapValues { $0 }))
+    return try ErasureReceipt(eraser, of: request, plan: plan, user: user, in: transaction)
   }
 }

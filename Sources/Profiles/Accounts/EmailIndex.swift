@@ -42,7 +42,7 @@ extension EntitySource {
     try load(EmailKey.self, at: .emailKey).map { try EmailHasher(key: $0.key) }
   }
 
-  fileprivate func readableAccounts() throws -> [Account] {
+  func readableAccounts() throws -> [Account] {
     try userIDs().compactMap { id in
       do { return try account(id) } catch  where error.has(.recordDamaged) { return nil }
     }

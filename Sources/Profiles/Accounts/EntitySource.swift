@@ -21,7 +21,10 @@ extension EntitySource {
   }
 
   func load<Value: Decodable>(_ type: Value.Type, from entity: Entity) throws -> Value {
-    try EntityCoding.decode(type, from: Data(reader.document(of: entity)))
+    guard let value: Value = StoredJSON.decode(Bytes(try reader.document(of: entity))) else {
+      throw StoreError.unknownAccountForm
+    }
+    return value
   }
 
   func account(_ id: UUID) throws -> Account {
@@ -57,23 +60,7 @@ extension EntitySource {
   }
 }
 
-/// Fixed, whatever coding the embedder chose for records.
-enum EntityCoding {
-  static func encode(_ value: some Encodable) throws -> Bytes {
-    let encoder = JSONEncoder()
-    encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
-    encoder.dateEncodingStrategy = .custom { try $0.milliseconds.encode(to: $1) }
-    return Bytes(try encoder.encode(value))
-  }
-
-  static func decode<Value: Decodable>(_ type: Value.Type, from json: Data) throws -> Value {
-    let decoder = JSONDecoder()
-    decoder.dateDecodingStrategy = .custom { Date(milliseconds: try Int64(from: $0)) }
-    guard let value = try? decoder.decode(type, from: json) else {
-      throw StoreError(
-        .newerFormat, "An account's data is in a form that this version does not know.",
-        hint: "Update secstore.")
-    }
-    return value
-  }
+extension StoreError {
+  static let unknownAccountForm: StoreError = StoreError(
+    .newerFormat, "An account's data is in a form that this version does not know.", hint: "Update secstore.")
 }

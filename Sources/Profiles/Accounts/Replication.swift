@@ -11,13 +11,13 @@ extension AccountTables {
   }
 
   /// Stores a received account and logs that. With a rival it throws `emailTaken`, and stores nothing.
-  package func storeAccount(_ document: Bytes, at address: Address) throws {
+  package func storeAccount(_ document: Bytes, at address: Address, from source: String = "sync") throws {
     guard try rival(ofAccount: document, at: address) == nil else { throw StoreError.emailTaken }
     let account = try Account(received: document, at: address)
     // A damaged one is replaced like any other.
     let old = try? load(Account.self, at: .account(account.id))
     if old?.email != account.email, try contains(.account(account.id)) { try removeFromIndex(account.id) }
-    let details = ["emailHash": try index(account), "source": "sync"]
+    let details = ["emailHash": try index(account), "source": source]
     try transaction.write(document, to: address)
     try log(AuditEvent(.accountUpdated, userID: account.id, details: details))
     guard account.isDeleted || account.passwordHash != old?.passwordHash else { return }
@@ -37,7 +37,8 @@ extension AccountTables {
 
 extension Account {
   fileprivate init(received document: Bytes, at address: Address) throws {
-    self = try EntityCoding.decode(Account.self, from: Data(document))
+    guard let account: Account = StoredJSON.decode(document) else { throw StoreError.unknownAccountForm }
+    self = account
     // A hash of a huge cost would make a login here run for days.
     let costs = [passwordHash, passcodeHash].compactMap { $0.flatMap { Int($0.dropFirst(4).prefix(2)) } }
     guard AccountAddress(address) == .account(id), EmailAddress(email)?.text == email,

@@ -7,8 +7,11 @@ extension Accounts {
   public func unlock(_ user: UUID) throws {
     let accountStore = try store.accountStore()
     let held = try accountStore.database.beginRead()
-    for kind in [Keyspaces.user, .setting, .record] {
-      try held.catalog.entities(under: Address(kind, owner: user, key: "")).each {
+    let starts = [Keyspaces.user, Keyspaces.privateKey, .setting, .record].map {
+      Address($0, owner: user, key: "")
+    }
+    for start in starts + [Address(.record, owner: PrivateOwner.id(of: user), key: "")] {
+      try held.catalog.entities(under: start).each {
         try Cancellation.check()
         _ = try held.document(of: $0)
       }
@@ -69,7 +72,7 @@ extension AccountStore {
 extension SecureStore {
   /// What a policy does about a damaged record. One that is shared is nobody's, and locks no account.
   func report(_ damage: StoreError, at address: Address, foundFor user: UUID) -> StoreError {
-    (try? accountStore())?.report(damage, foundFor: user, lockingAccount: address.owner == user) ?? damage
+    (try? accountStore())?.report(damage, foundFor: user, lockingAccount: address.owner != nil) ?? damage
   }
 }
 

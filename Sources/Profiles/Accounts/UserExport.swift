@@ -2,8 +2,8 @@ import Formats
 import FoundationEssentials
 
 extension Accounts {
-  /// Writes all that is held on a user as one JSON object, in plain text: `user`, `sessions`, `records`
-  /// and `audit`. Hashes of secrets are left out.
+  /// Writes all that is held on a user as one JSON object, in plain text: `user`, `sessions`, `records`, `oldVersions`, `grants`
+  /// and `audit`. Hashes of secrets are left out. So are private records and the bytes of stored files, with a warning.
   ///
   /// - Throws: `recordDamaged` if a file is, since an export with gaps must not pass for whole.
   public func export(_ user: UUID, to destination: OutputDestination) throws {
@@ -11,11 +11,26 @@ extension Accounts {
       // Records and entries are written one by one, so that no user has too many to export.
       let start: JSONFields = ["user": profile.user.fields, "sessions": profile.sessions.map(\.fields)]
       try sink.write(start.opening(before: "records"))
+      var fileCount = 0
       try sink.writeArray { add in
         try snapshot.forEachRecord {
+          if $0.file != nil { fileCount += 1 }
           try add($0.fields(modified: snapshot.info(forKey: $0.key)?.modified).jsonBytes)
         }
       }
+      try sink.write(Bytes(#","oldVersions":"#.utf8))
+      try sink.writeArray { add in
+        try snapshot.forEachOldVersion { try add($0.fields(modified: $1).jsonBytes) }
+      }
+      let grants = try Setting.grants(of: user).load(from: snapshot.reader) ?? []
+      let privateCount = try PrivateOwner.recordCount(of: user, in: snapshot.catalog())
+      let rest: JSONFields = [
+        "grants": grants.map { ["prefix": $0.prefix, "access": $0.access.rawValue] as JSONFields },
+        "privateRecordsLeftOut": privateCount,
+      ]
+      try sink.write([UInt8(ascii: ",")] + rest.continuation().dropLast())
+      ExportSummary(storedFiles: fileCount, privateRecordsSkipped: privateCount).omissions.forEach(
+        store.options.onWarning)
       try sink.write(Bytes(#","audit":"#.utf8))
       try sink.writeArray { try snapshot.forEachAuditEntry(of: user, $0) }
       try sink.write(Bytes("}\n".utf8))
@@ -32,9 +47,7 @@ extension Accounts {
         let catalog = try snapshot.catalog()
         // Without the version, an app would migrate the restored records a second time.
         try writer.add(catalog.entities(under: SchemaCheck.address))
-        for kind in [Keyspace.setting, Keyspaces.user, .record] {
-          try writer.add(catalog.entities(under: Address(kind, owner: user, key: "")))
-        }
+        try writer.addEverything(ownedBy: [user, PrivateOwner.id(of: user)])
         try snapshot.forEachAuditEntry(of: user, writer.add(auditExcerpt:))
       }
     }

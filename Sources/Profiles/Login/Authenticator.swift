@@ -11,6 +11,7 @@ struct Authenticator {
     case password
     case passcode
     case resetCode = "reset_code"
+    case recoveryCode = "recovery_code"
   }
 
   /// How one secret is checked, and what the user is told if it is wrong.
@@ -40,23 +41,55 @@ struct Authenticator {
 
   /// The account, if the password or passcode is its own. `purpose` goes into the log of a failure.
   func check(_ proof: Proof, email: String, purpose: String) throws -> Account {
-    let decoy = try Bcrypt.decoy(cost: options.hashingCost)
-    let challenge: Challenge
     switch proof.kind {
     case .password(let password, _):
-      let spellings = try password.normalizedSpellings()
-      challenge = Challenge(method: .password, refusal: Self.wrongPassword) { account in
-        try spellings.contains { try Bcrypt.verify($0, against: account?.passwordHash ?? decoy) }
-      }
+      return try rehashIfImported(
+        check(passwordChallenge(password), email: email, purpose: purpose), password)
     case .passcode(let passcode):
-      challenge = Challenge(method: .passcode, refusal: Self.wrongPasscode) {
+      let decoy = try Bcrypt.decoy(cost: options.hashingCost)
+      let challenge = Challenge(method: .passcode, refusal: Self.wrongPasscode) {
         try Bcrypt.verify(passcode, against: $0?.passcodeHash ?? decoy)
       }
+      return try check(challenge, email: email, purpose: purpose)
     case .presence:
       throw StoreError(
         .invalidArgument, "Presence alone cannot log a user in.", hint: "Give the password or the passcode.")
     }
-    return try check(challenge, email: email, purpose: purpose)
+  }
+
+  func passwordChallenge(_ password: Secret) throws -> Challenge {
+    let (spellings, cost) = (try password.normalizedSpellings(), options.hashingCost)
+    // Another program hashed the bytes as they were typed, and only the first 72.
+    let asTyped = try password.slice(0..<72)
+    let isSpelledOtherwise = !spellings.contains(where: asTyped.matches)
+    return Challenge(method: .password, refusal: Self.wrongPassword) { account in
+      let hash = try account?.passwordHash ?? Bcrypt.decoy(cost: cost)
+      if try spellings.contains(where: { try ImportedHash.verify($0, against: hash, takingAsLongAs: cost) }) {
+        return true
+      }
+      // Tried for every account, so that the time does not tell which were imported.
+      return try isSpelledOtherwise && ImportedHash.verify(asTyped, against: hash, takingAsLongAs: cost)
+        && ImportedHash.isImported(hash)
+    }
+  }
+
+  /// Gives an imported account a hash of our own, the first time that its password is at hand.
+  private func rehashIfImported(_ checked: Account, _ password: Secret) throws -> Account {
+    guard ImportedHash.isImported(checked.passwordHash) else { return checked }
+    let hash = try hash(password)
+    let current: Account = try accountStore.change(checked.id) { tables in
+      var account = try tables.account(checked.id)
+      guard account.passwordHash == checked.passwordHash else { return account }
+      account.passwordHash = hash
+      try tables.save(account, at: .account(account.id))
+      try tables.log(AuditEvent(.accountUpdated, by: account.id, details: ["rehashed": "true"]))
+      return account
+    }
+    // Another login may have been first, or the password may have been changed.
+    guard try current.passwordHash == hash || passwordChallenge(password).isMet(current) else {
+      throw Self.wrongPassword
+    }
+    return current
   }
 
   /// For a user who is known already, whose email must not have come to mean another account.

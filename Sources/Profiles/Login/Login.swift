@@ -49,11 +49,16 @@ extension Accounts {
         try tables.log(AuditEvent(.loginSuccess, by: account.id, details: details))
         let stored = try tables.startSession(token, timeout: options.sessionTimeout)
         if let previous { try tables.endSession(at: previous, reason: "new_login") }
+        if let most = options.maximumSessions { try tables.limitSessions(beside: token, to: most) }
         // Last, and inside the transaction: without its token there must be no session.
         try tokenFile?.write(token.text)
         return (stored, step.notice ?? notice)
       }
-      return Session(token, stored, store: store, tokenFile: tokenFile, notice: notice)
+      let session = Session(
+        token, stored, store: store, options: options, tokenFile: tokenFile, notice: notice)
+      session.life.noteProof()
+      session.openPrivateRecords(ifPassword: proof, in: accountStore)
+      return session
     } catch let error as StoreError {
       let details = ["method": proof.method.rawValue, "purpose": "login", "reason": error.code.name]
       try? accountStore.record(AuditEvent(.loginFailure, userID: account.id, details: details))

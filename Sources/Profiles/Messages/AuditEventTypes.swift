@@ -3,7 +3,15 @@ extension AuditEventType {
   public static let accountCreated: Self = "account_created"
   /// A registration was refused as a duplicate, or failed.
   public static let registrationFailure: Self = "registration_failure"
-  /// An account arrived from another device, or changed there.
+  /// A user was given the right to shared records.
+  public static let accessGranted: Self = "access_granted"
+  /// That right was taken back.
+  public static let accessRevoked: Self = "access_revoked"
+  /// A user turned private records on, renewed their recovery code, or recovered them.
+  public static let privateRecordsChanged: Self = "private_records_changed"
+  /// A session's user showed again who they are.
+  public static let proofConfirmed: Self = "proof_confirmed"
+  /// An account's name, email or hash changed, or it arrived from another device or a backup.
   public static let accountUpdated: Self = "account_updated"
   /// An operator or its user looked at an account, or an operator listed them all.
   public static let accountAccessed: Self = "account_accessed"

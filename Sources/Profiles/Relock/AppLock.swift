@@ -104,7 +104,10 @@ public final class AppLock: Sendable {
     try transition.withLock {
       guard let session = current.withLock({ $0 }) else { throw StoreError.loginRequired }
       if let ending = session.life.ending { throw ending }
-      try openStore(credentials) { try Authenticator($0, accounts.options).unlock(session, with: proof) }
+      try openStore(credentials) {
+        try Authenticator($0, accounts.options).confirm(
+          session, with: proof, purpose: "unlock", loggedAs: .appUnlocked)
+      }
       noteProof()
       published.update { $0 == .locked(session.userID) ? .unlocked(session.userID) : $0 }
     }

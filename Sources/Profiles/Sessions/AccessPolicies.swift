@@ -6,9 +6,18 @@ struct SessionPolicy: AccessPolicy {
   let life: SessionLife
   let store: SecureStore
 
-  var knownRefusal: StoreError? { life.ending }
+  /// Set for the private records, whose keys too must be in memory.
+  var privateKeys: PrivateKeys?
 
-  func admit(isActivity: Bool) throws { try life.check(isActivity: isActivity) }
+  var knownRefusal: StoreError? {
+    life.ending ?? (privateKeys?.isWiped == true ? .privateRecordsLocked : nil)
+  }
+  var grants: Setting<[Grant]>? { .grants(of: user) }
+
+  func admit(isActivity: Bool) throws {
+    try life.check(isActivity: isActivity)
+    if let knownRefusal { throw knownRefusal }
+  }
 
   func confirmWrite(in catalog: Catalog) throws {
     if try catalog.entity(at: life.address.stored) == nil { throw life.ending ?? StoreError.loginRequired }
@@ -27,6 +36,7 @@ struct OperatorPolicy: AccessPolicy {
   var readsOtherEntities: Bool = false
 
   var knownRefusal: StoreError? { nil }
+  var grants: Setting<[Grant]>? { nil }
 
   func admit(isActivity: Bool) {}
 

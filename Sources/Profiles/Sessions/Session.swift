@@ -15,19 +15,22 @@ public final class Session: RecordStore {
   public let notice: UserMessage?
 
   let life: SessionLife
-  private let store: SecureStore
+  let store: SecureStore
+  let options: AccountOptions
 
   init(
-    _ token: SessionToken, _ stored: StoredSession, store: SecureStore, tokenFile: TokenFile?,
+    _ token: SessionToken, _ stored: StoredSession, store: SecureStore, options: AccountOptions,
+    tokenFile: TokenFile?,
     notice: UserMessage? = nil
   ) {
     (id, userID, self.token) = (token.session, token.user, token.text)
     self.notice = notice
     self.store = store
+    self.options = options
     life = SessionLife(token, stored, store: store, tokenFile: tokenFile)
   }
 
-  /// The user's own records.
+  /// The user's own records, and the shared ones that they have a ``Grant`` for.
   public var access: StoreAccess { access(sharing: []) }
 
   /// Counts as activity, for a tap or a key press that touches no record.
@@ -42,6 +45,28 @@ public final class Session: RecordStore {
     }
     try accountStore.opened.logReads([AuditEvent(.accountAccessed, by: userID)], as: readLogging)
     return user
+  }
+
+  /// Throws `freshProofRequired` unless the user has logged in, unlocked or confirmed within `age`, in this
+  /// process. Call it before a sensitive step.
+  ///
+  /// ```swift
+  /// do { try session.requireFreshProof(within: .seconds(60)) } catch let error as StoreError
+  ///   where error.code == .freshProofRequired
+  /// { try session.confirm(with: .password(askForPassword())) }
+  /// ```
+  public func requireFreshProof(within age: Duration) throws {
+    try touch()
+    guard !life.hasProof(within: age) else { return }
+    throw StoreError(
+      .freshProofRequired, "This step needs you to confirm who you are.",
+      hint: "Give your password, passcode or fingerprint.")
+  }
+
+  /// Has the user show again who they are. A wrong secret counts as a failed login.
+  public func confirm(with proof: Proof) throws {
+    try Authenticator(store.accountStore(), options).confirm(
+      self, with: proof, purpose: "confirm", loggedAs: .proofConfirmed)
   }
 
   /// Ends the session, deletes its token and wipes the user's key from memory. Once the session is over
@@ -149,7 +174,7 @@ extension Accounts {
         AuditEvent(.unauthorizedAccess, userID: token.user, details: details, isFlagged: true))
       throw StoreError.loginRequired
     }
-    let session = Session(token, stored, store: store, tokenFile: file)
+    let session = Session(token, stored, store: store, options: options, tokenFile: file)
     do { try session.life.check(isActivity: false) } catch  where error.has(.sessionExpired) {
       throw StoreError(.loginRequired, hint: UserMessage.sessionExpired.text)
     }

@@ -78,6 +78,14 @@ extension AccountTables {
     return ended.count
   }
 
+  /// Ends the user's sessions that were used longest ago, until there are at most so many.
+  func limitSessions(beside new: SessionToken, to count: Int) throws {
+    let others = try liveSessions(of: new.user, at: now).filter { $0.id != new.session }
+    for session in others.sorted(by: { $0.lastActivityAt < $1.lastActivityAt }).dropLast(max(count, 1) - 1) {
+      try endSession(at: .session(session.id, of: new.user), reason: "session_limit")
+    }
+  }
+
   /// Deletes the session, and logs that, if it has run out.
   @discardableResult
   func expireSession(at address: AccountAddress) throws -> Bool {

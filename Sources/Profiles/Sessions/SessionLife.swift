@@ -9,6 +9,8 @@ final class SessionLife: Sendable {
     var stored: StoredSession
     var lastActivity: Moment
     var lastWriteAttempt: Moment
+    /// When the user last showed who they are, in this process.
+    var lastProof: Moment?
     /// Why the session is over.
     var ending: StoreError?
     var timer: ClockTimer?
@@ -24,6 +26,7 @@ final class SessionLife: Sendable {
   /// A read must not wait for another's long transaction just to record activity.
   private static let writeWait: Duration = .milliseconds(100)
 
+  let privateKeys: PrivateKeys
   private let token: SessionToken
   private let store: SecureStore
   private let tokenFile: TokenFile?
@@ -31,6 +34,7 @@ final class SessionLife: Sendable {
 
   init(_ token: SessionToken, _ stored: StoredSession, store: SecureStore, tokenFile: TokenFile?) {
     self.token = token
+    privateKeys = PrivateKeys(of: token.user)
     self.store = store
     self.tokenFile = tokenFile
     let last = stored.document.lastActivity
@@ -41,6 +45,20 @@ final class SessionLife: Sendable {
   var address: AccountAddress { token.address }
   var ending: StoreError? { state.withLock { $0.ending } }
   private var now: Moment { Moment(store.options.clock) }
+
+  func noteProof() { state.withLock { $0.lastProof = now } }
+
+  func hasProof(within age: Duration) -> Bool {
+    state.withLock { $0.lastProof.flatMap { now.timeLeft(of: age, since: $0) } != nil }
+  }
+
+  func add(_ keys: KeyRing.Keys, for accountStore: AccountStore) throws {
+    try privateKeys.add(keys, for: accountStore.opened)
+    // The session may have ended while the keys were being derived.
+    guard let ending else { return }
+    privateKeys.wipe()
+    throw ending
+  }
 
   /// `observer` hears once that the session is over, on whichever thread finds that out.
   func observeEnd(_ observer: @escaping @Sendable (StoreError) -> Void) {
@@ -102,6 +120,7 @@ final class SessionLife: Sendable {
       defer { (state.ending, state.timer, state.observer) = (state.ending ?? reason, nil, nil) }
       return state
     }
+    privateKeys.wipe()
     if !keepingToken { tokenFile?.remove(ifHolding: token) }
     (accountStore ?? (try? store.accountStore()))?.wipeKeys(of: token.user)
     before.observer?(reason)

@@ -42,7 +42,8 @@ extension SecureStore {
 
   /// Makes a new store, with a new id and a new key, from a backup. If it fails, it leaves neither behind.
   ///
-  /// Erasures made after the backup was taken must be repeated.
+  /// It brings back what was erased after the backup was taken. To keep that out, give the list of erasures to
+  /// `restore(from:secret:expectedSHA256:erasures:to:keyFile:slot:options:progress:)`.
   ///
   /// ```swift
   /// let (store, backup) = try SecureStore.restore(
@@ -67,6 +68,20 @@ extension SecureStore {
     keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),
     progress: ProgressHandler? = nil
   ) throws -> (store: SecureStore, backup: BackupSummary) {
+    try restore(
+      from: source, secret: secret, expectedSHA256: expectedSHA256, erasures: nil, to: directory,
+      keyFile: keyFile,
+      slot: slot, options: options, progress: progress)
+  }
+
+  /// Makes a new store from a backup, and applies a list of erasures to it before it can be read. What that did
+  /// is in ``BackupSummary/erasures``.
+  public static func restore(
+    from source: InputSource, secret: BackupSecret, expectedSHA256: String? = nil, erasures: InputSource?,
+    to directory: URL, keyFile: URL? = nil, slot: NewSlot = .file, options: StoreOptions = StoreOptions(),
+    progress: ProgressHandler? = nil
+  ) throws -> (store: SecureStore, backup: BackupSummary) {
+    let list = try erasures.map(ErasureListReader.init)
     let reader = try BackupReader(source, secret: secret, expectedSHA256: expectedSHA256)
     var summary = BackupSummary(reader.header)
     let store = try create(
@@ -77,6 +92,12 @@ extension SecureStore {
         guard try line.restore(in: transaction) else { throw reader.malformed }
       }
       try transaction.log(AuditEvent(.storeRestored, details: summary.details))
+      let fork = Lineage.Fork(store: reader.header.storeID, lastRevision: reader.header.position.lastRevision)
+      try Lineage.setting.save((Lineage.setting.load(from: transaction) ?? []) + [fork], in: transaction)
+      summary.erasures = try list?.apply(in: transaction)
+    }
+    do { if list != nil { try store.opened().database.finishErasure() } } catch let error as StoreError {
+      throw error.preceded(by: "The store is restored.")
     }
     return (store, summary)
   }

@@ -48,7 +48,10 @@ enum BackupLine {
   /// In the order in which they are written. Owners come before what they own, and settings before
   /// records, so that indexes fill as those arrive.
   /// Sessions, login attempts and sync state belong to one device, and stay behind.
-  static let kinds: [Keyspace] = [.owner, .setting, Keyspaces.user, .record, .audit]
+  static let kinds: [Keyspace] = [
+    .owner, .setting, Keyspaces.user, Keyspaces.privateKey, Keyspaces.chunk, Keyspaces.history, .record,
+    .audit,
+  ]
 
   case entity(DocumentLine)
   /// An audit entry that is not in a batch yet.
@@ -71,7 +74,9 @@ enum BackupLine {
       fields.add("revision", entity.revision)
       fields.add("modified", entity.modified)
       entity.document.withUnsafeBytes { document in
-        if JSON.isBareLine(document) {
+        if entity.address.kind == Keyspaces.chunk {
+          fields.add("base64") { $0 += [0x22] + Data(document).base64EncodedData() + [0x22] }
+        } else if JSON.isBareLine(document) {
           fields.add("value") { $0.append(raw: document) }
         } else {
           fields.add("text") { $0.append(jsonString: document) }
@@ -108,9 +113,11 @@ enum BackupLine {
       guard let lines = line["lines"]?.integer.flatMap(Int.init(exactly:)) else { return nil }
       self = .end(lines: lines)
     case let kind:
-      guard let address = line.address(kind: kind), let revision = line["revision"]?.count, revision > 0,
+      guard let address = line.address(kind: kind), position.format > 1 || !address.needsFormat2,
+        let revision = line["revision"]?.count, revision > 0,
         revision <= (address.kind == .audit ? position.auditSequence : position.lastRevision),
-        let modified = line["modified"]?.integer, let document = line.document,
+        let modified = line["modified"]?.integer,
+        let document = address.kind == Keyspaces.chunk ? line.chunk : line.document,
         document.count <= Limits.documentBytes
       else { return nil }
       self = .entity(
@@ -132,12 +139,34 @@ extension JSONValue {
     return self["text"]?.stringBytes.flatMap { (try? JSON.validate($0)) == nil ? nil : $0 }
   }
 
+  fileprivate var chunk: Bytes? {
+    self["base64"]?.stringBytes.flatMap { Data(base64Encoded: Data($0)) }.map(Bytes.init)
+  }
+
   fileprivate func address(kind name: String?) -> Address? {
     guard let kind = BackupLine.kinds.first(where: { Keyspaces.kinds.name(of: $0) == name }),
       let spelling = self["key"]?.string,
-      let key = try? RecordKey.stored(spelling), let owner = self["owner"],
+      let key = Self.key(spelling, of: kind), let owner = self["owner"],
       owner.kind == .null || owner.uuid != nil
     else { return nil }
     return Address(kind, owner: owner.uuid, key: key)
+  }
+
+  /// An old version's or a chunk's key is its record's, and then names of digits and letters after line feeds.
+  private static func key(_ spelling: String, of kind: Keyspace) -> String? {
+    guard kind == Keyspaces.history || kind == Keyspaces.chunk else { return try? RecordKey.stored(spelling) }
+    let part = Address(kind, key: spelling)
+    guard let record = try? RecordKey.stored(part.subject), (2...3).contains(part.partNames.count),
+      part.partNames.allSatisfy({
+        $0.utf8.count <= 32 && $0.allSatisfy { $0.isASCII && ($0.isNumber || $0.isLowercase) }
+      })
+    else { return nil }
+    return ([record] + part.partNames).joined(separator: "\n")
+  }
+}
+
+extension Address {
+  fileprivate var needsFormat2: Bool {
+    [Keyspaces.history, Keyspaces.chunk, Keyspaces.privateKey].contains(kind)
   }
 }

@@ -15,6 +15,9 @@ public struct BackupSummary: Sendable, Equatable {
   /// Where it was written instead, because it is incomplete and would have replaced a file. Otherwise nil.
   public internal(set) var fallbackFile: URL?
 
+  /// In a restore that was given a list of erasures, what applying that did. Otherwise nil.
+  public internal(set) var erasures: ErasureReport?
+
   init(_ header: BackupHeader) {
     storeID = header.storeID
     createdAt = Date(milliseconds: header.created)
@@ -26,11 +29,11 @@ public struct BackupSummary: Sendable, Equatable {
     let error = StoreError(
       .recordDamaged,
       "The \(Keyspaces.kinds.label(of: address)) was damaged when the backup was taken, and is not in it.",
-      hint: "Look for it in an earlier backup.", key: address.key)
+      hint: "Look for it in an earlier backup.", key: address.subject)
     omitted.append(
       problem
         ?? StoreProblem(
-          kind: Keyspaces.kinds.name(of: address.kind), key: address.key, owner: address.owner, file: nil,
+          kind: Keyspaces.kinds.name(of: address.kind), key: address.subject, owner: address.owner, file: nil,
           error: error))
   }
 

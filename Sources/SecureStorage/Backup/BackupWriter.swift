@@ -1,4 +1,5 @@
 import Formats
+import FoundationEssentials
 
 /// Writes entities of one snapshot as a backup: JSON Lines inside an age file.
 package final class BackupWriter {
@@ -44,6 +45,11 @@ package final class BackupWriter {
 
   /// An entity that is damaged is named in the backup and in the summary, and does not stop the others.
   package func add(_ entities: Cursor<Entity>) throws {
+    let catalog = try snapshot.catalog()
+    let entities = entities.compactMap {
+      try $0.address.kind == Keyspaces.chunk && Uploads.isUnfinished(chunk: $0.address, in: catalog)
+        ? nil : $0
+    }
     while case let batch = try entities.nextBatch(), !batch.isEmpty {
       for (entity, read) in try zip(batch, snapshot.documents(of: batch)) {
         switch read {
@@ -59,6 +65,17 @@ package final class BackupWriter {
         }
       }
       progress?(summary.recordCount, Int(snapshot.base.totals.recordCount))
+    }
+  }
+
+  /// With what a store of its own needs to hold it.
+  package func addEverything(ownedBy owners: [UUID]) throws {
+    let catalog = try snapshot.catalog()
+    for marker in [FileObserver.marker, Address(.setting, key: "format")] {
+      try add(catalog.entities(under: marker).filter { $0.address == marker })
+    }
+    for kind in BackupLine.kinds {
+      for owner in owners { try add(catalog.entities(under: Address(kind, owner: owner, key: ""))) }
     }
   }
 

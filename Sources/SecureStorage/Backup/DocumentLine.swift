@@ -16,7 +16,7 @@ package struct DocumentLine {
 
   package init?(_ line: JSONValue) {
     var unlimited = StorePosition()
-    unlimited.lastRevision = .max
+    (unlimited.format, unlimited.lastRevision) = (.max, .max)
     guard case .entity(let entity) = BackupLine(line, within: unlimited) else { return nil }
     self = entity
   }

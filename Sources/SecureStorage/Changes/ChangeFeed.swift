@@ -28,6 +28,8 @@ extension RecordStore {
 /// A transaction is never split. Commits that shared an fsync, or that a checkpoint overtook before they were
 /// asked for, arrive as one with their net effect. Waiting costs nothing, and holds no file or lock.
 ///
+/// When a session's grants change, its feeds give an empty list: read the records again.
+///
 /// It ends when its task is cancelled or the store is closed. It throws when the store is locked or its
 /// session is over: start a new one afterwards, and read the records again.
 public final class ChangeFeed: AsyncSequence, Sendable {
@@ -45,7 +47,10 @@ public final class ChangeFeed: AsyncSequence, Sendable {
   fileprivate init(_ access: StoreAccess, opened: OpenStore, prefix: String) throws {
     self.access = access
     let listener = try opened.database.observeCommits {}
-    let shared = access.scope.sharedPrefixes(narrowedTo: prefix).map { Address(.record, key: $0) }
+    // A grant may come at any time, so where there can be one, every shared record is followed.
+    let shared =
+      access.scope.policy?.grants.map { [Address(.record, key: prefix), $0.address] }
+      ?? access.scope.sharedPrefixes(narrowedTo: prefix).map { Address(.record, key: $0) }
     let prefixes = [Address(.record, owner: access.scope.owner, key: prefix)] + shared
     let tracker = try opened.database.read { try ChangeTracker(following: prefixes, from: $0) }
     following = Locked(Following(tracker: tracker, listener: listener, opened: opened))
@@ -120,8 +125,9 @@ public final class ChangeFeed: AsyncSequence, Sendable {
       return try opened.database.read { latest in
         try opened.schema.requireKnown(in: latest)
         while let changes = try following?.tracker.advance(to: latest) {
-          let inReach = changes.filter { access.scope.reaches($0.address) }
-          guard !inReach.isEmpty else { continue }
+          let scope = try access.scope.withGrants(in: latest)
+          let inReach = changes.filter { scope.reaches($0.address) }
+          guard !inReach.isEmpty || changes.contains(where: { $0.address.kind == .setting }) else { continue }
           return inReach.map { RecordChange(key: $0.address.key, revision: $0.revision) }
             .sorted { $0.key.utf8.lexicographicallyPrecedes($1.key.utf8) }
         }

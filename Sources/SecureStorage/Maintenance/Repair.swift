@@ -106,24 +106,30 @@ extension SecureStore {
 
 extension RepairPlan {
   fileprivate func carryOut(_ repair: Repair) throws -> RepairReport {
-    var report = RepairReport()
+    var (report, hasErased) = (RepairReport(), false)
     try repair.commit(dropping: entitiesToDrop(in: repair.database)) { transaction, dropped in
       if repair.wasRolledBack { try ChangeNotes.noteRollback(in: transaction) }
       try AuditGap.recordLostBatches(among: dropped, in: transaction)
-      report.dropped = dropped.map(\.address.key)
+      // The files of an erasure that was never finished look like any others.
+      if rebuildsCatalog { hasErased = try ErasureReplay.repeatOwn(in: transaction) }
+      report.dropped = dropped.filter { $0.address.kind != Keyspaces.chunk }.map(\.address.subject)
       report.recordCount = Int(transaction.totals.recordCount)
       let details = ["rebuiltCatalog": "\(rebuildsCatalog)", "acceptedRollback": "\(acceptsRollback)"]
       try transaction.log(AuditEvent(.storeRepaired, keys: report.dropped, details: details, isFlagged: true))
     }
+    if hasErased { try repair.database.finishErasure() }
     (report.setAside, report.caveats) = (repair.setAside, repair.caveats)
     return report
   }
 
   private func entitiesToDrop(in database: Database) throws -> [Entity] {
-    guard !drops.isEmpty else { return [] }
-    let damaged = try database.verify(database.beginRead(), progress: nil).damagedEntities.map(\.entity)
+    let reader = try database.beginRead()
+    let files = FileDamage(reader: reader, files: FileObserver())
+    guard !drops.isEmpty else { return try files.withDependents([], orphans: rebuildsCatalog) }
+    let damaged =
+      try database.verify(reader, progress: nil).damagedEntities.map(\.entity) + files.incompleteHolders()
     func isNamed(_ entity: Entity, _ name: String) -> Bool {
-      entity.address.key == name || entity.entry.file.entityName == name
+      entity.address.key == name || entity.address.subject == name || entity.entry.file.entityName == name
     }
     // A rebuild has already left out whatever was damaged.
     for name in drops where !rebuildsCatalog && !damaged.contains(where: { isNamed($0, name) }) {
@@ -133,6 +139,7 @@ extension RepairPlan {
         remedies: [.verify, .deleteRecord],
         key: name)
     }
-    return damaged.filter { entity in drops.contains { isNamed(entity, $0) } }
+    return try files.withDependents(
+      damaged.filter { entity in drops.contains { isNamed(entity, $0) } }, orphans: rebuildsCatalog)
   }
 }

@@ -24,7 +24,8 @@ extension SecureStore {
   ///   if another rotation does not finish in time.
   @discardableResult
   public func rotate(progress: ProgressHandler? = nil) throws -> Rotation {
-    let outcome = try opened().database.rotate(progress: progress.map { handler in { handler($0, nil) } })
+    let database = try opened().database
+    let outcome = try database.rotate(progress: database.read { try $0.counting(towards: progress) })
     return Rotation(
       keyGeneration: Int(outcome.generation), resealed: outcome.resealed, wasResumed: outcome.wasResumed)
   }

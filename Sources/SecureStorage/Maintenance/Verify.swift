@@ -19,7 +19,7 @@ extension StoreProblem {
 
   package init(_ entity: Entity, _ error: any Error) {
     self.init(
-      kind: Keyspaces.kinds.name(of: entity.address.kind), key: entity.address.key,
+      kind: Keyspaces.kinds.name(of: entity.address.kind), key: entity.address.subject,
       owner: entity.address.owner,
       file: entity.entry.file.entityName, error: StoreError(error))
   }
@@ -54,16 +54,32 @@ extension SecureStore {
   public func verify(progress: ProgressHandler? = nil) throws -> Verification {
     try snapshot { snapshot in
       let findings = try snapshot.opened.database.verify(
-        snapshot.base, progress: progress.map { handler in { handler($0, nil) } })
+        snapshot.base, progress: try snapshot.base.counting(towards: progress))
       var result = Verification(checked: findings.checked, strays: findings.strays)
       result.problems =
         findings.catalogDamage.map {
           StoreProblem(kind: StoreProblem.catalogKind, key: nil, owner: nil, file: $0.file, error: $0.error)
         } + findings.damagedEntities.map { StoreProblem($0.entity, $0.error) }
       guard findings.catalogDamage.isEmpty else { return result }
+      result.problems += try FileDamage(reader: snapshot.base, files: snapshot.opened.files)
+        .incompleteHolders().map {
+          StoreProblem(
+            $0, StoreError.chunksMissing(of: FileObserver.record(heldAt: $0.address) ?? $0.address))
+        }
       result.problems += try verifyAudit().problems.filter { $0.error.code == .auditBroken }
       result.problems += try IndexVerifier(snapshot: snapshot, reported: result.problems).problems()
       return result
     }
+  }
+}
+
+extension ReadTransaction {
+  /// A handler for work on every entity, which passes on how many there are.
+  func counting(towards progress: ProgressHandler?) throws -> ((Int) -> Void)? {
+    guard let progress else { return nil }
+    var total = Int(totals.recordCount)
+    // A damaged catalog is for the work itself to report.
+    try? catalog.allEntities(from: [Keyspaces.user.number]).each { _ in total += 1 }
+    return { progress($0, max($0, total)) }
   }
 }

@@ -14,7 +14,8 @@ public final class Migration {
     self.opened = opened
   }
 
-  /// Runs `body` on the records that have no owner, and then on each owner's.
+  /// Runs `body` on the records that have no owner, and then on each owner's. Private records are left out,
+  /// with a warning: the app converts them when their user has logged in.
   public func forEachOwner(_ body: (_ owner: UUID?, _ records: Transaction) throws -> Void) throws {
     guard let writer else {
       throw StoreError(
@@ -24,6 +25,7 @@ public final class Migration {
       .take()
     for owner in [nil] + owners {
       try Cancellation.check()
+      if let owner, try PrivateOwner.user(behind: owner, in: writer.catalog) != nil { continue }
       try Transaction.run(in: writer, of: opened, scope: Scope(owner: owner, options: opened.options)) {
         try body(owner, $0)
       }
@@ -86,7 +88,10 @@ extension SecureStore {
       let migration = Migration(writer, of: opened, from: try opened.schema.version(in: writer.base))
       defer { migration.writer = nil }
       guard try isDue(migration.previousVersion) else { return false }
-      try body(migration)
+      try opened.changeNotes.whileMigrating { try body(migration) }
+      if case let count = try PrivateOwner.recordCount(in: writer.catalog), count > 0 {
+        options.onWarning(.privateRecordsSkipped(count, by: "The migration"))
+      }
       try writer.write(Bytes(String(version).utf8), to: SchemaCheck.address)
       let details = ["from": String(migration.previousVersion), "to": String(version)]
       try writer.log(AuditEvent(.storeMigrated, details: details))

@@ -6,7 +6,7 @@ extension StoreError.Code {
 }
 
 extension StoreError {
-  static func newerSchema(_ stored: Int, than known: Int) -> StoreError {
+  package static func newerSchema(_ stored: Int, than known: Int) -> StoreError {
     StoreError(
       .newerSchema, "The records are at version \(stored), and this app knows only up to version \(known).",
       hint: "Update the app.")
@@ -23,7 +23,7 @@ package final class SchemaCheck: WriteObserver {
 
   init(known: Int?) { self.known = Locked(known) }
 
-  func version(in reader: ReadTransaction) throws -> Int {
+  package func version(in reader: ReadTransaction) throws -> Int {
     if let version = cache.value(at: reader.totals) { return version }
     var version = 0
     if let setting = try reader.catalog.entity(at: Self.address) {

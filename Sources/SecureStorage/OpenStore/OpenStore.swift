@@ -5,8 +5,12 @@ package final class OpenStore: Sendable {
   package let options: StoreOptions
   package let indexes: IndexObserver = IndexObserver()
   package let changeNotes: ChangeNotes = ChangeNotes()
-  let schema: SchemaCheck
+  package let schema: SchemaCheck
+  package let retention: RetentionObserver = RetentionObserver()
+  let files: FileObserver = FileObserver()
   let readLog: ReadLog = ReadLog()
+  /// The private keys that sessions hold, which closing wipes with the store's own. Nil from then on.
+  let privateKeys: Locked<[PrivateKeys.Reference]?> = Locked([])
 
   /// `connect` opens, creates or repairs the database.
   init(at location: Location, connect: (Configuration) throws -> Database) throws {
@@ -14,7 +18,10 @@ package final class OpenStore: Sendable {
     options.credentials = Credentials()
     self.options = options
     schema = SchemaCheck(known: options.schemaVersion)
-    database = try connect(location.configuration(observers: [schema, indexes, changeNotes]))
+    // Those that may refuse a change come first.
+    database = try connect(
+      location.configuration(observers: [schema, ErasedUsers(), retention, indexes, files, changeNotes]))
+    retention.expiry.attach(to: self)
   }
 
   static func open(_ location: Location) throws -> OpenStore {
@@ -23,12 +30,24 @@ package final class OpenStore: Sendable {
       try? opened.close(wait: location.options.wait)
       throw error
     }
+    opened.tidy()
     return opened
+  }
+
+  /// Removes what has outlived its use. It waits for nobody: whoever is writing now, or comes next, does it.
+  private func tidy() {
+    guard !options.isReadOnly else { return }
+    database.warnIfFails("The chunks of a stored file that was never finished remain.") {
+      do { try Uploads.removeAbandoned(in: database, waiting: .zero) } catch  where error.has(.busy) {}
+    }
+    retention.expiry.runIfDue(waiting: .zero)
   }
 
   /// Throws only if reads could not be logged. Calls that are still running get `refusal`.
   func close(wait: Duration, refusal: StoreError = .storeClosed) throws {
     let deadline = Deadline(after: wait)
+    for reference in privateKeys.withLock({ $0.take() }) ?? [] { reference.keys?.wipe() }
+    retention.expiry.stop()
     defer { database.close(until: deadline, refusing: refusal) }
     try readLog.close(refusing: refusal, in: database, until: deadline)
   }

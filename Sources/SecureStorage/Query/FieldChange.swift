@@ -61,6 +61,7 @@ extension Transaction {
     throws -> UInt64
   {
     guard let record = try record(forKey: key) else { throw StoreError.recordNotFound(key) }
+    try record.requireNoFile()
     var editor = JSONEditor(Bytes(record.json))
     for change in changes { try change.apply(in: &editor, key: record.key, coding: coding) }
     let json = Data(editor.document)

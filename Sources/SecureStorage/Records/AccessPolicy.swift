@@ -7,6 +7,9 @@ package protocol AccessPolicy: Sendable {
   /// Runs once a write has the lock, since the caller may have lost its right while it waited.
   func confirmWrite(in catalog: Catalog) throws
 
+  /// The setting that lists which shared records the caller may use; nil if it can have no grants.
+  var grants: Setting<[Grant]>? { get }
+
   /// Why the caller has lost its right, if that is known without blocking.
   var knownRefusal: StoreError? { get }
 

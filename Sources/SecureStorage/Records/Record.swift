@@ -35,8 +35,12 @@ public struct Record: Sendable {
   private let coding: RecordCoding
 
   package init(_ entity: Entity, document: ArraySlice<UInt8>, coding: RecordCoding) {
-    key = entity.address.key
-    revision = entity.entry.revision
+    self.init(key: entity.address.key, revision: entity.entry.revision, document: document, coding: coding)
+  }
+
+  package init(key: String, revision: UInt64, document: ArraySlice<UInt8>, coding: RecordCoding) {
+    self.key = key
+    self.revision = revision
     json = document.withUnsafeBufferPointer { Data(buffer: $0) }
     self.coding = coding
   }

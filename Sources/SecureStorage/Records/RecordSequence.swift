@@ -37,11 +37,11 @@ public struct RecordSequence: AsyncSequence, Sendable {
   private func batch(from held: ReadTransaction?, after key: String?) throws -> (ReadTransaction, [Record]) {
     try access.perform { opened in
       let held = try held ?? opened.database.beginRead()
-      let snapshot = Snapshot(held, of: opened, scope: access.scope)
+      let snapshot = try Snapshot(held, of: opened, scope: access.scope)
       return (
         held,
         try snapshot.nextRecords(
-          from: access.scope.records(in: snapshot.catalog(), prefix: prefix, after: key))
+          from: snapshot.scope.records(in: snapshot.catalog(), prefix: prefix, after: key))
       )
     }
   }

@@ -45,11 +45,14 @@ public struct StoreAccess: RecordStore {
   /// Gives the error to throw. Where reads are logged, so is one that met damage.
   @discardableResult
   private func report(_ damage: StoreError) -> StoreError {
-    if let policy = scope.policy, let address = try? scope.address(of: damage.key ?? "") {
-      return policy.report(damage, at: address)
+    if let policy = scope.policy {
+      let granted = try? store.opened().database.read { try scope.withGrants(in: $0) }
+      if let address = try? (granted ?? scope).address(of: damage.key ?? "") {
+        return policy.report(damage, at: address)
+      }
     }
     try? store.opened().logReads(
-      [.tampering(damage, userID: scope.owner, action: "access_refused")], as: scope.readLogging)
+      [.tampering(damage, userID: scope.user, action: "access_refused")], as: scope.readLogging)
     return damage
   }
 
@@ -102,8 +105,11 @@ extension RecordStore {
     return try access.perform { opened in
       let record = try opened.database.read { reader in
         try opened.schema.requireKnown(in: reader)
-        return try reader.catalog.entity(at: access.scope.address(of: key, in: reader.catalog)).map {
-          Record($0, document: try reader.document(of: $0), coding: opened.options.coding)
+        let address = try access.scope.withGrants(in: reader).address(of: key, in: reader.catalog)
+        return try reader.catalog.entity(at: address).map { entity in
+          let stored = try reader.document(of: entity)
+          let document = try access.scope.privateKeys?.open(stored, of: entity) ?? stored
+          return Record(entity, document: document, coding: opened.options.coding)
         }
       }
       if let record, access.scope.readLogging != .never {
@@ -192,46 +198,11 @@ extension RecordStore {
   public func snapshot<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
     let access = access
     return try access.performBlock { opened, damage in
-      let snapshot = Snapshot(try opened.database.beginRead(), of: opened, scope: access.scope)
+      let snapshot = try Snapshot(opened.database.beginRead(), of: opened, scope: access.scope)
       let result = Swift.Result { try body(snapshot) }
       damage = snapshot.damage
       try snapshot.end()
       return try result.get()
-    }
-  }
-
-  /// Deletes records in one transaction, then removes every copy of them from the store: their files,
-  /// index entries and journal copies. If one does not exist, nothing is erased.
-  ///
-  /// If the removal fails after the commit, the error says so. The same call again, or the next change
-  /// to the store by any process, finishes it.
-  ///
-  /// What remains is their keys in the audit log, earlier backups, and older copies of the directory.
-  ///
-  /// ```swift
-  /// try store.erase(keys: ["Patient/42", "Photo/42"])
-  /// ```
-  ///
-  /// - Throws: `recordNotFound`, or the errors of a transaction.
-  public func erase(keys: [String]) throws {
-    let access = access
-    try access.perform { opened in
-      try opened.database.write { writer in
-        try opened.schema.requireKnown(in: writer.base)
-        try access.scope.policy?.confirmWrite(in: writer.catalog)
-        var seen: Set<Address> = []
-        let addresses = try keys.map { try access.scope.address(of: $0, in: writer.catalog) }
-          .filter { seen.insert($0).inserted }
-        for address in addresses {
-          if try KeptVersion.holdsAnything(at: address, in: writer.catalog) {
-            try writer.erase(address)
-          } else if try !writer.catalog.awaitsCleanUp(address) {
-            throw StoreError.recordNotFound(address.key)
-          }
-        }
-        try writer.log(access.scope.event(.dataErased, keys: addresses.map(\.key)))
-      }
-      try opened.database.finishErasure()
     }
   }
 

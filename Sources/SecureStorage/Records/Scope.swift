@@ -16,6 +16,10 @@ package struct Scope: Sendable {
   package var actor: String?
   /// Keys with these prefixes, in NFC, mean the records that have no owner.
   package var sharedPrefixes: [String] = []
+  /// Those of the shared prefixes that stored grants give. See `withGrants(in:)`.
+  private var grants: [Grant] = []
+  /// Set for a user's private records, which it encrypts a second time.
+  package var privateKeys: PrivateKeys?
   /// Nil where every call is allowed.
   package var policy: (any AccessPolicy)?
   /// False for calls that no person makes, which must not keep a session alive.
@@ -29,6 +33,30 @@ package struct Scope: Sendable {
   /// Logs reads if the options say so.
   package init(owner: UUID?, options: StoreOptions) {
     self.init(owner: owner, readLogging: options.logsReads ? .immediate : .never)
+  }
+
+  /// Whom the audit log names.
+  package var user: UUID? { privateKeys?.user ?? owner }
+
+  /// This scope with the grants that are stored now. Each call looks again, so a change takes effect at once.
+  func withGrants(in reader: some EntityReader) throws -> Scope {
+    guard privateKeys == nil, let stored = try policy?.grants?.load(from: reader) else { return self }
+    var scope = self
+    // What the operator's code grants for writing, no stored grant takes back.
+    scope.grants =
+      stored.filter { !isShared($0.prefix) } + sharedPrefixes.map { Grant(prefix: $0, access: .write) }
+    scope.sharedPrefixes = scope.grants.map(\.prefix)
+    return scope
+  }
+
+  func requireWritable(_ address: Address) throws {
+    let covering = grants.filter { address.key.utf8.starts(with: $0.prefix.utf8) }
+    guard let grant = covering.max(by: { $0.prefix.utf8.count < $1.prefix.utf8.count }),
+      grant.access != .write
+    else { return }
+    throw StoreError(
+      .accessDenied, "You may read the records under \"\(grant.prefix)\", but not change them.",
+      hint: "Ask the operator for the right to write.", remedies: [.listGrants], key: address.key)
   }
 
   /// Those whose records it may reach.
@@ -79,7 +107,8 @@ package struct Scope: Sendable {
   }
 
   package func event(_ type: AuditEventType, keys: [String], details: [String: String] = [:]) -> AuditEvent {
-    AuditEvent(type, userID: owner, actor: actor, keys: keys, details: details)
+    let marks = privateKeys == nil ? [:] : ["private": "true"]
+    return AuditEvent(type, userID: user, actor: actor, keys: keys, details: details.merging(marks) { $1 })
   }
 
   private func isShared(_ key: String) -> Bool { sharedPrefixes.contains { key.utf8.starts(with: $0.utf8) } }

@@ -8,6 +8,9 @@ public class Snapshot: RecordReader {
   package let base: ReadTransaction
   /// That state, with a transaction's own changes. It logs nothing.
   package let reader: any EntityReader
+  /// As `reader`, but it leaves private records as they are stored.
+  let storedReader: any EntityReader
+
   private var hasEnded: Bool = false
   private var hasNotedReads: Bool = false
   /// Names this block to the read log. Its address would not do, since another user's block may get it next.
@@ -16,11 +19,13 @@ public class Snapshot: RecordReader {
   private(set) var damage: StoreError?
 
   package init(_ base: ReadTransaction, of opened: OpenStore, scope: Scope, reader: (any EntityReader)? = nil)
+    throws
   {
     self.opened = opened
     self.base = base
-    self.scope = scope
-    self.reader = reader ?? base
+    self.scope = try scope.withGrants(in: base)
+    storedReader = reader ?? base
+    self.reader = scope.privateKeys?.opening(storedReader) ?? storedReader
   }
 
   /// The record with its revision and document, or nil if there is none.

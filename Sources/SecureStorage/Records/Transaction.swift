@@ -9,9 +9,9 @@ public final class Transaction: Snapshot, RecordWriter {
   /// The keys that were changed since the last entry, and how.
   private var touched: (type: AuditEventType, keys: [String]) = (.dataModified, [])
 
-  private init(_ writer: WriteTransaction, of opened: OpenStore, scope: Scope) {
+  private init(_ writer: WriteTransaction, of opened: OpenStore, scope: Scope) throws {
     self.writer = writer
-    super.init(writer.base, of: opened, scope: scope, reader: writer)
+    try super.init(writer.base, of: opened, scope: scope, reader: writer)
   }
 
   /// Runs `body` on a scope's records within a write transaction, and logs what it touched. One may
@@ -20,7 +20,7 @@ public final class Transaction: Snapshot, RecordWriter {
     in writer: WriteTransaction, of opened: OpenStore, scope: Scope, _ body: (Transaction) throws -> Result
   ) throws -> Result {
     try scope.policy?.confirmWrite(in: writer.catalog)
-    let transaction = Transaction(writer, of: opened, scope: scope)
+    let transaction = try Transaction(writer, of: opened, scope: scope)
     let outcome = Swift.Result { try body(transaction) }
     // Reads are logged apart from the commit, since they have been seen whatever becomes of it.
     let logging = Swift.Result { try transaction.end() }
@@ -48,6 +48,7 @@ public final class Transaction: Snapshot, RecordWriter {
   @discardableResult
   public func delete(forKey key: String, ifRevision revision: UInt64? = nil) throws -> Bool {
     let address = try scope.address(of: key, in: catalog())
+    try scope.requireWritable(address)
     guard try entity(at: address, expecting: revision) != nil else { return false }
     try writer.delete(address)
     try note(.dataDeleted, address.key)
@@ -83,6 +84,32 @@ public final class Transaction: Snapshot, RecordWriter {
     validated document: UnsafeRawBufferPointer, forKey key: String, ifRevision revision: UInt64?
   ) throws -> UInt64 {
     let address = try scope.address(of: key, in: catalog())
+    if FileManifest.isResembled(by: document) {
+      return try resave(manifest: document, at: address, ifRevision: revision)
+    }
+    guard let keys = scope.privateKeys else { return try store(document, at: address, ifRevision: revision) }
+    return try keys.seal(Bytes(document), for: address).withUnsafeBytes {
+      try store($0, at: address, ifRevision: revision)
+    }
+  }
+
+  /// A manifest alone never replaces a stored file. Saving the one that is there, as a migration does that
+  /// passes every record through, changes nothing.
+  private func resave(manifest: UnsafeRawBufferPointer, at address: Address, ifRevision revision: UInt64?)
+    throws -> UInt64
+  {
+    guard let entity = try entity(at: address, expecting: revision),
+      JSONValue(trusted: Bytes(try document(of: entity))).hasSameContent(
+        as: JSONValue(trusted: Bytes(manifest)))
+    else { throw StoreError.manifestAlone(address.key) }
+    return entity.entry.revision
+  }
+
+  /// Writes a document as it is to be stored.
+  func store(_ document: UnsafeRawBufferPointer, at address: Address, ifRevision revision: UInt64?) throws
+    -> UInt64
+  {
+    try scope.requireWritable(address)
     let saved: UInt64
     do {
       saved = try writer.write(document, to: address, replacing: entity(at: address, expecting: revision))
@@ -94,7 +121,8 @@ public final class Transaction: Snapshot, RecordWriter {
     return saved
   }
 
-  private func entity(at address: Address, expecting revision: UInt64?) throws -> Entity? {
+  @discardableResult
+  func entity(at address: Address, expecting revision: UInt64?) throws -> Entity? {
     let entity = try catalog().entity(at: address)
     let found = entity?.entry.revision ?? 0
     guard let revision, revision != found else { return entity }

@@ -21,17 +21,19 @@ package final class ChangeNotes: WriteObserver {
     at: Address(Keyspaces.sync, key: "seed"), purpose: "secstore/1/sync/seed")
 
   private let cache: SettingsCache<Bool> = SettingsCache()
+  private let isMigrating: Locked<Bool> = Locked(false)
 
   package func areOn(in transaction: WriteTransaction) throws -> Bool {
     let totals = transaction.totals
     if let areOn = cache.value(at: totals) { return areOn }
-    let areOn = try totals.settingsTag != 0 && transaction.catalog.entity(at: setting(in: transaction)) != nil
+    let areOn =
+      try totals.settingsTag != 0 && transaction.catalog.entity(at: Self.setting(in: transaction)) != nil
     cache.keep(areOn, at: totals)
     return areOn
   }
 
   package func turnOn(in transaction: WriteTransaction) throws {
-    try transaction.write(Bytes("{}".utf8), to: setting(in: transaction))
+    try transaction.write(Bytes("{}".utf8), to: Self.setting(in: transaction))
   }
 
   /// Has sync take a new identity, since numbers that this state does not know of may have been used.
@@ -39,34 +41,76 @@ package final class ChangeNotes: WriteObserver {
     try transaction.setValue(nil, for: SyncItem.place.key())
   }
 
+  /// Marks what `body` writes as a migration's work, and no person's edit. Call it inside the transaction.
+  func whileMigrating(_ body: () throws -> Void) rethrows {
+    isMigrating.withLock { $0 = true }
+    defer { isMigrating.withLock { $0 = false } }
+    try body()
+  }
+
   package func prepare(for change: EntityChange, in transaction: WriteTransaction) throws -> FollowUp? {
     let (address, cause) = (change.address, change.cause)
     guard try cause == .erasure || areOn(in: transaction) else { return nil }
-    let hasChanged = change.old != nil || change.document != nil
+    let changeNote = try areOn(in: transaction) ? note(for: change, in: transaction) : nil
     return { [self] in
-      if hasChanged { try note(.changed, of: address, in: transaction) }
+      try changeNote?.save(for: address, in: transaction)
       // What a repair drops must not travel as a deletion.
       if cause == .loss {
-        try note(.lost, of: KeptVersion.original(of: address)?.address ?? address, in: transaction)
+        try note(.lost, of: Shelf.kept.original(of: address)?.address ?? address, in: transaction)
       }
       guard cause == .erasure else { return }
-      for version in try KeptVersion.all(of: address, in: transaction.catalog) {
-        try transaction.delete(version.address)
+      for shelf in Shelf.all {
+        for entity in try shelf.entities(of: address, in: transaction.catalog) {
+          try transaction.delete(entity.address)
+        }
       }
       try note(.erased, of: address, in: transaction)
     }
   }
 
+  /// Nil where the note that there is will do. The first edit after a sync keeps the document that it replaces,
+  /// as the common ancestor of a conflict that may follow.
+  private func note(for change: EntityChange, in transaction: WriteTransaction) throws -> ChangeNote? {
+    guard change.address.kind != .owner, Shelf.syncedKinds.contains(change.address.kind) else { return nil }
+    let earlier = try ChangeNote(of: change.address, in: transaction.catalog)
+    guard change.document != nil else {
+      return change.old == nil && earlier == nil ? nil : ChangeNote(.edited)
+    }
+    let state: ChangeNote.State = isMigrating.withLock { $0 } ? .migrated : .edited
+    if let earlier, earlier.state != .taken {
+      return earlier.state == .migrated && state == .edited
+        ? ChangeNote(.edited, payload: earlier.payload) : nil
+    }
+    guard let old = change.old, old.address.kind == .record,
+      old.entry.size <= ChangeNote.maximumPayloadBytes / 2,
+      try transaction.catalog.value(for: SyncItem.versions.key(old.address.catalogKey)) != nil
+    else { return ChangeNote(state) }
+    do { return ChangeNote(state, payload: Bytes(try transaction.document(of: old))) } catch
+      where error.concernsOneFile
+    {
+      return ChangeNote(state)
+    }
+  }
+
   private func note(_ item: SyncItem, of address: Address, in transaction: WriteTransaction) throws {
-    let travels =
-      [.record, Keyspaces.user].contains(address.kind) || (address.kind == .owner && item == .erased)
-    if travels, try areOn(in: transaction) {
+    if Shelf.syncedKinds.contains(address.kind), address.kind != .owner || item == .erased,
+      try areOn(in: transaction)
+    {
       try transaction.setValue([1], for: item.key(address.catalogKey))
     }
   }
 
   /// Named for the store, so that it means nothing in one restored from a backup.
-  private func setting(in transaction: WriteTransaction) -> Address {
+  static func setting(in transaction: WriteTransaction) -> Address {
     Address(.setting, key: "sync \(transaction.database.id.text)")
+  }
+}
+
+extension Catalog {
+  /// The JSON of what sync knows of an address's versions; nil if it has never been shared.
+  func syncedVersions(of address: Address) throws -> JSONValue? {
+    try value(for: SyncItem.versions.key(address.catalogKey)).map {
+      JSONValue(trusted: Bytes($0.dropFirst(8)))
+    }
   }
 }

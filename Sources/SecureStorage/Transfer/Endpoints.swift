@@ -3,8 +3,8 @@ import FoundationEssentials
 /// Where an import or a restore reads from. It is opened when its turn comes, and read once, in order.
 public struct InputSource: Sendable {
   /// How messages name it.
-  let name: String
-  let open: @Sendable () throws -> any ByteSource
+  package let name: String
+  package let open: @Sendable () throws -> any ByteSource
 
   package init(name: String, open: @escaping @Sendable () throws -> any ByteSource) {
     self.name = name

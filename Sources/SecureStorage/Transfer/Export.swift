@@ -34,16 +34,18 @@ extension RecordStore {
     }
   }
 
-  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many.
+  /// Writes the records whose keys start with `prefix`, whole and in byte order, and returns how many. Of a
+  /// stored file it writes the manifest alone, with a warning.
   @discardableResult
   public func exportRecords(
     withPrefix prefix: String = "", to destination: OutputDestination, format: RecordFormat = .jsonLines,
     progress: ProgressHandler? = nil
   ) throws -> Int {
-    try exportRecords(
+    let summary = try exportRecords(
       matching: Query(prefix: prefix), to: destination, options: ExportOptions(format: format),
-      progress: progress
-    ).exported
+      progress: progress)
+    summary.omissions.forEach(access.store.options.onWarning)
+    return summary.exported
   }
 }
 

@@ -27,6 +27,27 @@ public struct ExportSummary: Sendable, Equatable {
   public internal(set) var exported: Int = 0
   /// Whether CSV has each document as JSON in one column, because a column for each field would lose something.
   public internal(set) var hasJSONColumn: Bool = false
+  /// How many of them are stored files, of which only the manifest was written.
+  public internal(set) var storedFiles: Int = 0
+  /// How many private records the same user has, which only they can export.
+  public internal(set) var privateRecordsSkipped: Int = 0
   /// Why the records or the fields may not be those that were meant.
   public internal(set) var notes: [QueryNote] = []
+}
+
+extension ExportSummary {
+  /// What the export left out, as warnings.
+  package var omissions: [StoreError] {
+    let files = StoreError(
+      .fileBytesSkipped,
+      "The export leaves out the bytes of \(storedFiles) stored file\(storedFiles == 1 ? "" : "s"), and has only each manifest.",
+      hint: "Read each file by itself, or make a backup.", remedies: [.readFile])
+    return (storedFiles > 0 ? [files] : [])
+      + (privateRecordsSkipped > 0 ? [.privateRecordsSkipped(privateRecordsSkipped, by: "The export")] : [])
+  }
+
+  package init(storedFiles: Int, privateRecordsSkipped: Int) {
+    self.init()
+    (self.storedFiles, self.privateRecordsSkipped) = (storedFiles, privateRecordsSkipped)
+  }
 }

@@ -33,9 +33,13 @@ struct Exporter {
         lines.append(exportLineOf: json, key: record.key)
       }
       summary.exported += 1
+      if record.json.withUnsafeBytes(FileManifest.isResembled) { summary.storedFiles += 1 }
       if lines.count >= Self.pieceLength { try flush() }
     }
     try flush()
+    if snapshot.scope.privateKeys == nil, let user = snapshot.scope.owner {
+      summary.privateRecordsSkipped = try PrivateOwner.recordCount(of: user, in: snapshot.catalog())
+    }
     return summary
   }
 

@@ -63,6 +63,8 @@ public struct ImportOptions: Sendable {
   /// In an update, deletes the records with this prefix whose keys the input lacks. An input that has no key
   /// with the prefix, or a source with no records, is then refused.
   public var deletesMissingWithPrefix: String?
+  /// Whether a record is left out if its key was erased and is not in use again. Otherwise a note names it.
+  public var skipsErased: Bool = false
   /// Checks the input against the store, gives the same counts, and writes nothing.
   public var isDryRun: Bool = false
 

@@ -14,6 +14,12 @@ public struct ImportSummary: Sendable, Equatable {
   public internal(set) var unchanged: Int = 0
   /// In an update, how many stored records were deleted because the input lacks them.
   public internal(set) var removed: Int = 0
+  /// How many records have a key that was erased. They were brought back, unless the options skip them.
+  public internal(set) var erased: Int = 0
+  /// How many of the records that were read were left out: manifests of stored files, and erased keys if asked.
+  public internal(set) var skipped: Int = 0
+  /// In an update, how many stored records the input lacks and a legal hold keeps.
+  public internal(set) var held: Int = 0
   /// The notes with their advice kept apart, for the command to add its flags.
   package internal(set) var advisedNotes: [ImportNote] = []
 

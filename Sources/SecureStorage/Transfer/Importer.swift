@@ -8,6 +8,7 @@ final class Importer {
   private enum Fate {
     case write
     case leaveUnchanged
+    case skip
   }
 
   /// Of a stored record under the prefix that an update clears of missing ones.
@@ -29,6 +30,12 @@ final class Importer {
   /// Set for an update, which writes only once it has seen the whole input.
   private let update: PendingUpdate?
   private var signOfMissingRecords: String?
+  private let erasedKeys: ErasedKeys
+  /// The first few of the erased keys that the input has.
+  private var erasedSample: [String] = []
+  private var manifestCount: Int = 0
+  /// Those that an update counts as unchanged, so that it does not delete them as missing.
+  private var skippedKeyCount: Int = 0
   private(set) var summary: ImportSummary = ImportSummary()
 
   init(into target: Snapshot, options: ImportOptions, progress: ProgressHandler?) throws {
@@ -36,6 +43,7 @@ final class Importer {
     self.options = options
     self.progress = progress
     rehearsal = Rehearsal(over: target)
+    erasedKeys = try ErasedKeys(in: target.storedReader)
     update = options.updatesExisting ? try PendingUpdate(prefix: options.deletesMissingWithPrefix) : nil
   }
 
@@ -56,7 +64,7 @@ final class Importer {
         let change = fate == .write ? PendingUpdate.Change(document: document, place: place()) : nil
         let isRepeated = try update.add(address(of: key).key, change: change)
         guard !isRepeated || options.replacesExisting else { throw conflict(key, with: .inInput) }
-        if isRepeated { summary.replaced += 1 }
+        if isRepeated { summary.replaced += 1 } else if fate == .skip { skippedKeyCount += 1 }
       } else if fate == .write {
         try write(document, forKey: key, replacing: options.replacesExisting)
       }
@@ -70,16 +78,58 @@ final class Importer {
   /// Call it after the last record.
   func finish() throws {
     progress?(summary.imported, summary.imported)
+    defer { noteWhatWasLeft() }
     guard let update else { return }
     // Deleting comes first, since it may free a value of a unique index for a new record.
     try deleteMissing(from: update)
     try update.forEachChange { key, change in
       try blaming({ change.place }) { try write(change.document, forKey: key, replacing: true) }
     }
-    summary.unchanged = update.unchangedCount
+    summary.unchanged = max(update.unchangedCount - skippedKeyCount, 0)
+  }
+
+  private func noteWhatWasLeft() {
+    func records(_ count: Int) -> String { count == 1 ? "1 record" : "\(count) records" }
+    if manifestCount > 0 {
+      note(
+        "Left out \(records(manifestCount)) with only the manifest of a stored file. A backup carries a file's bytes."
+      )
+    }
+    if summary.held > 0 {
+      note("Kept \(records(summary.held)) that the input lacks, because of a legal hold.")
+    }
+    guard summary.erased > 0 else { return }
+    let keys =
+      erasedSample.map { "\"\($0)\"" }.joined(separator: ", ")
+      + (summary.erased > erasedSample.count ? " and more" : "")
+    guard !options.skipsErased else {
+      return note("Left out \(records(summary.erased)) whose key was erased: \(keys).")
+    }
+    summary.advisedNotes.append(
+      ImportNote(
+        "This brings back \(records(summary.erased)) whose key was erased: \(keys).", advice: .skipErased))
+  }
+
+  private func isSkipped(_ document: Bytes, forKey key: String) throws -> Bool {
+    if document.withUnsafeBytes(FileManifest.isResembled) {
+      manifestCount += 1
+      return true
+    }
+    guard !erasedKeys.isEmpty else { return false }
+    let address = try address(of: key)
+    guard try erasedKeys.time(of: address) != nil, try target.base.catalog.entity(at: address) == nil else {
+      return false
+    }
+    summary.erased += 1
+    if erasedSample.count < 10 { erasedSample.append(address.key) }
+    return options.skipsErased
   }
 
   private func fate(of document: Bytes, forKey key: String) throws -> Fate {
+    if try isSkipped(document, forKey: key) {
+      summary.skipped += 1
+      return .skip
+    }
     guard update != nil, let stored = try target.catalog().entity(at: address(of: key)) else {
       return .write
     }
@@ -99,6 +149,13 @@ final class Importer {
         hint:
           "Check the input, the key template and the prefix. Records that are really gone can be deleted by key.",
         remedies: [.deleteRecord])
+    }
+    guard
+      try target.opened.retention.retention(in: target.base).hold(
+        on: record.address, by: target.opened.options.clock) == nil
+    else {
+      summary.held += 1
+      return .keep
     }
     return .delete
   }
@@ -148,6 +205,7 @@ final class Importer {
   /// True if the key is new.
   private func rehearse(_ document: Bytes, forKey key: String, replacing: Bool) throws -> Bool {
     let address = try address(of: key)
+    try target.scope.requireWritable(address)
     let earlier: Earlier? =
       try rehearsal.hasSeen(address) ? .inInput : target.catalog().entity(at: address) != nil ? .inStore : nil
     if let earlier, !replacing { throw conflict(key, with: earlier) }

@@ -24,6 +24,9 @@ package struct Address: Hashable, Sendable {
       key: String(decoding: bytes[keyStart...], as: UTF8.self))
   }
 
+  /// The key up to its first line feed. What follows one tells apart the entities that belong to one subject.
+  package var subject: String { String(decoding: key.utf8.prefix { $0 != 0x0A }, as: UTF8.self) }
+
   package var catalogKey: Bytes {
     var bytes = Bytes()
     bytes.reserveCapacity(18 + key.utf8.count)

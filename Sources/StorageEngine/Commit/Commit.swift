@@ -43,6 +43,7 @@ struct Committer {
     do {
       result = try body(transaction)
       if let failure = transaction.failure { throw failure }
+      try transaction.runLastSteps()
     } catch {
       discard(transaction.draft)
       throw error

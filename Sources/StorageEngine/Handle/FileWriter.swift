@@ -5,6 +5,9 @@ import Primitives
 /// Renaming a dead file and writing over it costs about half of removing one and creating another. A
 /// reader that still has it open fails to authenticate it, and then finds that the catalog has moved on.
 struct FileWriter: Sendable {
+  /// The disk takes a file this large while the next one is sealed.
+  private static let earlyWriteBackBytes: Int = 512 << 10
+
   let layout: Layout
   let deadFiles: DeadFiles
 
@@ -12,7 +15,8 @@ struct FileWriter: Sendable {
   func write(_ file: SealedFile, as kind: FileID.Kind = .entity) throws {
     let (directory, name) = (layout.directory(of: kind), file.id.name(kind))
     guard let spare = takeSpare(kind, size: file.bytes.count, renamingTo: name) else {
-      try directory.create(name, holding: file.bytes)
+      let created = try directory.create(name, holding: file.bytes)
+      if file.bytes.count >= Self.earlyWriteBackBytes { created.startWriteBack(of: 0..<file.bytes.count) }
       return
     }
     do { try spare.write(file.bytes) } catch {

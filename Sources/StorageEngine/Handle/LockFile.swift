@@ -56,6 +56,9 @@ final class LockFile: Sendable {
   /// On a disk too full for the shared state, a file of this size, which needs no block, recalls a failed fsync.
   private static let sizeAfterFailedFsync: Int = 1
 
+  /// The bytes that claims share. Two that draw the same one only keep each other's work a little longer.
+  private static let claimBytes: Range<UInt32> = 1024..<1 << 30
+
   private typealias Words = (epoch: UInt64, journalEnd: UInt64, flags: UInt64, checksum: UInt64)
 
   let maintenance: QueuedLock
@@ -69,6 +72,7 @@ final class LockFile: Sendable {
   private let presence: Presence
   private let checksum: Checksum
   private let readerCount: Locked<Int> = Locked(0)
+  private let claims: Locked<Set<UInt32>> = Locked([])
   private let isInTransaction: Locked<Bool> = Locked(false)
 
   init(layout: Layout, isReadOnly: Bool) throws {
@@ -157,6 +161,28 @@ final class LockFile: Sendable {
       count -= 1
       if count == 0 { file?.unlock(byte: Byte.reader.rawValue) }
     }
+  }
+
+  func addClaim() throws -> UInt32 {
+    try claims.withLock { claims in
+      var number = UInt32.random(in: Self.claimBytes)
+      while claims.contains(number) { number = .random(in: Self.claimBytes) }
+      _ = try file?.tryLock(byte: Int(number), .shared)
+      claims.insert(number)
+      return number
+    }
+  }
+
+  func removeClaim(_ number: UInt32) {
+    claims.withLock { claims in
+      claims.remove(number)
+      file?.unlock(byte: Int(number))
+    }
+  }
+
+  func isClaimed(_ number: UInt32) throws -> Bool {
+    guard Self.claimBytes.contains(number) else { return false }
+    return try claims.withLock { $0.contains(number) } || file?.isLockedByAnother(byte: Int(number)) == true
   }
 
   /// Set by the holder of the transaction lock from taking its view until it has committed or given up.

@@ -52,7 +52,7 @@ struct CatalogRebuilder {
     let head = try write()
     caveats = [
       "The files cannot tell of a record whose file is gone, nor whether one was deleted or replaced by an "
-        + "older version. Check the records that matter, and repeat any erasures.",
+        + "older version. Check the records that matter.",
       "The anchor starts afresh, so an earlier rollback can no longer be noticed.",
     ]
     if !unread.isEmpty {
@@ -259,20 +259,5 @@ struct CatalogRebuilder {
   private mutating func moveAside(_ name: String, in directory: Directory) throws {
     guard let newName = try layout.setAside(name, in: directory) else { return }
     setAside.append(directory === layout.catalog ? "\(Layout.catalogName)/\(newName)" : newName)
-  }
-}
-
-/// The entities that a rebuild has found, for the layers to derive their catalog values from.
-private struct FoundEntities: EntityReader {
-  let catalog: Catalog
-  let totals: Totals
-  let files: EntityFiles
-
-  @Sendable func document(of entity: Entity) throws -> ArraySlice<UInt8> { try files.document(of: entity) }
-
-  func mapDocuments<Output: Sendable>(
-    of entities: [Entity], _ transform: @Sendable (Entity, ArraySlice<UInt8>) -> Output
-  ) throws -> [Result<Output, any Error>] {
-    try mapInParallel(entities, reading: document, orElse: document, transform)
   }
 }

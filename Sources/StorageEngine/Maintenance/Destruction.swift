@@ -4,11 +4,15 @@ import Primitives
 
 enum Destruction {
   /// Returns the foreign files that it left.
-  static func run(_ configuration: Configuration) throws -> [String] {
-    let (files, _) = try StoreFiles.openDamaged(configuration)
+  static func run(_ configuration: Configuration, after check: (any EntityReader) throws -> Void) throws
+    -> [String]
+  {
+    let (files, head) = try StoreFiles.openDamaged(configuration)
     defer { files.keys.wipe() }
     let (store, catalog) = (files.layout.store, files.layout.catalog)
     return try files.alone {
+      do { try head.map { try check(contents(of: files, head: $0)) } } catch  where error.has(.catalogDamaged)
+      {}
       try files.anchor.requireNoCopy(needingGenerationBelow: .max)
       try files.keys.masterKeys.requireWritable()
       // The key and the manifest go last, so that an interrupted call can be repeated.
@@ -23,6 +27,13 @@ enum Destruction {
       if left.isEmpty { try removeEmptied(store) }
       return left
     }
+  }
+
+  private static func contents(of files: StoreFiles, head: Head) throws -> FoundEntities {
+    let journal = try Journal(layout: files.layout, keys: files.keys, access: .reading, restingSize: 0)
+    let (view, _) = try Recovery.load(
+      after: View(head: head, pages: files.pages), journal: journal, keys: files.keys, layout: files.layout)
+    return FoundEntities(catalog: view.catalog, totals: view.ledger.totals, files: files.entities)
   }
 
   /// A mount point, a directory reached by a link, or one whose parent is not ours stays behind empty.

@@ -120,6 +120,6 @@ struct Rotator {
       hint:
         "Put the files back from a copy, or drop them in a repair; then rotate again.",
       remedies: [.dropDamaged],
-      key: first.address.key)
+      key: first.address.subject)
   }
 }

@@ -102,13 +102,15 @@ struct ChangeSetFile {
     guard let line = try lines.next(), let format = line["format"]?.integer else {
       throw ChangeSetPart.Malformed()
     }
-    guard format <= Preamble.currentFormat else {
+    guard format <= Preamble.newestFormat else {
       throw StoreError(
         .changeSetRefused, "Device \(sender.id) sends change sets in format \(format), which is a later one.",
         hint: "Update secstore on this device.")
     }
     guard let preamble = try? JSONDecoder().decode(Preamble.self, from: Data(line.bytes)),
       preamble.revocations.count <= Share.maximumDevices,
+      preamble.receiveOnly?.count ?? 0 <= Share.maximumDevices,
+      preamble.erasedPrefixes?.allSatisfy({ (try? RecordKey.normalizedPrefix($0.prefix)) != nil }) != false,
       preamble.revocations.allSatisfy({ Bytes(hex: $0.lastAccepted.hash)?.count == SHA256.length })
     else { throw ChangeSetPart.Malformed() }
     return preamble

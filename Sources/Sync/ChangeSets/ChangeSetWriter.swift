@@ -34,6 +34,12 @@ final class ChangeSetWriter {
     try write(lines)
   }
 
+  func add(_ chunk: DocumentLine) throws {
+    var line = Bytes()
+    chunk.encode(into: &line)
+    try write(line)
+  }
+
   func add(_ entry: AuditLine) throws {
     try write(JSONFields(wrapping: entry).line())
   }

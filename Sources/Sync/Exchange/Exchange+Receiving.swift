@@ -39,7 +39,8 @@ extension Exchange {
 
   /// Reports refusals at once, and returns the faults that a newer listing may clear.
   private func take(_ inboxes: [Inbox]) throws -> [(fault: StoreError, sender: DeviceIdentity)] {
-    let peers = try honour(Inbox.revocations(in: inboxes))
+    let receiveOnly = try learnWhoOnlyReceives(from: inboxes)
+    let peers = try honour(Inbox.revocations(in: inboxes.filter { !receiveOnly.contains($0.sender.id) }))
     var absences: [(fault: StoreError, sender: DeviceIdentity)] = []
     for inbox in inboxes {
       guard let peer = peers.first(where: { $0.identity == inbox.sender }) else { continue }
@@ -52,6 +53,23 @@ extension Exchange {
       }
     }
     return absences
+  }
+
+  /// As revocations do, this takes effect before any change is merged.
+  private func learnWhoOnlyReceives(from inboxes: [Inbox]) throws -> Set<String> {
+    try syncStore.replicate { replica in
+      var details = replica.details[report.share] ?? ShareDetails()
+      for inbox in inboxes where !details.receiveOnly.contains(inbox.sender.id) {
+        for device in inbox.receiveOnly
+        where details.receiveOnly.count < Share.maximumDevices && details.receiveOnly.insert(device).inserted
+        {
+          let facts = ["share": report.share, "device": device, "receiveOnly": "true", "by": inbox.sender.id]
+          try replica.transaction.log(AuditEvent(.deviceTrusted, details: facts))
+        }
+      }
+      replica.details[report.share] = details
+      return details.receiveOnly
+    }
   }
 
   /// Returns the peers that remain.
@@ -89,9 +107,7 @@ extension Exchange {
       guard obstacle == nil else { break }
       let next = Peer(identity: peer.identity, accepted: file.link, beforeAccepted: file.cover.previous)
       do {
-        let merged = try syncStore.replicate { try merge(file, into: $0, reaching: next) }
-        report.received += merged
-        report.receivedChangeSets += 1
+        try take(file, reaching: next)
       } catch let error as StoreError where error.concernsChangeSet {
         obstacle = error
         break
@@ -120,7 +136,7 @@ extension Exchange {
       hint: "There, add a share of the same name, \(report.share), trust this device, and sync.")
   }
 
-  private func tell(_ fault: StoreError, of sender: DeviceIdentity) throws {
+  func tell(_ fault: StoreError, of sender: DeviceIdentity) throws {
     guard fault.code.category == .integrity else {
       if !report.notices.contains(fault) { report.notices.append(fault) }
       return
@@ -130,73 +146,10 @@ extension Exchange {
     try syncStore.database.write { try $0.log(refusal(fault, of: sender)) }
   }
 
-  private func refusal(_ fault: StoreError, of sender: DeviceIdentity) -> AuditEvent {
+  func refusal(_ fault: StoreError, of sender: DeviceIdentity) -> AuditEvent {
     AuditEvent(
       .syncRefused, details: ["share": report.share, "device": sender.id, "reason": fault.message],
       isFlagged: true)
-  }
-
-  /// Returns how many records and accounts changed.
-  private func merge(_ file: ChangeSetFile, into replica: Replica, reaching peer: Peer) throws -> Int {
-    try replica.takeNotes()
-    let share = try replica.roster.share(named: report.share)
-    let (merged, outside) = try file.read(with: replica.keys) { preamble, lines in
-      guard preamble.isOneUser == (share.coverage.user != nil) else {
-        throw StoreError(
-          .changeSetRefused,
-          "Device \(file.sender.id) and this one disagree on whether the share is one user's.",
-          hint: "Limit the share to one user on both devices, or on neither.", remedies: [.limitShare])
-      }
-      return try merge(lines, of: file, in: share, into: replica)
-    }
-    // By address, so that all devices agree. A peer never displaces what is not shared with it.
-    try replica.resolveClashes {
-      share.coverage.covers($0.rival) && $0.newcomer.catalogKey.lexicographicallyPrecedes($0.rival.catalogKey)
-    }
-    replica.roster.shares[share.name]?.peers = share.peers.map { $0.identity == peer.identity ? peer : $0 }
-    guard outside > 0 else { return merged }
-    let notice = StoreError(
-      .outsideShare, "Device \(file.sender.id) sent changes outside what is shared, which were left out.",
-      hint: "Add the share with the same user and prefix on both devices.", remedies: [.limitShare])
-    try replica.transaction.log(refusal(notice, of: file.sender))
-    try tell(notice, of: file.sender)
-    return merged
-  }
-
-  private func merge(_ lines: JSONReader, of file: ChangeSetFile, in share: Share, into replica: Replica)
-    throws -> (
-      merged: Int, outside: Int
-    )
-  {
-    let details = ["share": share.name, "device": file.sender.id, "changeSet": String(file.name.number)]
-    var log = KeyLog(.syncReceived, details: details, in: replica.transaction)
-    var audit = ReceivedAudit(from: file.sender, in: replica.transaction)
-    var (merged, outside) = (0, 0)
-    while let part = try ChangeSetPart(from: lines) {
-      try Cancellation.check()
-      switch part {
-      case .auditEntry(let entry):
-        if share.coverage.isWholeStore { try audit.add(entry) } else { outside += 1 }
-      case .change(let change):
-        guard let address = share.coverage.local(change.address) else {
-          outside += 1
-          continue
-        }
-        // A version that loses now may be chosen later, so each must be an account.
-        for content in change.contents.values where address.kind == Keyspaces.user {
-          _ = try replica.rival(of: content, at: address)
-        }
-        guard try replica.merge(change, at: address, level: share.peers.count == 1 ? share.name : nil) else {
-          continue
-        }
-        try log.add(address)
-        merged += 1
-        progress?(report.received + merged, nil)
-      }
-    }
-    try log.flush()
-    try audit.finish()
-    return (merged, outside)
   }
 }
 

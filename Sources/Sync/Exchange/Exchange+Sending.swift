@@ -1,9 +1,14 @@
 extension Exchange {
+  private static let longestSilenceMilliseconds: Int64 = 86_400_000
+
   /// A change set whose number is committed, and so will never be given to another.
   private struct Plan {
     let share: Share
     let keys: DeviceKeys
     let number: UInt64
+    let preamble: Preamble
+    let schema: Int
+    let selection: Selection
 
     var isFull: Bool { share.sending.owesFullChangeSet }
   }
@@ -38,6 +43,13 @@ extension Exchange {
     try removeWhatIsReplaced(by: plan)
     try syncStore.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
+      try replica.dropSentAncestors(in: plan.share)
+      var details = replica.details[plan.share.name] ?? ShareDetails()
+      (details.announced, details.lastSent) = (
+        plan.preamble.announcement(number: plan.number), plan.preamble.sent
+      )
+      if plan.isFull { details.sentSchema = plan.schema }
+      replica.details[plan.share.name] = details
       replica.roster.shares[plan.share.name]?.sending = sending
     }
   }
@@ -54,43 +66,69 @@ extension Exchange {
       return nil
     }
     let isOnRemote = names(of: replica.keys.identity).contains { $0.number == share.sending.last.number }
-    if full || !isOnRemote || share.sending.isWorthReplacing { share.sending.owesFullChangeSet = true }
+    var details = replica.details[share.name] ?? ShareDetails()
+    let preamble = try replica.preamble(for: share, details: details)
+    let selection = try Selection(in: replica, sendsFormat2: preamble.format > 1)
+    // A migration makes every record one of the new schema, also those that it left as they were.
+    let isOutdated = details.sentSchema != replica.schema || (details.hasWithheld && preamble.format > 1)
+    if try full || !isOnRemote || isOutdated || share.sending.isWorthReplacing(fileBytes: replica.fileBytes) {
+      share.sending.owesFullChangeSet = true
+    }
     replica.roster.shares[share.name] = share
     if share.sending.owesFullChangeSet { try replica.trackEverything(in: share.coverage) }
 
     let transaction = replica.transaction
     var log = KeyLog(.syncSent, details: ["share": share.name], in: transaction)
-    try share.forEachDue(in: replica.tables) { address in
+    let hasWithheld = try selection.forEachDue(in: share, replica.tables) { address in
       try log.add(address)
       report.sent += 1
     }
     try log.flush()
+    details.hasWithheld = hasWithheld || (details.hasWithheld && !share.sending.owesFullChangeSet)
+    replica.details[share.name] = details
+    // Peers also learn from a change set that this device still syncs.
+    let owesNews =
+      details.announced != preamble.announcement(number: share.sending.last.number)
+      || (preamble.sent ?? 0) &- (details.lastSent ?? 0) >= Self.longestSilenceMilliseconds
     let owesAudit =
       share.coverage.isWholeStore && transaction.base.position.auditSequence > share.sending.auditSequence
-    guard report.sent > 0 || owesAudit || share.sending.owesFullChangeSet || share.sending.owesRevocations
+    guard
+      report.sent > 0 || owesAudit || owesNews || share.sending.owesFullChangeSet
+        || share.sending.owesRevocations
     else {
       try replica.emptyOutbox(of: share)
+      try replica.dropSentAncestors(in: share)
       return nil
     }
     let number = (replica.roster.lastNumbers[share.name] ?? 0) + 1
     replica.roster.lastNumbers[share.name] = number
-    return Plan(share: share, keys: replica.keys, number: number)
+    return Plan(
+      share: share, keys: replica.keys, number: number, preamble: preamble, schema: replica.schema,
+      selection: selection)
   }
 
   private func write(_ plan: Plan, from held: ReadTransaction, to file: File) throws -> Cover {
     let (share, tables) = (plan.share, SyncTables(reader: held))
     let writer = try ChangeSetWriter(
       to: file, for: share.peers.map(\.identity),
-      preamble: Preamble(isOneUser: share.coverage.user != nil, revocations: share.revocations))
+      preamble: plan.preamble)
     var done = 0
-    try share.forEachDue(in: tables) { address in
+    // A device that has just been trusted has no business with what the records were before.
+    let sendsAncestors = !plan.isFull || share.peers.allSatisfy { $0.accepted != .start }
+    try plan.selection.forEachDue(in: share, tables) { address in
       guard let set = try tables.tracked(address)?.set else { throw StoreError.syncStateDamaged }
-      var change = Change(address: share.coverage.travelling(address), set: set)
+      var change = Change(
+        address: share.coverage.travelling(address),
+        set: try tables.labelled(set, at: address, schema: plan.schema),
+        ancestors: try tables.ancestors(of: address).filter { sendsAncestors || $0.isCommon })
       for version in set.versions where !version.isDeletion {
         change.contents[version.name] = Bytes(
           try held.document(of: tables.holder(of: version, at: address)))
       }
       try writer.add(change)
+      for file in Set(change.files) {
+        try write(file, of: address, as: change.address, from: held, to: writer)
+      }
       done += 1
       progress?(done, report.sent)
     }
@@ -100,6 +138,22 @@ extension Exchange {
     return try writer.finish(
       number: plan.number, after: share.sending.last, isFull: plan.isFull, keys: plan.keys,
       share: share.name)
+  }
+
+  private func write(
+    _ file: FileContent, of record: Address, as travelling: Address, from held: ReadTransaction,
+    to writer: ChangeSetWriter
+  ) throws {
+    guard try file.isComplete(for: record, in: held.catalog) else {
+      throw StoreError.chunksMissing(of: record)
+    }
+    try file.chunks(of: record, in: held.catalog).each { chunk in
+      try Cancellation.check()
+      try writer.add(
+        DocumentLine(
+          address: Address(Keyspaces.chunk, owner: travelling.owner, key: chunk.address.key), revision: 1,
+          modified: chunk.entry.modified, document: Bytes(held.document(of: chunk))))
+    }
   }
 
   /// Any change set replaces this device's unfinished uploads. A full change set has all that this device ever sent,
@@ -133,19 +187,38 @@ extension Exchange {
   }
 }
 
-extension Share {
-  /// The addresses that the next change set holds.
-  fileprivate func forEachDue(in tables: SyncTables, _ body: (Address) throws -> Void) throws {
-    let lists =
-      sending.owesFullChangeSet
-      ? coverage.catalogPrefixes.map { tables.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
-      : [tables.addresses(in: outboxPrefix)]
-    for list in lists {
-      try list.each { address in
-        try Cancellation.check()
-        // Where the erasure of a user travels, not even the keys of their records need to.
-        if try !(coverage.isWholeStore && tables.isErased(ownerOf: address)) { try body(address) }
-      }
+extension Replica {
+  fileprivate func preamble(for share: Share, details: ShareDetails) throws -> Preamble {
+    Preamble(
+      format: details.formatOneReaders(in: share).isEmpty ? transaction.base.position.format : 1,
+      isOneUser: share.coverage.user != nil, revocations: share.revocations, reads: Preamble.newestFormat,
+      sent: syncStore.options.clock.now.milliseconds, receiveOnly: details.receiveOnly.sorted(),
+      erasedPrefixes: try tables.erasedPrefixes(travellingIn: share.coverage))
+  }
+
+  fileprivate func fileBytes() throws -> Int {
+    var total = 0
+    try transaction.catalog.entities(of: Keyspaces.chunk).each { total += $0.entry.size }
+    return total
+  }
+
+  /// Only that of a conflict stays. The peers have the others now.
+  fileprivate func dropSentAncestors(in share: Share) throws {
+    try tables.addresses(in: SyncItem.changed.key()).filter(share.coverage.covers).each { address in
+      let ancestors = try tables.ancestors(of: address)
+      let kept = try tables.keptVersions(of: address).isEmpty ? [] : ancestors.filter(\.isCommon)
+      guard try ChangeNote(of: address, in: transaction.catalog)?.state == .taken,
+        kept.isEmpty || kept.count < ancestors.count
+      else { return }
+      try keep(kept, of: address)
     }
+  }
+}
+
+extension Preamble {
+  fileprivate func announcement(number: UInt64) -> ShareDetails.Announcement {
+    ShareDetails.Announcement(
+      receiveOnlyCount: receiveOnly?.count ?? 0, erasedPrefixCount: erasedPrefixes?.count ?? 0, number: number
+    )
   }
 }

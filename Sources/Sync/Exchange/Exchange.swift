@@ -28,10 +28,17 @@ final class Exchange {
     if try isIdentityInUseElsewhere() { try syncStore.establishIdentity(renewing: true) }
     do {
       try receive()
+      try commit { replica in
+        try replica.takeNotes()
+        return try replica.retryWaiting(in: replica.roster.share(named: report.share))
+      }
       try send(full: sendingFullChangeSet)
       let tables = try syncStore.beginRead()
-      let coverage = try Roster(in: tables).share(named: report.share).coverage
-      report.conflicts = try tables.conflictedAddresses().count(where: coverage.covers)
+      let share = try Roster(in: tables).share(named: report.share)
+      report.conflicts = try tables.conflictedAddresses().count(where: share.coverage.covers)
+      report.waiting = try tables.waitingHeads().filter { share.coverage.covers($0.address) }.map(\.change)
+      report.notices += try (ShareDetails.all(in: tables)[share.name] ?? ShareDetails()).notices(
+        on: share, for: syncStore.currentKeys(in: tables.reader)?.identity)
     } catch let error as StoreError where error.code != .cancelled { throw withWorkDone(error) }
     return report
   }

@@ -7,6 +7,7 @@ struct Inbox {
   private(set) var faults: [UInt64: StoreError] = [:]
   /// Those of the newest file, which repeats all earlier ones.
   private(set) var revocations: [Revocation] = []
+  private(set) var receiveOnly: [String] = []
 
   init(
     from sender: DeviceIdentity, names: [ChangeSetName], in directory: Directory, share: String,
@@ -19,7 +20,7 @@ struct Inbox {
       do {
         let file = try ChangeSetFile(name, in: directory, from: sender, share: share)
         let preamble = try file.read(with: keys) { preamble, _ in preamble }
-        if files.isEmpty { revocations = preamble.revocations }
+        if files.isEmpty { (revocations, receiveOnly) = (preamble.revocations, preamble.receiveOnly ?? []) }
         files.append(file)
       } catch let error as StoreError where error.concernsChangeSet {
         faults[name.number] = error

@@ -4,12 +4,9 @@ extension Replica {
     roster.lastNumbers = [:]
     for name in roster.shares.keys { roster.shares[name]?.forgetProgress() }
     // A rebuilt catalog has lost the versions, though not the files of those that lost a conflict.
-    try transaction.catalog.entities(of: Keyspaces.sync).compactMap {
-      KeptVersion.original(of: $0.address)?.address
-    }.each {
-      address in
-      if try tracked(address) == nil { try adoptWhatIsHeld(at: address) }
-    }
+    let untracked = try Shelf.kept.originals(in: transaction.catalog).filter { try tracked($0) == nil }
+    try recallErasures()
+    for address in untracked { try adoptWhatIsHeld(at: address) }
   }
 }
 

@@ -20,6 +20,14 @@ extension Replicator {
   ///   - prefix: What the keys of the shared records start with. Without `user`, those that have no owner.
   /// - Throws: `alreadyExists` if the name is taken, or `invalidArgument` for a bad name, remote or prefix.
   public func addShare(_ name: String, remote: String, user: UUID? = nil, prefix: String? = nil) throws {
+    try addShare(name, remote: remote, user: user, prefix: prefix, mergesFields: false)
+  }
+
+  /// Starts a share in which, with `mergesFields`, edits to different fields of a record merge by themselves, and
+  /// only a true clash is a conflict. An array counts as one value. Accounts and stored files are never merged.
+  public func addShare(
+    _ name: String, remote: String, user: UUID? = nil, prefix: String? = nil, mergesFields: Bool
+  ) throws {
     let name = try Self.checked(name)
     guard prefix?.isEmpty != true else {
       throw StoreError(
@@ -36,6 +44,7 @@ extension Replicator {
         }
         try location.prepare(for: syncStore)
         replica.roster.shares[name] = Share(name: name, remote: location.text, coverage: coverage)
+        replica.details[name] = ShareDetails(mergesFields: mergesFields)
         let details = ["share": name, "change": "added"].merging(
           coverage.prefix.map { ["prefix": $0] } ?? [:]
         ) { $1 }
@@ -60,6 +69,7 @@ extension Replicator {
     try change(name) { replica, share in
       try replica.emptyOutbox(of: share)
       replica.roster.shares[name] = nil
+      replica.details[name] = nil
       try replica.transaction.log(
         AuditEvent(.shareChanged, details: ["share": share.name, "change": "removed"]))
     }
@@ -77,17 +87,38 @@ extension Replicator {
   ///
   /// - Throws: `shareNotFound`; `deviceRevoked`; or `invalidArgument` for this device's own identity.
   public func trust(_ device: DeviceIdentity, in share: String) throws {
+    try trust(device, in: share, label: nil)
+  }
+
+  /// Trusts a device, and gives it a label that only this store shows. Calling it again changes the label.
+  ///
+  /// With `receivesOnly`, nothing that the device sends is taken, not even if another peer passes it on, and the
+  /// other devices learn to do the same. That lasts as long as its identity, and moves the store to format 2.
+  public func trust(_ device: DeviceIdentity, in share: String, label: String?, receivesOnly: Bool = false)
+    throws
+  {
+    let label = try label.map(Label.checked)
     try change(share, concerning: device) { replica, share in
       guard !share.hasRevoked(device) else {
         throw StoreError(
           .deviceRevoked, "Device \(device.id) is revoked, and cannot be trusted again.",
           hint: "Give it a new identity, and trust that.", remedies: [.renewIdentity])
       }
-      guard share.peer(device) == nil else { return }
-      replica.roster.shares[share.name]?.peers.append(Peer(identity: device))
-      replica.roster.shares[share.name]?.sending.owesFullChangeSet = true
-      try replica.transaction.log(
-        AuditEvent(.deviceTrusted, details: ["share": share.name, "device": device.id]))
+      var details = replica.details[share.name] ?? ShareDetails()
+      if let label { details.devices[device.id, default: ShareDetails.Device()].label = label }
+      let isRestricted = receivesOnly && details.receiveOnlyHere.insert(device.id).inserted
+      if isRestricted {
+        try replica.transaction.requireFormat2()
+        details.receiveOnly.insert(device.id)
+      }
+      replica.details[share.name] = details
+      if share.peer(device) == nil {
+        replica.roster.shares[share.name]?.peers.append(Peer(identity: device))
+        replica.roster.shares[share.name]?.sending.owesFullChangeSet = true
+      }
+      guard share.peer(device) == nil || isRestricted else { return }
+      let facts = ["share": share.name, "device": device.id, "receiveOnly": receivesOnly ? "true" : nil]
+      try replica.transaction.log(AuditEvent(.deviceTrusted, details: facts.compactMapValues { $0 }))
     }
   }
 

@@ -8,6 +8,21 @@ public struct ShareStatus: Sendable {
     public let identity: DeviceIdentity
     /// The number of its last change set that was accepted; 0 before the first.
     public let lastAccepted: UInt64
+    /// What it is called here.
+    public let label: String?
+    /// When it made the last change set that was taken; nil before the first. A device that syncs sends one each day.
+    public let lastHeard: Date?
+    /// Whether its changes are not taken.
+    public let receivesOnly: Bool
+    /// Whether it runs release 1, so that stored files, private records and schema versions wait for its upgrade.
+    public let needsUpgrade: Bool
+
+    init(_ identity: DeviceIdentity, lastAccepted: UInt64, in details: ShareDetails) {
+      let known = details.devices[identity.id]
+      (self.identity, self.lastAccepted, label) = (identity, lastAccepted, known?.label)
+      lastHeard = known?.lastHeard.map(Date.init(milliseconds:))
+      (receivesOnly, needsUpgrade) = (details.receiveOnly.contains(identity.id), known?.reads == 1)
+    }
   }
 
   /// What every device in the share calls it.
@@ -30,6 +45,10 @@ public struct ShareStatus: Sendable {
   public let isSnapshotDue: Bool
   /// How many conflicts wait to be resolved.
   public let conflicts: Int
+  /// How many changes from other devices are held back.
+  public let waiting: Int
+  /// Whether edits to different fields of a record merge by themselves.
+  public let mergesFields: Bool
 }
 
 extension Replicator {
@@ -37,16 +56,20 @@ extension Replicator {
   public func shares() throws -> [ShareStatus] {
     try reading { tables in
       let conflicted = try tables.conflictedAddresses()
+      let (allDetails, waiting) = (try ShareDetails.all(in: tables), try tables.waitingHeads().map(\.address))
       return try Roster(in: tables).sortedShares.map { share in
-        ShareStatus(
+        let details = allDetails[share.name] ?? ShareDetails()
+        return ShareStatus(
           name: share.name, remote: share.remote, user: share.coverage.user, prefix: share.coverage.prefix,
-          trusted: share.peers.map { .init(identity: $0.identity, lastAccepted: $0.accepted.number) },
+          trusted: share.peers.map { .init($0.identity, lastAccepted: $0.accepted.number, in: details) },
           revoked: share.revocations.map {
-            .init(identity: $0.identity, lastAccepted: $0.lastAccepted.number)
+            .init($0.identity, lastAccepted: $0.lastAccepted.number, in: details)
           },
           lastSent: share.sending.last.number, pending: try share.pendingCount(in: tables),
           isSnapshotDue: share.sending.owesFullChangeSet,
-          conflicts: conflicted.count(where: share.coverage.covers)
+          conflicts: conflicted.count(where: share.coverage.covers),
+          waiting: waiting.count(where: share.coverage.covers),
+          mergesFields: details.mergesFields
         )
       }
     }
@@ -59,10 +82,12 @@ extension Share {
     var count = 0
     for (index, list) in lists.enumerated() {
       try tables.addresses(in: list).filter(coverage.covers).each { address in
-        let isCounted = try lists[..<index].contains {
-          try tables.catalog.value(for: $0 + address.catalogKey) != nil
+        func isPending(in list: Bytes) throws -> Bool {
+          try tables.catalog.value(for: list + address.catalogKey).map {
+            $0.first != ChangeNote.State.taken.rawValue
+          } ?? false
         }
-        if !isCounted { count += 1 }
+        if try isPending(in: list) && !lists[..<index].contains(where: isPending) { count += 1 }
       }
     }
     return count

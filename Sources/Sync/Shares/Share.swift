@@ -16,12 +16,19 @@ struct Coverage: Codable, Equatable, Sendable {
   /// The starts of the catalog keys of all that is covered.
   var catalogPrefixes: [Bytes] {
     guard isWholeStore else { return [Address(.record, owner: user, key: prefix ?? "").catalogKey] }
-    return [Keyspace.owner, Keyspaces.user, .record].map { [$0.number] }
+    return Shelf.syncedKinds.map { [$0.number] }
   }
 
   /// One user's records travel without their owner, since each store has its own id for that person.
   func travelling(_ address: Address) -> Address {
     user == nil ? address : Address(address.kind, key: address.key)
+  }
+
+  /// The part of an erased prefix that is shared; nil if none is.
+  func narrowing(_ start: Address) -> Address? {
+    if covers(start) { return start }
+    let shared = Address(.record, owner: user, key: prefix ?? "")
+    return shared.catalogKey.starts(with: start.catalogKey) ? shared : nil
   }
 
   /// The reverse of `travelling`; nil for what is not shared.
@@ -68,7 +75,11 @@ struct Sending: Codable, Equatable, Sendable {
   var fullChangeSetBytes: Int = 0
   var bytesSinceFullChangeSet: Int = 0
 
-  var isWorthReplacing: Bool { bytesSinceFullChangeSet > max(fullChangeSetBytes, Self.leastBytesToReplace) }
+  /// The stored files that a full change set would send again must be outweighed twice over.
+  func isWorthReplacing(fileBytes: () throws -> Int) rethrows -> Bool {
+    let excess = bytesSinceFullChangeSet - max(fullChangeSetBytes, Self.leastBytesToReplace)
+    return try excess > 0 && excess / 3 >= fileBytes()
+  }
 
   /// The stored names are part of the format.
   private enum CodingKeys: String, CodingKey {

@@ -12,7 +12,7 @@ extension Replica {
     else {
       throw StoreError.syncStateDamaged
     }
-    return VersionSet(erasures: count)
+    return .afterUnknownErasures(count)
   }
 
   /// An erased key that is not in use again gets no file.

@@ -7,6 +7,7 @@ extension Replica {
     for kind in [SyncItem.erased, .lost, .changed] {
       try tables.addresses(in: kind.key()).each { address in
         try Cancellation.check()
+        if kind == .changed, try ChangeNote(of: address, in: transaction.catalog)?.state == .taken { return }
         if try address.kind == .owner || isShared(address) || tracked(address) != nil {
           switch kind {
           case .erased: try trackErasure(of: address)
@@ -14,7 +15,9 @@ extension Replica {
           default: try currentVersions(of: address)
           }
         }
-        try remove(kind.key(address.catalogKey))
+        if try kind != .changed || ChangeNote(of: address, in: transaction.catalog)?.state != .taken {
+          try remove(kind.key(address.catalogKey))
+        }
       }
     }
   }
@@ -35,18 +38,25 @@ extension Replica {
     let (old, entity) = (try tracked(address), try transaction.catalog.entity(at: address))
     let before = try old?.set ?? untrackedHistory(of: address)
     guard address.kind != .owner, entity?.entry.revision ?? 0 != old?.revision ?? 0 else { return before }
-    let isInherited =
-      try old == nil && transaction.catalog.value(for: SyncItem.changed.key(address.catalogKey)) == nil
+    let note = try ChangeNote(of: address, in: transaction.catalog)
+    let parent = before.winner.flatMap { $0.isDeletion ? nil : $0 }
     // Whoever edits a record has not seen the versions that lost, so those stay.
     let kept = before.versions.count > 1 ? try tables.keptVersions(of: address).map(\.address) : []
     var set = before
     addVersion(
-      to: &set, rank: isInherited ? 0 : nil, modified: entity?.entry.modified, isDeletion: entity == nil
+      to: &set, rank: old == nil && note == nil ? 0 : nil, modified: entity?.entry.modified,
+      isDeletion: entity == nil,
+      continuing: parent, isMigration: note?.state == .migrated && kept.isEmpty
     ) {
-      kept.contains(KeptVersion.address(of: address, named: $0.name))
+      kept.contains(Shelf.kept.address(of: address, named: $0.name))
     }
     if !kept.isEmpty { try install(set, at: address) }
-    try track(set, replacing: before, at: address)
+    let earlier = note.flatMap {
+      $0.state == .taken || $0.payload.isEmpty || !$0.payload.isPlainDocument ? nil : $0.payload
+    }
+    let ancestors =
+      parent == nil ? [] : [earlier].compactMap { $0 }.map { Ancestor(seen: before.seen, content: $0) }
+    try track(set, replacing: before, at: address, ancestors: ancestors)
     return set
   }
 
@@ -58,9 +68,9 @@ extension Replica {
     var contents: [String: Bytes] = [:]
     // The record goes last, and so has the highest counter and still wins.
     for entity in try tables.keptVersions(of: address) + [record].compactMap({ $0 }) {
-      let version = addVersion(to: &set, rank: 0, modified: entity.entry.modified, isDeletion: false) { _ in
-        true
-      }
+      let version = addVersion(
+        to: &set, rank: 0, modified: entity.entry.modified, isDeletion: false, continuing: nil
+      ) { _ in true }
       contents[version.name] = Bytes(try transaction.document(of: entity))
     }
     try install(set, at: address, given: contents)
@@ -72,15 +82,19 @@ extension Replica {
   private func trackErasure(of address: Address) throws {
     let old = try tracked(address)?.set ?? untrackedHistory(of: address)
     guard address.kind == .owner else {
-      try track(old.erased, replacing: old, at: address)
+      try track(old.erased(by: keys.identity.id), replacing: old, at: address)
       try currentVersions(of: address)
       return
     }
-    guard old.erasures == 0, let owner = UUID(uuidString: address.key) else { return }
-    try track(old.erased, replacing: old, at: address)
+    // The owner of private records goes with its user, and needs no word of its own.
+    guard old.erasures == 0, let owner = UUID(uuidString: address.key),
+      try !ErasedUsers.contains(PrivateOwner.id(of: owner), in: transaction.catalog)
+    else { return }
+    try track(old.erased(by: keys.identity.id), replacing: old, at: address)
     // The engine noted only what still had a file. Change sets may also hold what was deleted earlier.
-    for kind in [Keyspaces.user, .record] {
-      let prefix = Address(kind, owner: owner, key: "").catalogKey
+    let starts = [Keyspaces.user, Keyspaces.privateKey, .record].map { Address($0, owner: owner, key: "") }
+    for prefix in (starts + [Address(.record, owner: PrivateOwner.id(of: owner), key: "")]).map(\.catalogKey)
+    {
       try tables.addresses(in: SyncItem.versions.key(), withPrefix: prefix).each { owned in
         if try tracked(owned)?.set.seen.isEmpty == false { try trackErasure(of: owned) }
       }

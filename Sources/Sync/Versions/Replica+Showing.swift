@@ -21,15 +21,18 @@ extension Replica {
       }
       return
     }
-    if let old = try transaction.catalog.entity(at: address), old.entry.size == content.count,
-      (try? transaction.document(of: old)) == content[...]
-    {
-      return
+    guard address.kind == Keyspaces.user else { return try write(content, unlessAt: address) }
+    if try !holds(content, at: address) { try accounts.storeAccount(content, at: address) }
+  }
+
+  func write(_ content: Bytes, unlessAt address: Address) throws {
+    if try !holds(content, at: address) { try transaction.write(content, to: address) }
+  }
+
+  private func holds(_ content: Bytes, at address: Address) throws -> Bool {
+    guard let old = try transaction.catalog.entity(at: address), old.entry.size == content.count else {
+      return false
     }
-    if address.kind == Keyspaces.user {
-      try accounts.storeAccount(content, at: address)
-    } else {
-      try transaction.write(content, to: address)
-    }
+    return (try? transaction.document(of: old)) == content[...]
   }
 }

@@ -4,14 +4,15 @@ import Sync
 extension AuditEventType {
   /// Every type that the library and the command write. A test compares it with the declarations.
   static let builtIn: Set<AuditEventType> = [
-    .accountAccessed, .accountCreated, .accountDeleted, .accountErased, .accountExported, .accountUnlocked,
-    .accountUpdated, .appBackgrounded, .appLocked, .appUnlocked, .auditExported, .auditGapsAccepted,
-    .auditPruned, .auditRead, .backupCompleted, .backupStarted, .biometricAuthFailure, .biometricAuthSuccess,
-    .biometricDeclined, .biometricEnrolled, .biometricUnavailable, .conflictResolved, .dataAccessed,
-    .dataDeleted, .dataErased, .dataModified, .dataSearched, .deviceRevoked, .deviceTrusted,
-    .encryptionFailure,
-    .identityCreated, .indexAdded, .indexRemoved, .keysForgotten, .loginAttempt, .loginFailure, .loginSuccess,
-    .logoutSuccess, .passcodeChanged, .passphraseChanged, .passwordChanged, .passwordResetRequested,
+    .accessGranted, .accessRevoked, .accountAccessed, .accountCreated, .accountDeleted, .accountErased,
+    .accountExported, .accountUnlocked, .accountUpdated, .appBackgrounded, .appLocked, .appUnlocked,
+    .auditExported, .auditGapsAccepted, .auditPruned, .auditRead, .backupCompleted, .backupStarted,
+    .biometricAuthFailure, .biometricAuthSuccess, .biometricDeclined, .biometricEnrolled,
+    .biometricUnavailable, .conflictResolved, .dataAccessed, .dataDeleted, .dataErased, .dataModified,
+    .dataSearched, .deviceRevoked, .deviceTrusted, .encryptionFailure, .erasuresExported, .historyChanged,
+    .historyExpired, .holdAdded, .holdRemoved, .identityCreated, .indexAdded, .indexRemoved, .keysForgotten,
+    .loginAttempt, .loginFailure, .loginSuccess, .logoutSuccess, .passcodeChanged, .passphraseChanged,
+    .passwordChanged, .passwordResetRequested, .privateRecordsChanged, .proofConfirmed, .recordsRestored,
     .registrationFailure, .rotationCompleted, .rotationStarted, .securityAlertTampering, .sessionCreated,
     .sessionInvalidated, .sessionResumed, .sessionTimeout, .shareChanged, .slotAdded, .slotRemoved,
     .storeCreated, .storeMigrated, .storeRecovered, .storeRepaired, .storeRestored, .syncReceived,

@@ -45,9 +45,12 @@ extension Context {
   fileprivate func showAuditEntries(matching query: AuditQuery) throws {
     let (store, matcher, path) = (try store(), try AuditMatcher(query), arguments.value(.output))
     guard arguments.has(.auditFormat) || path != nil else {
+      // Emails are only a help to the eye, so a damaged account must not hide the log.
+      let emails = output.isTerminal && !isJSON ? (try? accounts().emails()) ?? [:] : [:]
       return try store.forEachAuditEntry(matching: query) { [output, isJSON] entry in
         try isJSON
-          ? output.document(AuditFormat.jsonLines.line(entry)) : output.line(entry.summary(for: matcher))
+          ? output.document(AuditFormat.jsonLines.line(entry))
+          : output.line(entry.summary(for: matcher, emails: emails))
       }
     }
     let isCSV =
@@ -68,11 +71,16 @@ extension Context {
 
 extension AuditEntry {
   /// One line for people. Of many keys it shows the first few that the query asked about.
-  fileprivate func summary(for matcher: AuditMatcher) -> String {
+  fileprivate func summary(for matcher: AuditMatcher, emails: [UUID: String]) -> String {
+    func named(_ id: String) -> String {
+      id + (UUID(uuidString: id).flatMap { emails[$0] }.map { " (\($0))" } ?? "")
+    }
     let shown = keys.filter { matcher.wants(key: Bytes($0.utf8)) }.prefix(5)
-    var parts = [String(sequence).rightAligned(to: 6), timestamp.timestamp, type.rawValue, "by \(actor)"]
+    var parts = [
+      String(sequence).rightAligned(to: 6), timestamp.timestamp, type.rawValue, "by \(named(actor))",
+    ]
     if isFlagged { parts.append("FLAGGED") }
-    if let user = userID?.text, user != actor { parts.append("user \(user)") }
+    if let user = userID?.text, user != actor { parts.append("user \(named(user))") }
     if !shown.isEmpty { parts.append(shown.joined(separator: ", ")) }
     if keys.count > shown.count { parts.append("and \((keys.count - shown.count).grouped) more") }
     return (parts + details.sorted(by: <).map { "\($0)=\($1)" }).joined(separator: "  ")

@@ -26,7 +26,7 @@ extension Command {
       NAME must be the same on every device. REMOTE is a folder, or rclone:REMOTE:PATH. Without --user and --prefix \
       the whole store is shared, with its accounts and audit log. Nothing is sent until a device is trusted.
       """,
-    flags: [.sharedUser, .sharedPrefix],
+    flags: [.sharedUser, .sharedPrefix, .merge],
     examples: [
       "secstore sync add home ~/Sync/secstore",
       "secstore sync add family rclone:s3:bucket --prefix child.profile.42",
@@ -36,7 +36,8 @@ extension Command {
     let replicator = try context.replicator()
     try replicator.addShare(
       name, remote: context.arguments[1].expandingHome, user: user,
-      prefix: context.arguments.value(.sharedPrefix))
+      prefix: context.arguments.value(.sharedPrefix),
+      mergesFields: context.arguments.value(.merge) == "fields")
     try context.report(
       ["share": name], "Added the share \(name).",
       "Add it on the other device too. Then run `secstore sync trust \(name) IDENTITY` on each, with the other's `secstore sync id`."
@@ -67,13 +68,26 @@ extension Command {
 
   static let syncTrust: Command = Command(
     name: "sync trust", operands: "NAME IDENTITY", summary: "Let another device read and write a share",
-    details: "The next sync sends it a full change set. That device must trust this one too.",
+    details: """
+      The next sync sends it a full change set. That device must trust this one too. Run it again to change the label.
+
+      With --receive-only nothing that it sends is taken, even if another device passes it on, and the others learn to \
+      do the same. That lasts as long as its identity, and moves the store to format 2.
+      """,
+    flags: [.label, .receiveOnly],
     examples: [#"secstore sync trust home "$THEIR_IDENTITY""#]
   ) { context in
     let (name, device) = (context.arguments[0], try DeviceIdentity(context.arguments[1]))
-    try context.replicator().trust(device, in: name)
+    let replicator = try context.replicator()
+    try replicator.trust(
+      device, in: name, label: context.arguments.value(.label),
+      receivesOnly: context.arguments.has(.receiveOnly))
+    let receivesOnly =
+      try replicator.shares().first { $0.name == name }?.trusted.first { $0.identity == device }?.receivesOnly
+      == true
     try context.report(
-      ["share": name, "trusted": device.id], "The share \(name) trusts device \(device.id).")
+      ["share": name, "trusted": device.id, "receiveOnly": receivesOnly],
+      "The share \(name) trusts device \(device.id)\(receivesOnly ? " to receive only" : "").")
   }
 
   static let syncRevoke: Command = Command(
@@ -89,6 +103,10 @@ extension Command {
     let shares = try replicator.shares()
     let known = shares.flatMap { $0.trusted + $0.revoked }.map(\.identity)
     let device = try known.first { $0.id == text.lowercased() } ?? DeviceIdentity(text)
+    let label = shares.flatMap(\.trusted).first { $0.identity == device }?.label.map { " (\($0))" } ?? ""
+    if shares.contains(where: { $0.name == name }) {
+      try context.confirmOnTerminal("Revoke device \(device.id)\(label) in the share \(name) for good?")
+    }
     try replicator.revoke(device, in: name)
     try context.report(
       ["share": name, "revoked": device.id], "Revoked device \(device.id).",
@@ -103,6 +121,10 @@ extension Flag {
   static let sharedUser: Flag = Flag("--user", value: "USER", "This user's records, by email or id")
   fileprivate static let sharedPrefix: Flag = Flag(
     "--prefix", value: "PREFIX", "The records whose keys start with this")
+  fileprivate static let merge: Flag = Flag(
+    "--merge", value: "fields|none", "With fields, edits to different fields of a record merge by themselves")
+  fileprivate static let receiveOnly: Flag = Flag(
+    "--receive-only", "It reads, and nothing that it sends is taken")
   fileprivate static let newIdentity: Flag = Flag(
     "--new", "Create a new identity, which a revoked device needs")
 }

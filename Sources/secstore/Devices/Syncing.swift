@@ -52,49 +52,13 @@ extension Command {
     }
   }
 
-  static let syncConflicts: Command = Command(
-    name: "sync conflicts", summary: "List the conflicts, with their versions",
-    details: """
-      The version called current has won on every device, and the others are kept until sync resolve. With --json each \
-      version has its whole document.
-      """,
-    examples: ["secstore sync conflicts"]
-  ) { context in
-    let conflicts = try context.replicator().conflicts()
-    if conflicts.isEmpty { context.messages.note("There are no conflicts.") }
-    for conflict in conflicts {
-      guard !context.isJSON else {
-        try context.output.json(conflict.fields)
-        continue
-      }
-      let owner = conflict.isAccount ? " (account)" : conflict.owner.map { " (user \($0.text))" } ?? ""
-      try context.output.line(conflict.key + owner)
-      try context.output.table(conflict.versions.map(\.row))
-    }
-  }
-
-  static let syncResolve: Command = Command(
-    name: "sync resolve", operands: "KEY", summary: "Resolve a conflict by keeping one version",
-    details: """
-      The others are dropped, on every device that syncs afterwards. To merge by hand, put the merged record and keep \
-      current. --user is needed only where several users have a conflict under KEY.
-      """,
-    flags: [.keep, .sharedUser], examples: ["secstore sync resolve child.profile.42 --keep current"]
-  ) { context in
-    let (key, version) = (context.arguments[0], context.arguments.value(.keep) ?? "")
-    try context.replicator().resolve(key: key, owner: context.sharedUser(), keeping: version)
-    try context.report(
-      ["key": key, "kept": version], "Kept \(version). The next sync tells the other devices.")
-  }
-
   private static let noShares: String = "This store has no share. Add one with `secstore sync add`."
 }
 
 extension Flag {
   fileprivate static let snapshot: Flag = Flag(
     "--snapshot", "Send a full change set, which replaces this device's earlier ones")
-  fileprivate static let keep: Flag = Flag(
-    "--keep", value: "VERSION", "The version, as sync conflicts names it", isRequired: true)
+
 }
 
 extension Context {
@@ -106,9 +70,23 @@ extension Context {
         "sent": result.sent, "sentChangeSet": result.sentChangeSet, "snapshot": result.sentSnapshot,
         "conflicts": result.conflicts, "notices": result.notices.map(\.fields),
         "refusals": result.refusals.map(\.fields),
+        "erased": result.erased.map {
+          ["key": $0.key, "owner": $0.owner, "kind": $0.isUser ? "user" : "record"] as JSONFields
+        },
+        "waiting": result.waiting.map {
+          ["key": $0.key, "owner": $0.owner, "cause": $0.cause.description] as JSONFields
+        },
       ], "\(result.share): received \(result.received.counting("change")), sent \(sent).")
     guard !isJSON else { return }
     result.notices.forEach(messages.warn)
+    if !result.erased.isEmpty {
+      messages.note("Erased here, as on another device: \(result.erased.map(\.key).someNames).")
+    }
+    for (cause, changes) in Dictionary(grouping: result.waiting, by: \.cause).sorted(by: {
+      $0.key.description < $1.key.description
+    }) {
+      messages.note("Waiting, since \(cause.explanation): \(changes.map(\.key).someNames).")
+    }
     if result.conflicts > 0 {
       messages.note("\(result.conflicts.counting("conflict")) to resolve: see `secstore sync conflicts`.")
     }
@@ -125,6 +103,10 @@ extension ShareStatus {
       devices.map { device in
         var fields = device.identity.fields
         fields.add("lastAccepted", device.lastAccepted)
+        fields.add("label", device.label)
+        fields.add("lastHeard", device.lastHeard)
+        fields.add("receiveOnly", device.receivesOnly)
+        fields.add("needsUpgrade", device.needsUpgrade)
         return fields
       }
     }
@@ -132,50 +114,35 @@ extension ShareStatus {
       "share": name, "remote": remote, "user": user, "prefix": prefix, "lastSent": lastSent,
       "pending": pending,
       "snapshotDue": isSnapshotDue, "conflicts": conflicts, "trusted": list(trusted),
-      "revoked": list(revoked),
+      "revoked": list(revoked), "waiting": waiting, "merge": mergesFields ? "fields" : "none",
     ]
   }
 
   fileprivate var rows: [[String]] {
     let limits = [user.map { "of user \($0.text)" }, prefix.map { "under \($0)" }].compactMap { $0 }
     func list(_ devices: [Device], as label: String) -> [[String]] {
-      devices.map { [label, "\($0.identity.id), accepted up to change set \($0.lastAccepted)"] }
+      devices.map { device in
+        let facts: [String?] = [
+          device.identity.id + (device.label.map { " (\($0))" } ?? ""),
+          "accepted up to change set \(device.lastAccepted)",
+          device.lastHeard.map { "last heard \($0.timestamp)" }
+            ?? (device.lastAccepted == 0 ? "never heard from" : nil),
+          device.receivesOnly ? "receives only" : nil,
+          device.needsUpgrade
+            ? "runs release 1: stored files, private records and schema versions wait for its upgrade" : nil,
+        ]
+        return [label, facts.compactMap { $0 }.joined(separator: ", ")]
+      }
     }
     let facts: [[String]] = [
       ["Share", name], ["Remote", remote],
       ["Covers", limits.isEmpty ? "the whole store" : "the records " + limits.joined(separator: " ")],
       ["Last sent", lastSent == 0 ? "nothing yet" : "change set \(lastSent)"],
       ["To send", isSnapshotDue ? "a full change set" : pending.counting("change")],
-      ["Conflicts", conflicts.grouped],
+      ["Conflicts", conflicts.grouped + (mergesFields ? " (edits to different fields merge)" : "")],
+      ["Waiting", waiting.counting("change")],
     ]
     return facts + (trusted.isEmpty ? [["Trusted", "no device"]] : list(trusted, as: "Trusted"))
       + list(revoked, as: "Revoked")
-  }
-}
-
-extension Conflict {
-  fileprivate var fields: JSONFields {
-    let versions: [JSONFields] = versions.map {
-      [
-        "version": $0.name, "device": $0.device, "modified": $0.modified, "deleted": $0.isDeletion,
-        "value": $0.document,
-      ]
-    }
-    return ["key": key, "owner": owner, "kind": isAccount ? "account" : "record", "versions": versions]
-  }
-}
-
-extension Conflict.Version {
-  private static let shownCharacters: Int = 60
-
-  fileprivate var document: RawJSON? { json.map { RawJSON(compacting: $0) } }
-
-  fileprivate var row: [String] {
-    let text = document?.jsonText ?? (isDeletion ? "(deleted)" : "")
-    let start = text.prefix(Self.shownCharacters)
-    return [
-      "  " + name, device ?? "this device", modified?.timestamp ?? "",
-      start + (start.endIndex == text.endIndex ? "" : "…"),
-    ]
   }
 }

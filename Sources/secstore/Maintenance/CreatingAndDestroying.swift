@@ -34,7 +34,8 @@ extension Command {
 
   static let destroy: Command = Command(
     name: "destroy", summary: "Remove the store and its key for good",
-    details: "Files that the store did not write are left where they are. Backups are not affected.",
+    details:
+      "Files that the store did not write are left where they are. Backups are not affected. A legal hold stops it.",
     examples: ["secstore destroy --store ~/old-clinic"], runsInShell: false
   ) { context in
     let directory = try context.namedStore.directory

@@ -28,17 +28,25 @@ extension Command {
     let slots = try context.store().slots()
     guard !context.isJSON else { return try slots.forEach { try context.output.json($0.fields) } }
     try context.output.table(
-      [["ID", "KIND", "ADDED", "ASKS FOR"]]
-        + slots.map { [$0.id, $0.kind.name, $0.createdAt.timestamp, $0.questions] })
+      [["ID", "KIND", "ADDED", "ASKS FOR"] + (slots.contains { $0.label != nil } ? ["LABEL"] : [])]
+        + slots.map {
+          [$0.id, $0.kind.name, $0.createdAt.timestamp, $0.questions] + [$0.label].compactMap { $0 }
+        })
   }
 
   static let keyAdd: Command = Command(
-    name: "key add", operands: "passphrase|keyring|tpm|file", summary: "Add a key slot, such as a passphrase",
+    name: "key add", operands: "passphrase|recovery|keyring|tpm|file",
+    summary: "Add a key slot, such as a passphrase",
     details:
-      "The new slot is tested before it is saved. Any one slot opens the store, so it is as safe as its weakest slot.",
-    flags: [.newPassphraseFile, .pin, .newPINFile, .requireFingerprint],
+      """
+      The new slot is tested before it is saved. Any one slot opens the store, so it is as safe as its weakest slot.
+
+      recovery prints a code to keep on paper. Give it as a passphrase: case, spaces and look-alike characters do not matter.
+      """,
+    flags: [.label, .newPassphraseFile, .pin, .newPINFile, .requireFingerprint],
     examples: [
-      "secstore key add passphrase", "secstore key add tpm --pin",
+      "secstore key add passphrase", "secstore key add recovery --label 'Office safe'",
+      "secstore key add tpm --pin",
       "secstore key add keyring --require-fingerprint",
     ]
   ) { context in
@@ -46,8 +54,21 @@ extension Command {
     try context.refuse(.newPassphraseFile, unless: kind, is: .passphrase)
     try context.refuse(.pin, .newPINFile, unless: kind, is: .tpm)
     let store = try context.store()
-    let slot = try store.addSlot(context.newSlot(kind, passphraseFrom: .newPassphraseFile))
-    try context.report(slot.fields, "Added the \(slot.kind) slot \(slot.id).")
+    let label = context.arguments.value(.label)
+    if kind == Slot.Kind.recovery.name {
+      guard !context.arguments.has(.requireFingerprint) else {
+        throw StoreError.usage(
+          "A recovery code must work on any machine.", hint: "Leave out --require-fingerprint.")
+      }
+      let (slot, code) = try store.addRecoverySlot(label: label)
+      try context.print(code: code, with: slot.fields)
+      context.messages.note(
+        "Added the recovery slot \(slot.id). Write the code down: it is not shown again. It needs the key file too."
+      )
+    } else {
+      let slot = try store.addSlot(context.newSlot(kind, passphraseFrom: .newPassphraseFile), label: label)
+      try context.report(slot.fields, "Added the \(slot.kind) slot \(slot.id).")
+    }
     context.advise(on: try StoreError.after("The slot was added") { try store.slots() })
   }
 
@@ -131,18 +152,20 @@ extension Slot {
   fileprivate var fields: JSONFields {
     [
       "id": id, "kind": kind.name, "createdAt": createdAt, "asksForSecret": asksForSecret,
-      "requiresPresence": requiresPresence,
+      "requiresPresence": requiresPresence, "label": label,
     ]
   }
 
   fileprivate var questions: String {
     let all =
-      (asksForSecret ? [kind == .tpm ? "PIN" : "passphrase"] : []) + (requiresPresence ? ["fingerprint"] : [])
+      (asksForSecret ? [kind == .tpm ? "PIN" : kind == .recovery ? "code" : "passphrase"] : [])
+      + (requiresPresence ? ["fingerprint"] : [])
     return all.isEmpty ? "nothing" : all.joined(separator: ", ")
   }
 }
 
 extension Flag {
+  static let label: Flag = Flag("--label", value: "TEXT", "What to call it in lists")
   static let newPassphraseFile: Flag = Flag(
     "--new-passphrase-file", value: "FILE", "The new passphrase. Default: ask on the terminal")
 }

@@ -44,36 +44,59 @@ extension Command {
   }
 
   static let userPurge: Command = Command(
-    name: "user purge", summary: "Erase the deleted accounts whose retention has ended", flags: [.dryRun],
+    name: "user purge", summary: "Erase the deleted accounts whose retention has ended",
+    details: "It names and leaves an account that a legal hold covers, erases the others, and exits 6.",
+    flags: [.dryRun],
     examples: ["secstore user purge --dry-run", "secstore user purge --yes"]
   ) { context in
     let accounts = try context.accounts()
-    let due = try accounts.purge(dryRun: true)
+    let (due, held) = try accounts.dueForPurging()
     let count = due.count.counting("account")
     if context.arguments.has(.dryRun) {
       if !context.isJSON { try context.output.table(due.map { [$0.id.text, $0.email] }) }
+      held.forEach(context.messages.warn)
       return try context.report(
         ["erased": 0, "users": due.map(\.id)], "Would erase \(count). Nothing was changed.")
     }
     if !due.isEmpty { try context.confirmErasure("Erase \(count), with all records, for good?") }
     let erased = try accounts.purge().map(\.id)
-    guard !erased.isEmpty else {
-      return try context.report(["erased": 0, "users": erased], "No account is due.")
+    if erased.isEmpty {
+      try context.report(
+        ["erased": 0, "users": erased], held.isEmpty ? "No account is due." : "No account was erased.")
+    } else {
+      try context.report(
+        ["erased": erased.count, "users": erased, "remains": whatUserErasureLeaves],
+        "Erased \(erased.count.counting("account")).", whatUserErasureLeaves)
     }
-    try context.report(
-      ["erased": erased.count, "users": erased, "remains": whatUserErasureLeaves],
-      "Erased \(erased.count.counting("account")).", whatUserErasureLeaves)
+    guard !held.isEmpty else { return }
+    throw StoreError(
+      .held, "A legal hold keeps \(held.count.counting("account")) whose retention has ended.", hint: "",
+      remedies: [.listHolds])
   }
 
   static let userErase: Command = Command(
     name: "user erase", operands: "USER", summary: "Erase an account and its records now",
-    details: "No copy stays in the store. \(whatUserErasureLeaves)",
+    details:
+      "No copy stays in the store. A legal hold on any of it stops the erasure, with exit 6. \(whatUserErasureLeaves)",
+    flags: [.reason, .receipt, .force],
     examples: ["secstore user erase ada@example.org"]
   ) { context in
     let accounts = try context.accounts()
     let id = try accounts.id(toErase: context.arguments[0])
+    try accounts.requireErasable(id)
+    if let end = accounts.runningRetention(of: id) {
+      context.messages.warn(
+        StoreError(
+          StoreError.Code("retention_running", .conflict),
+          "The account is to be retained until \(end.timestamp).",
+          hint: "Erasing it now cuts that short. user purge erases it when the time has come."))
+    }
     try context.confirmErasure("Erase \(context.arguments[0]), with all records, for good?")
-    let count = try accounts.erase(id)
+    let count =
+      try context.arguments.has(.receipt) || context.arguments.has(.reason)
+      ? context.writingReceipt { try accounts.eraseWithReceipt(id, reason: context.arguments.value(.reason)) }
+        .erased.keys.count
+      : accounts.erase(id)
     try context.report(
       ["id": id, "records": count, "remains": whatUserErasureLeaves],
       "Erased the account \(id.text) and \(count.counting("record")).", whatUserErasureLeaves)

@@ -48,15 +48,15 @@ extension Command {
     let accounts = try context.accounts()
     let named = try context.arguments.value(.sessionsUser).map(accounts.id(of:))
     let current = named == nil ? try context.session() : nil
-    for session in try (named ?? current?.userID).map(accounts.sessions(of:)) ?? [] {
-      let isCurrent = session.id == current?.id
-      try context.print(
-        [
-          "id": session.id, "createdAt": session.createdAt, "lastActivityAt": session.lastActivityAt,
-          "expiresAt": session.expiresAt, "current": isCurrent,
-        ],
-        text: "\(session.id.text)  since \(session.createdAt.timestamp)  until \(session.expiresAt.timestamp)"
-          + (isCurrent ? "  (this one)" : ""))
+    let sessions = try (named ?? current?.userID).map(accounts.sessions(of:)) ?? []
+    try context.list(sessions, header: ["ID", "STARTED", "ENDS"]) { session in
+      [
+        "id": session.id, "createdAt": session.createdAt, "lastActivityAt": session.lastActivityAt,
+        "expiresAt": session.expiresAt, "current": session.id == current?.id,
+      ]
+    } row: { session in
+      [session.id.text, "since \(session.createdAt.timestamp)", "until \(session.expiresAt.timestamp)"]
+        + (session.id == current?.id ? ["(this one)"] : [])
     }
   }
 }

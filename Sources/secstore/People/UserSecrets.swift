@@ -69,15 +69,19 @@ extension Command {
     examples: ["secstore user reset ada@example.org"]
   ) { context in
     let (accounts, id) = try context.namedUser()
-    let code = try accounts.issueResetCode(for: id).withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
-    try context.afterTheWork { try context.print(["id": id, "code": code], text: code) }
-    try context.output.flush()
+    let hasPrivateRecords = try accounts.privateRecordCount(of: id) != nil
+    try context.print(code: accounts.issueResetCode(for: id), with: ["id": id])
+    if hasPrivateRecords {
+      context.messages.note(
+        "After a reset, the private records wait for the old password. A recovery code is better: see user recover."
+      )
+    }
     context.messages.note("It works once, within 15 minutes: secstore user passwd USER --reset-code")
   }
 }
 
 extension Flag {
-  fileprivate static let newPasswordFile: Flag = Flag(
+  static let newPasswordFile: Flag = Flag(
     "--new-password-file", value: "FILE", "The new password. Default: ask on the terminal")
   fileprivate static let resetCode: Flag = Flag("--reset-code", "Ask for a reset code, not the password")
   fileprivate static let resetCodeFile: Flag = Flag(

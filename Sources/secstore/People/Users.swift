@@ -1,3 +1,4 @@
+import FoundationEssentials
 import Profiles
 
 extension Command {
@@ -22,6 +23,40 @@ extension Command {
     context.messages.note("Created the account. For a quicker way in, see user biometric and user passcode.")
   }
 
+  static let userImport: Command = Command(
+    name: "user import", operands: "FILE", summary: "Create accounts from another system's list, all or none",
+    details: """
+      FILE is a table or JSON with email, name and password_hash. A hash is bcrypt ($2a$, $2b$ or $2y$) of cost 4 to \
+      16. People keep their passwords, and each hash is replaced at the first login. With --json it prints \
+      imported, dryRun and users.
+      """,
+    flags: [.dryRun], examples: ["secstore user import staff.csv"]
+  ) { context in
+    let isDryRun = context.arguments.has(.dryRun)
+    let users = try context.accounts().importAccounts(
+      from: context.source(context.arguments[0]), dryRun: isDryRun)
+    try context.report(
+      [
+        "imported": users.count, "dryRun": isDryRun,
+        "users": users.map { ["id": isDryRun ? UUID?.none : $0.id, "email": $0.email] as JSONFields },
+      ],
+      "\(isDryRun ? "Would import" : "Imported") \(users.count.counting("account")).")
+  }
+
+  static let userUpdate: Command = Command(
+    name: "user update", operands: "USER", summary: "Change a name or an email",
+    flags: [.newName, .newEmail],
+    examples: ["secstore user update ada@example.org --name 'Ada King' --email ada.king@example.org"]
+  ) { context in
+    let (name, email) = (context.arguments.value(.newName), context.arguments.value(.newEmail))
+    guard name != nil || email != nil else {
+      throw StoreError.usage("There is nothing to change.", hint: "Give --name or --email.")
+    }
+    let (accounts, id) = try context.namedUser()
+    let user = try accounts.update(id, email: email, fullName: name)
+    try context.report(user.fields, "The account is updated.")
+  }
+
   static let userList: Command = Command(
     name: "user ls", summary: "List the accounts",
     details: "An account whose file is damaged is listed by its id alone.",
@@ -35,9 +70,10 @@ extension Command {
     if list.users.isEmpty && list.damaged.isEmpty {
       context.messages.note("There are no accounts. Create one with user add.")
     }
-    try context.output.table(
+    try context.output.list(
       list.users.map { [$0.id.text, $0.status.description, $0.email, $0.fullName] }
-        + list.damaged.map { [$0.text, User.Status.securityLocked.description, "(damaged)"] })
+        + list.damaged.map { [$0.text, User.Status.securityLocked.description, "(damaged)"] },
+      header: ["ID", "STATUS", "EMAIL", "NAME"])
   }
 
   static let userShow: Command = Command(
@@ -51,12 +87,16 @@ extension Command {
       try context.print(User.fields(ofDamaged: id), text: "\(id.text)  \(User.Status.securityLocked)")
       throw error
     }
-    if context.isJSON { return try context.output.json(user.fields) }
+    let privateCount = try accounts.privateRecordCount(of: id)
+    var fields = user.fields
+    fields.add("privateRecords", privateCount)
+    if context.isJSON { return try context.output.json(fields) }
     let rows: [[String?]] = [
       ["id", id.text], ["email", user.email], ["name", user.fullName], ["status", user.status.description],
       ["retained until", user.retainedUntil?.timestamp], ["created", user.createdAt.timestamp],
       ["last login", user.lastLoginAt?.timestamp ?? "never"], ["method", user.authMethod.rawValue],
       ["passcode", user.hasPasscode ? "set" : "none"], ["biometric", user.biometricEnabled ? "on" : "off"],
+      ["private records", privateCount?.grouped],
     ]
     try context.output.table(rows.map { $0.compactMap { $0 } }.filter { $0.count == 2 })
   }
@@ -74,5 +114,7 @@ extension Command {
 }
 
 extension Flag {
+  fileprivate static let newName: Flag = Flag("--name", value: "NAME", "The new name")
+  fileprivate static let newEmail: Flag = Flag("--email", value: "EMAIL", "The new email")
   fileprivate static let fullName: Flag = Flag("--name", value: "NAME", "The person's name", isRequired: true)
 }

@@ -32,6 +32,12 @@ extension Remedy {
     case .listIndexes: "`secstore index ls` lists the indexes."
     case .removeIndex: "`secstore index rm` removes an index."
 
+    case .readFile: "`secstore file get` reads a stored file."
+    case .saveFile: "`secstore file put` stores a file."
+    case .listVersions: "`secstore history ls` lists a record's versions."
+    case .keepHistory: "`secstore history keep` turns history on."
+    case .listHolds: "`secstore hold ls` lists the holds, and `secstore hold rm` releases one."
+    case .ignoreMissing: "--missing-ok passes over absent keys."
     case .verify: "`secstore verify` lists them."
     case .planRepair: "`secstore repair` shows what a repair would do."
     case .rebuildCatalog: "To rebuild, run `secstore repair --rebuild-catalog`."
@@ -43,6 +49,8 @@ extension Remedy {
     case .replaceFile: "To replace it, add --force."
     case .importNeuroGuide: "`secstore import --neuroguide` reads NeuroGuide's files."
     case .restoreBackup: "`secstore restore` reads a backup."
+    case .restoreRecord: "`secstore restore BACKUP --only KEY` brings one record back."
+    case .replaceRecord: "To replace it, add --replace."
     case .giveIdentity: "--identity names the identity file."
     case .giveBackupPassphrase: "--backup-passphrase-file reads it from a file."
 
@@ -52,6 +60,10 @@ extension Remedy {
     case .unlockUser: "`secstore verify` lists the damage, and `secstore user unlock` unlocks the account."
     case .eraseUser: "`secstore user erase` erases an account."
 
+    case .enablePrivateRecords: "`secstore user private` turns them on."
+    case .recoverPrivateRecords:
+      "`secstore user recover` takes the code, and `secstore user private --old-password-file` the old password."
+    case .listGrants: "`secstore user grants` lists the grants."
     case .showIdentity: "`secstore sync id` prints a device's identity."
     case .renewIdentity: "`secstore sync id --new` makes a new identity."
     case .addShare: "`secstore sync add` adds a share."

@@ -60,6 +60,11 @@ final class Output: ByteSink, Sendable {
     }
   }
 
+  /// As `table`, with the header on a terminal, where no program reads the rows.
+  func list(_ rows: [[String]], header: [String]) throws {
+    try table(isTerminal && !rows.isEmpty ? [header] + rows : rows)
+  }
+
   func flush() throws { try state.withLock { if !$0.pending.isEmpty { try drain(&$0) } } }
 
   private func drain(_ state: inout State) throws {

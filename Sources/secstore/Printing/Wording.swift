@@ -36,3 +36,11 @@ extension String {
 
   var paragraphs: [String] { components(separatedBy: "\n\n").filter { !$0.isEmpty } }
 }
+
+extension [String] {
+  /// The first few in quotes, and how many more there are.
+  var someNames: String {
+    prefix(10).map { "\"\($0)\"" }.joined(separator: ", ")
+      + (count > 10 ? " and \((count - 10).grouped) more" : "")
+  }
+}

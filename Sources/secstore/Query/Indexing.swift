@@ -42,11 +42,11 @@ extension Command {
   ) { context in
     let indexes = try context.store().indexes()
     guard !context.isJSON else { return try indexes.map(\.jsonFields).forEach(context.output.json) }
-    try context.output.table(
+    try context.output.list(
       indexes.map {
         [$0.name, "prefix \"\($0.prefix)\"", "field \($0.fields.joined(separator: ", "))"]
           + ($0.isUnique ? ["unique"] : $0.isByWord ? ["words"] : [])
-      })
+      }, header: ["NAME", "COVERS", "ON", "KIND"])
   }
 
   static let indexRemove: Command = Command(

@@ -20,6 +20,7 @@ extension Command {
         .readOnly, "An edit could not be stored with --read-only.", hint: "Leave the flag out, or use get.")
     }
     let record = try records.existingRecord(forKey: context.arguments[0])
+    try record.requireNoFile()
     let revision = try EditedCopy(of: Bytes(record.json)).edit(in: context) { document in
       try records.saveJSON(Data(document), forKey: record.key, ifRevision: record.revision)
     }

@@ -10,6 +10,10 @@ extension Command {
     var remaining: Int = try context.arguments.number(.limit) ?? .max
     var last = context.arguments.value(.after)
     try context.records().snapshot { snapshot in
+      if context.arguments.has(.long), context.output.isTerminal, !context.isJSON {
+        try context.output.line(
+          "MODIFIED".padded(to: 26) + "SIZE".rightAligned(to: 10) + "  " + "REVISION".padded(to: 13) + "KEY")
+      }
       while remaining > 0 {
         let page = try snapshot.list(
           withPrefix: context.arguments[0], after: last, limit: min(remaining, pageLength))

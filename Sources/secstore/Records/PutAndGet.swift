@@ -12,7 +12,7 @@ extension Command {
     flags: [.ifRevision, .binary] + Flag.owner,
     examples: [
       #"echo '{"name":"Ada"}' | secstore put child.profile.1"#,
-      "secstore put child.photo.1 photo.jpg --binary",
+      "secstore put child.profile.1 profile.json --if-revision 7",
     ]
   ) { context in
     let key = try RecordKey.normalized(context.arguments[0])
@@ -33,9 +33,10 @@ extension Command {
 
   static let get: Command = Command(
     name: "get", operands: "KEY", summary: "Print a record's document, byte for byte as stored",
-    details: "On a terminal, control characters are shown as JSON escapes.",
-    flags: [.binary, .output, .force] + Flag.owner,
-    examples: ["secstore get child.profile.1", "secstore get child.photo.1 --binary -o photo.jpg"]
+    details:
+      "On a terminal, control characters are shown as JSON escapes. Of a stored file it prints the manifest.",
+    flags: [.revision, .at, .binary, .output, .force] + Flag.owner,
+    examples: ["secstore get child.profile.1", "secstore get child.profile.1 --at 2026-03-01"]
   ) { context in
     let isBinary = context.arguments.has(.binary)
     let path = context.arguments.value(.output)
@@ -44,7 +45,12 @@ extension Command {
       if isBinary && output.isTerminal {
         throw StoreError.usage("Binary data is not printed to a terminal.", hint: "Use -o FILE, or a pipe.")
       }
-      let record = try context.records().existingRecord(forKey: context.arguments[0])
+      let record = try context.chosenVersion()
+      if isBinary, record.file != nil {
+        throw StoreError(
+          .typeMismatch, "The record \"\(record.key)\" is a stored file.", hint: "", remedies: [.readFile],
+          key: record.key)
+      }
       if isBinary { return try decodeBase64(record).withUnsafeBytes { try output.write($0) } }
       try output.document(record.json)
       if output.isTerminal && record.json.last != UInt8(ascii: "\n") { try output.line() }
@@ -63,7 +69,8 @@ extension Command {
       as StoreError where [.unreadableText, .invalidJSON].contains(error.code)
     {
       throw StoreError(
-        error.code, error.message, hint: "\(error.hint) To store a file that is not JSON, add --binary.",
+        error.code, error.message,
+        hint: "\(error.hint) To store a file that is not JSON, add --binary, or use file put.",
         remedies: error.remedies)
     }
   }
@@ -91,7 +98,7 @@ extension Command {
         throw StoreError(
           .limitExceeded,
           "A binary record must be under 48 MiB, so that its base64 fits the limit of 64 MiB.",
-          hint: "Split the file, or make it smaller.")
+          hint: "Store it as a file.", remedies: [.saveFile])
       }
     }
     let quote = Data("\"".utf8)
@@ -128,7 +135,7 @@ extension StoreError.Code {
 
 extension Flag {
   fileprivate static let binary: Flag = Flag(
-    "--binary", "Any file, such as a photo, kept as a base64 JSON string")
-  fileprivate static let ifRevision: Flag = Flag(
+    "--binary", "A small file as a base64 JSON string. See also file put")
+  static let ifRevision: Flag = Flag(
     "--if-revision", value: "N", "Store only if the record is at this revision. 0: only if it is new")
 }

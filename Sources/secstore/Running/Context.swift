@@ -36,6 +36,21 @@ final class Context: Sendable {
     try isJSON ? output.json(fields()) : output.line(text())
   }
 
+  /// Prints a list on stdout: an object a line with `--json`, and otherwise rows.
+  func list<Item>(_ items: [Item], header: [String], fields: (Item) -> JSONFields, row: (Item) -> [String])
+    throws
+  {
+    try isJSON ? items.map(fields).forEach(output.json) : output.list(items.map(row), header: header)
+  }
+
+  /// Prints a new code alone on stdout, or with `--json` as a field. It cannot be had again.
+  func print(code: Secret, with fields: JSONFields) throws {
+    let text = code.withUnsafeBytes { String(decoding: $0, as: UTF8.self) }
+    var fields = fields
+    fields.add("code", text)
+    try afterTheWork { try print(fields, text: text) }
+  }
+
   /// Prints the outcome of a change, so that a failure to print is not taken for a failure to change.
   func afterTheWork(_ print: () throws -> Void) throws {
     try StoreError.after("The command did its work") {
@@ -82,6 +97,11 @@ final class Context: Sendable {
     guard answer == "y" || answer == "yes" else {
       throw StoreError(.notConfirmed, "Nothing was changed.", hint: "To go ahead, answer yes.")
     }
+  }
+
+  /// For a command that scripts already run without `--yes`.
+  func confirmOnTerminal(_ question: String) throws {
+    if StandardStream.input.isTerminal, try terminal() != nil { try confirm(question) }
   }
 
   /// The terminal, ready for a question; nil if there is none.

@@ -3,7 +3,7 @@ import Primitives
 
 /// Runs command lines and turns their failures into messages and exit statuses.
 enum Program {
-  static let version: String = "1.0.0"
+  static let version: String = "2.0.0"
 
   /// Not an exit status of ours: whoever read the output has gone.
   private static let closedPipe: Int32 = 128 + SIGPIPE

@@ -2,39 +2,33 @@
 enum CommandTable {
   static let subjects: [Subject] = [
     Subject(
-      title: "Records",
-      commands: [
-        .initialize, .put, .get, .rm, .erase, .ls, .edit, .set,
-      ]),
-
-    Subject(title: "Finding", commands: [.find, .indexAdd, .indexList, .indexRemove]),
-
+      title: "Every day",
+      commands: [.initialize, .put, .get, .set, .edit, .rm, .ls, .find, .filePut, .fileGet]),
     Subject(title: "Import, export and backup", commands: [.importRecords, .export, .backup, .restore]),
-
+    Subject(title: "History and undo", commands: [.historyKeep, .historyStop, .historyList, .revert]),
+    Subject(title: "Indexes", commands: [.indexAdd, .indexList, .indexRemove]),
     Subject(
-      title: "Maintenance",
+      title: "Erasure and legal holds",
+      commands: [.erase, .erasuresExport, .erasuresApply, .holdAdd, .holdList, .holdRemove]),
+    Subject(
+      title: "Logging in", commands: [.login, .whoami, .logout, .sessions, .shell]),
+    Subject(
+      title: "Accounts and roles",
       commands: [
-        .status, .inspect, .verify, .repair, .rotate,
-        .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget,
-        .audit, .auditVerify, .auditPrune, .auditAcceptGaps,
-        .destroy,
+        .userAdd, .userImport, .userList, .userShow, .userUpdate, .userPassword, .userPasscode,
+        .userBiometric, .userReset,
+        .userUnlock, .userGrant, .userGrants, .userRevoke, .userPrivate, .userRecover, .userExport,
+        .userDelete, .userPurge, .userErase,
       ]),
-
     Subject(
-      title: "People",
-      commands: [
-        .userAdd, .userList, .userShow, .userPassword, .userPasscode, .userBiometric, .userReset, .userUnlock,
-        .userExport, .userDelete, .userPurge, .userErase, .login, .whoami, .logout, .sessions, .shell,
-      ]),
-
-    Subject(
-      title: "Devices",
+      title: "Sync",
       commands: [
         .sync, .syncIdentity, .syncAdd, .syncTrust, .syncRevoke, .syncStatus, .syncConflicts, .syncResolve,
-        .syncMove,
-        .syncRemove,
+        .syncMove, .syncRemove,
       ]),
-
+    Subject(title: "Keys", commands: [.rotate, .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget]),
+    Subject(title: "Audit log", commands: [.audit, .auditVerify, .auditPrune, .auditAcceptGaps]),
+    Subject(title: "Maintenance", commands: [.status, .inspect, .verify, .repair, .destroy]),
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]
 

@@ -6,7 +6,7 @@ extension Command {
     name: "backup", operands: "FILE",
     summary: "Back up the whole store to one encrypted age file, and print its SHA-256",
     details: """
-      It holds the records, accounts, indexes and audit log as of one moment, and neither sessions nor the \
+      It holds the records, files, history, accounts, settings and audit log as of one moment, and neither sessions nor the \
       master key. Writers go on meanwhile. Without a passphrase file or a recipient it asks for a passphrase.
 
       If a record is damaged it saves the rest, names the record and exits 5. Such a backup never replaces a \
@@ -28,21 +28,28 @@ extension Command {
   }
 
   static let restore: Command = Command(
-    name: "restore", operands: "FILE", summary: "Restore a backup into a new store, with a new key",
+    name: "restore", operands: "FILE",
+    summary: "Restore a backup into a new store, or chosen records into this one",
     details: """
       It needs only the backup and its passphrase or identity, and never replaces a store or a key. If it fails \
-      it leaves neither behind. Erasures made after the backup was taken must be repeated.
+      it leaves neither behind. With --erasures it repeats later erasures before the store can be read.
 
       The new key is protected as for init. With --json it prints sha256, createdAt, backupOf, records, omitted, \
       dryRun, and the new id, store and keyFile.
+
+      With --only or --only-user it brings those into the existing store, in one transaction, over absent and damaged \
+      ones. What has been erased since stays out. With --json it then prints restored, unchanged, erased and user.
       """,
-    flags: [.backupPassphraseFile, .identity, .expect, .dryRun] + Flag.firstSlot,
+    flags: [.backupPassphraseFile, .identity, .expect, .erasures, .dryRun] + Flag.partialRestore
+      + Flag.firstSlot,
     examples: [
       "secstore restore clinic.age --backup-passphrase-file passphrase.txt --store ~/clinic",
       "secstore restore clinic.age --identity identity.txt --dry-run",
+      "secstore restore clinic.age --identity identity.txt --only Patient/42 --replace",
     ],
     runsInShell: false
   ) { context in
+    if Flag.partialRestore.contains(where: context.arguments.has) { return try context.restorePart() }
     let isDryRun = context.arguments.has(.dryRun)
     if !isDryRun { try SecureStore.requireNoStore(at: context.namedStore.directory) }
     let input = try context.openInput(context.arguments[0])
@@ -55,7 +62,8 @@ extension Command {
     }
     let slot = try context.firstSlot()
     let (store, summary) = try SecureStore.restore(
-      from: source, secret: secret, expectedSHA256: digest, to: context.namedStore.directory,
+      from: source, secret: secret, expectedSHA256: digest,
+      erasures: context.arguments.value(.erasures).map(context.source), to: context.namedStore.directory,
       keyFile: context.namedStore.keyFile, slot: slot, options: context.storeOptions(),
       progress: context.progress("Restoring"))
     context.namedStore.adopt(store)
@@ -110,7 +118,7 @@ extension Context {
       key: first.key)
   }
 
-  fileprivate func backupSecret() throws -> BackupSecret {
+  func backupSecret() throws -> BackupSecret {
     try arguments.requireAtMostOne(of: .backupPassphraseFile, .identity)
     guard let path = arguments.value(.identity) else {
       return .passphrase(try secret("backup passphrase", from: .backupPassphraseFile))
@@ -123,6 +131,7 @@ extension Context {
     let contents = "\(summary.recordCount.counting("record")) from \(summary.createdAt.timestamp)"
     var fields = summary.fields
     fields.add("dryRun", store == nil)
+    if let erasures = summary.erasures { fields.add("erasures", erasures.fields) }
     if let store {
       let directory = try namedStore.directory
       fields.add("id", store.id)
@@ -133,7 +142,9 @@ extension Context {
       try report(fields, "The backup is intact. It holds \(contents).")
     }
     for problem in summary.omitted { messages.warn(problem.error) }
-    messages.warn(summary.erasureWarning)
+    guard let erasures = summary.erasures else { return messages.warn(summary.erasureWarning) }
+    messages.note(erasures.summary)
+    erasures.exceptions.forEach(messages.warn)
   }
 }
 
@@ -149,7 +160,7 @@ extension BackupSummary {
     StoreError(
       StoreError.Code("erasures_undone", .conflict),
       "The backup still holds whatever was erased after \(createdAt.timestamp).",
-      hint: "Erasures made since then must be repeated in a store restored from it.")
+      hint: "Erasures made since then must be repeated in a store restored from it: see secstore erasures.")
   }
 }
 
@@ -162,5 +173,7 @@ extension Flag {
     "--recipient", value: "AGE1", "Encrypt to this age public key instead", isRepeatable: true)
   fileprivate static let identity: Flag = Flag(
     "--identity", value: "FILE", "Open it with this age identity file")
-  fileprivate static let expect: Flag = Flag("--expect", value: "SHA256", "Refuse a file with another digest")
+  static let erasures: Flag = Flag(
+    "--erasures", value: "FILE", "Apply this list from erasures export to the new store")
+  static let expect: Flag = Flag("--expect", value: "SHA256", "Refuse a file with another digest")
 }

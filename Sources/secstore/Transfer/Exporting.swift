@@ -10,7 +10,7 @@ extension Command {
       each of those. No cell can run as a formula.
 
       --where and --filter choose records as they do for find. It covers the records that have no owner, or those \
-      of one user. For the whole store, use backup.
+      of one user. Of a stored file it writes only the manifest, and says so. For the whole store, use backup.
       """,
     flags: Flag.choosing + [.chosenFields, .exportFormat, .excel, .output, .force] + Flag.owner,
     examples: [
@@ -26,6 +26,7 @@ extension Command {
       matching: query, to: context.destination(path), options: options,
       progress: context.progress("Exporting"))
     try context.show(summary.notes)
+    summary.omissions.forEach(context.messages.warn)
     if options.hasByteOrderMark && summary.hasJSONColumn && summary.exported > 0 {
       context.messages.note(
         "Each record is JSON in the column value. For a column per field, add --fields a,b.c.")

@@ -8,6 +8,7 @@ extension ImportAdvice {
     case .correctKey, .allowEmptyKeyPart, .spellKeyExactly: "--key sets the key template."
     case .distinguishKeys: "That is like --key 'row/{@row}'. --replace would drop all but the last."
     case .replaceOrUpdate: "To overwrite them, add --replace, or --update to write only what differs."
+    case .skipErased: "Use --skip-erased."
     case .checkHeader: "--key sets the template, and --columns names the columns of a table without a header."
     case .nameColumns: "Add --columns a,b,c."
     case .padRows: "Add --pad-rows."

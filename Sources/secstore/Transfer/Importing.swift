@@ -16,6 +16,8 @@ extension Command {
       The cells of a table stay text. With --types, columns of numbers become JSON numbers and columns of dates \
       ISO 8601 text, however they are spelled. Leading zeros and long ids stay text.
 
+      A note names erased keys that the import brings back. Manifests of stored files are left out.
+
       With --json it prints imported, replaced, dryRun and notes. --update adds added, changed, unchanged and \
       removed.
       """,
@@ -65,6 +67,7 @@ extension Context {
     options.updatesExisting = arguments.has(.update)
     options.deletesMissingWithPrefix = arguments.value(.deleteMissing)
     options.isDryRun = arguments.has(.dryRun)
+    options.skipsErased = arguments.has(.skipErased)
     return options
   }
 
@@ -83,14 +86,18 @@ extension Context {
   }
 
   fileprivate func report(_ summary: ImportSummary) throws {
-    let isDryRun = arguments.has(.dryRun)
+    let (isDryRun, imported) = (arguments.has(.dryRun), summary.imported - summary.skipped)
     let notes = summary.advisedNotes.map { note in
       note.advice.map { "\(note.sentences) \($0.commandHint)" } ?? note.text
     }
     for note in notes { messages.note(note) }
     var fields: JSONFields = [
-      "imported": summary.imported, "replaced": summary.replaced, "dryRun": isDryRun, "notes": notes,
+      "imported": imported, "replaced": summary.replaced, "dryRun": isDryRun, "notes": notes,
     ]
+    for (name, count) in [("skipped", summary.skipped), ("erased", summary.erased), ("held", summary.held)]
+    where count > 0 {
+      fields.add(name, count)
+    }
     var counts = summary.replaced == 0 ? [] : [("added", summary.added), ("replaced", summary.replaced)]
     if arguments.has(.update) {
       counts = [
@@ -104,7 +111,7 @@ extension Context {
     let details = counts.map { "\($1.grouped) \($0)" }.joined(separator: ", ")
     try report(
       fields,
-      "\(isDryRun ? "Would import" : "Imported") \(summary.imported.counting("record"))"
+      "\(isDryRun ? "Would import" : "Imported") \(imported.counting("record"))"
         + (counts.isEmpty ? "." : ": \(details)."))
   }
 }
@@ -112,8 +119,7 @@ extension Context {
 extension Flag {
   fileprivate static let ofFileImport: [Flag] = [
     keyTemplate, importFormat, each, columns, padRows, sheet, types, dateOrder, decimalMark, serialDates,
-    update,
-    deleteMissing,
+    update, deleteMissing, skipErased,
   ]
 
   fileprivate static let keyTemplate: Flag = Flag(
@@ -139,6 +145,7 @@ extension Flag {
   fileprivate static let deleteMissing: Flag = Flag(
     "--delete-missing", value: "PREFIX", "With --update: delete the records under PREFIX that the input lacks"
   )
+  fileprivate static let skipErased: Flag = Flag("--skip-erased", "Leave out records whose keys were erased")
   fileprivate static let replace: Flag = Flag(
     "--replace", "Replace records that exist. Of two, the last wins")
   fileprivate static let neuroGuide: Flag = Flag(

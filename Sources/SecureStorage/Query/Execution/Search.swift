@@ -36,7 +36,7 @@ final class Search {
     catalog = try snapshot.catalog()
     let planner = Planner(query: query, catalog: catalog, owners: snapshot.scope.owners)
     lookups =
-      query.needsIndexes
+      query.needsIndexes && snapshot.scope.privateKeys == nil
       ? try planner.bestLookups(in: snapshot.opened.indexes.all(in: snapshot.base).intact) : []
   }
 

@@ -42,9 +42,9 @@ public struct RecordCollection<Model: Codable & Sendable, Source: RecordReader> 
   private func update(_ key: String, in transaction: Transaction, _ change: (inout Model) throws -> Void)
     throws -> Model
   {
-    guard var value = try transaction.load(Model.self, forKey: own(key)) else {
-      throw StoreError.recordNotFound(key)
-    }
+    guard let record = try transaction.record(forKey: own(key)) else { throw StoreError.recordNotFound(key) }
+    try record.requireNoFile()
+    var value = try record.decode(Model.self)
     try change(&value)
     try transaction.save(value, forKey: key)
     return value
