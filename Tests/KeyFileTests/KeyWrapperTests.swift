@@ -4,7 +4,7 @@ import Primitives
 import TestSupport
 import Testing
 
-/// The example in docs/keys.md.
+/// The example in docs/guides/keys.md.
 struct ServiceWrapper: KeyWrapper {
   let kind = "com.example.kms"
   let client: KeyService

@@ -1,4 +1,4 @@
-"""Reads a key file by docs/key-file-format.md alone, and prints its master keys as JSON.
+"""Reads a key file by docs/formats/key-file.md alone, and prints its master keys as JSON.
 
 Usage: read_key_file.py KEY_FILE [PASSPHRASE_FILE]
 """

@@ -1,4 +1,4 @@
-"""Decrypts a store by docs/format.md alone, and prints each entity as a line of JSON.
+"""Decrypts a store by docs/formats/store.md alone, and prints each entity as a line of JSON.
 
 Usage: read_store.py files|catalog STORE KEY_FILE
 

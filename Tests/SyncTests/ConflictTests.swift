@@ -137,7 +137,7 @@ import Testing
     for step in 0..<Int64(400) {
       let (index, other) = (Int.random(in: 0..<4, using: &random), Int.random(in: 0..<4, using: &random))
       switch Int.random(in: 0..<20, using: &random) {
-      case 0: sets[index] = sets[index].erased
+      case 0: sets[index] = sets[index].erased(by: String(repeating: "\(index)", count: 16))
       case 1..<10: sets[index] = sets[index].merging(sets[other])
       default:
         sets[index].add(

@@ -1,7 +1,7 @@
 import FoundationEssentials
 import Primitives
 
-/// A key file as it lies on disk: parsed, but not opened. `docs/key-file-format.md` gives the layout.
+/// A key file as it lies on disk: parsed, but not opened. `docs/formats/key-file.md` gives the layout.
 ///
 /// A `file` slot's private half stands in the file unencrypted, so the file's bytes are only ever held
 /// as a `Secret`.
