@@ -50,7 +50,7 @@ final class CipherChoice: Sendable {
       throw StoreError(
         .unsupportedProcessor,
         "libsodium has no AES-GCM for this processor, and OpenSSL's libcrypto could not be loaded instead.",
-        hint: "Install OpenSSL 3. On Debian and Ubuntu, the is libssl3 or libssl3t64.")
+        hint: "Install OpenSSL 3. On Debian and Ubuntu, the package is libssl3 or libssl3t64.")
     }
     return cipher
   }
