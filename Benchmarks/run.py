@@ -94,6 +94,8 @@ def run(command, stdout=subprocess.DEVNULL):
 
 
 def duration(seconds):
+    if seconds >= 1:
+        return "%.3g s" % seconds
     return "%.3g ms" % (seconds * 1e3) if seconds >= 1e-3 else "%.3g µs" % (seconds * 1e6)
 
 
