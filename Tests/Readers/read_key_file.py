@@ -1,16 +1,20 @@
 """Reads a key file by docs/formats/key-file.md alone, and prints its master keys as JSON.
 
 Usage: read_key_file.py KEY_FILE [PASSPHRASE_FILE]
+
+PASSPHRASE_FILE holds the passphrase of the first passphrase slot, or the code of any recovery slot.
 """
 
 import hashlib
 import io
 import json
+import re
 import struct
 import sys
 import unicodedata
 import uuid
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -36,6 +40,30 @@ def unwrap(wrapped, passphrase):
     return open_box(argon2id.kdf(32, secret, salt, opslimit=passes, memlimit=kibibytes * 1024), box)
 
 
+def recovery_code(typed):
+    """The code as it was printed, or None if the text is none."""
+    characters = re.sub("[^!-~]|-", "", typed).upper().translate(str.maketrans("OILU", "011V"))
+    if re.fullmatch("[0-9A-HJKMNP-TV-Z]{32}", characters):
+        return "-".join(re.findall("....", characters)).encode()
+    return None
+
+
+def open_slot(slots, passphrase):
+    """Returns the slot's position and its private half."""
+    code = passphrase and recovery_code(unicodedata.normalize("NFKC", passphrase))
+    for index, (kind, wrapped, _) in enumerate(slots):
+        if code and kind == b"recovery":
+            key = HKDF(SHA256(), 32, wrapped[:16], b"secstore/1/slot/recovery").derive(code)
+            try:
+                return index, open_box(key, wrapped[16:])
+            except InvalidTag:
+                continue
+    wanted = b"file" if passphrase is None else b"passphrase"
+    index = [kind for kind, _, _ in slots].index(wanted)
+    wrapped = slots[index][1]
+    return index, wrapped if passphrase is None else unwrap(wrapped, passphrase)
+
+
 def read_key_file(data, passphrase=None):
     """Returns the store id, the serial, and the master keys by generation."""
     assert hashlib.sha256(data[:-32]).digest() == data[-32:], "damaged"
@@ -48,10 +76,8 @@ def read_key_file(data, passphrase=None):
         slots.append((kind, counted(stream), counted(stream)))
     head, roster = data[: stream.tell()], stream.read()
 
-    wanted = b"file" if passphrase is None else b"passphrase"
-    index = [kind for kind, _, _ in slots].index(wanted)
-    _, wrapped, box = slots[index]
-    pair = PrivateKey(wrapped if passphrase is None else unwrap(wrapped, passphrase))
+    index, private_half = open_slot(slots, passphrase)
+    pair, box = PrivateKey(private_half), slots[index][2]
     keys = {number: key for number, _, key in struct.iter_unpack(">Iq32s", SealedBox(pair).decrypt(box))}
 
     roster_key = HKDF(SHA256(), 32, store_id, b"secstore/1/key-file").derive(keys[max(keys)])
