@@ -3,7 +3,7 @@ import PackageDescription
 
 // Your own package names secstore's git URL and a version, as the first case does.
 let secstore: Package.Dependency =
-  Context.environment["SECSTORE_URL"].map { .package(url: $0, from: "1.0.0") }
+  Context.environment["SECSTORE_URL"].map { .package(url: $0, from: "2.0.0") }
   ?? .package(name: "secstore", path: "../..")
 
 let package: Package = Package(
