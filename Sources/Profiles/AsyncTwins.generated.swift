@@ -163,7 +163,8 @@ extension Accounts {
   }
 
   /// Brings one account from a backup into this store, with its records, private ones too, in one logged
-  /// transaction. Records that were made since stay, and those that were erased since are left out.
+  /// transaction. An intact account stays as it is, unless the options replace it, which puts back the
+  /// password of that time. Records that were made since stay, and those that were erased since are left out.
   @discardableResult
   public func restore(
     _ emailOrID: String, from source: InputSource, secret: BackupSecret,

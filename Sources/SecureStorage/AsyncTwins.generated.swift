@@ -479,7 +479,8 @@ extension SecureStore {
   }
 
   /// Brings records from a backup into this store, stored files with their bytes, in one logged transaction.
-  /// The whole backup is read and checked first, and other writers wait meanwhile.
+  /// Nothing commits before the whole backup is checked, and other writers wait meanwhile. With an owner, a private
+  /// record of that key comes too.
   @discardableResult
   public func restoreRecords(
     _ keys: [String], ownedBy owner: UUID? = nil, from source: InputSource, secret: BackupSecret,

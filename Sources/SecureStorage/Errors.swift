@@ -43,6 +43,10 @@ extension StoreError.Code {
   public static let fileBytesSkipped: Self = Self("file_bytes_skipped", .input)
   /// A warning: private records were left out, since only their user can read them.
   public static let privateRecordsSkipped: Self = Self("private_records_skipped", .key)
+  /// A warning: a search by condition did not look at the records that users own.
+  public static let usersSkipped: Self = Self("users_skipped", .conflict)
+  /// A record of the user's own would lie under a prefix that is granted to them, where no session sees it.
+  public static let grantHidesRecords: Self = Self("grant_hides_records", .conflict)
   /// The store is older than its anchor says, or the anchor cannot be read.
   public static let rolledBack: Self = Self("rolled_back", .integrity)
 }

@@ -17,13 +17,14 @@ extension StoreError.Code {
 extension StoreError {
   /// `fault` completes "its file …".
   package static func damaged(_ entity: Entity, _ fault: String, kinds: EntityKinds) -> StoreError {
-    StoreError(
+    let isOfRecord = entity.address.kind == .record || entity.address.subject != entity.address.key
+    return StoreError(
       .recordDamaged,
       "The \(kinds.label(of: entity.address)) is damaged: its file \(entity.entry.file.entityName) \(fault).",
       hint: "Put that file back from a copy of the store, "
-        + (entity.address.kind == .record ? "bring the record back from a backup, " : "")
+        + (isOfRecord ? "bring the record back from a backup, " : "")
         + "or repair the store.",
-      remedies: (entity.address.kind == .record ? [.restoreRecord] : []) + [.planRepair],
+      remedies: (isOfRecord ? [.restoreRecord] : []) + [.planRepair],
       key: entity.address.subject)
   }
 

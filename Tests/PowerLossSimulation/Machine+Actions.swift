@@ -16,6 +16,10 @@ extension Machine {
     case .delete(let owner): try delete(of: owner, in: handle(step.process))
     case .erase(let owner): try eraseRecord(of: owner, in: handle(step.process))
     case .eraseOwner(let owner): try erase(owner, in: handle(step.process))
+    case .saveFile(let isLarge): try saveFile(isLarge: isLarge, in: handle(step.process))
+    case .deleteFile: try deleteFile(in: handle(step.process))
+    case .eraseFile: try eraseFile(in: handle(step.process))
+    case .keepHistory(let prefix): try keepHistory(under: prefix, in: handle(step.process))
     case .changeIndex: try changeIndex(in: handle(step.process))
     case .log: try log(in: handle(step.process))
     case .rotate: try rotate(handle(step.process))
@@ -59,12 +63,16 @@ extension Machine {
 
   /// Makes a call that commits `change`. Only a failed fsync or a kill may leave the outcome unknown. Any other
   /// failure means that nothing changed, unless it says otherwise.
-  func commit(in handle: Handle, _ change: (inout Contents) -> Void, by call: () throws -> Void) throws {
+  func commit(
+    in handle: Handle, keepsVersions: Bool = true, _ change: (inout Contents) -> Void,
+    by call: () throws -> Void
+  ) throws {
     let before = promises.contents
     let after = Set(
-      before.map { contents in
-        var contents = contents
+      before.map { old in
+        var contents = old
         change(&contents)
+        if keepsVersions { contents.keepVersions(since: old) }
         return contents
       })
     promises.contents = before.union(after)

@@ -6,6 +6,7 @@ import SecureStorage
 
 extension Machine {
   func save(_ count: Int, of owner: Owner, in handle: Handle) throws {
+    guard promises.contents.allSatisfy({ $0[owner.erasedName] == nil }) else { return }
     let keys = owner.keys.shuffled(using: &random)
     var changes: [(key: String, json: Data?)] = keys.prefix(count).map { key in
       let padding = String(repeating: "x", count: random.chance(0.1) ? 5000 : random.below(40))
@@ -82,17 +83,24 @@ extension Machine {
 
   func erase(_ owner: Owner, in handle: Handle) throws {
     guard let id = owner.id, presentKey(of: owner) != nil else { return }
-    try erase(owner.keys, of: owner, in: handle) { try Accounts(handle.store).erase(id) }
+    try erase(owner.keys, of: owner, andOwner: true, in: handle) { try Accounts(handle.store).erase(id) }
   }
 
   /// Whatever is not live after an erasure must be gone for good: the records, old pages and old frames.
-  private func erase(_ keys: [String], of owner: Owner, in handle: Handle, by call: () throws -> Void) throws
-  {
+  func erase(
+    _ keys: [String], of owner: Owner, andOwner: Bool = false, in handle: Handle, by call: () throws -> Void
+  ) throws {
     let files = try keys.compactMap { try owner.records(in: handle.store).info(forKey: $0)?.file }
     let before = storeFiles
     do {
       try commit(
-        in: handle, { contents in for key in keys { contents[owner.name(of: key)] = nil } }, by: call)
+        in: handle, keepsVersions: false,
+        { contents in
+          for name in keys.map(owner.name) {
+            for name in contents.versionNames(of: name) + [name] { contents[name] = nil }
+          }
+          if andOwner { contents[owner.erasedName] = Data() }
+        }, by: call)
     } catch  where error.saysCommitted && !error.has(.syncFailed) && !handle.process.isDead {
       // The error promises that the same call again finishes the work. Half the time that is left to others.
       guard random.chance(0.5) else { throw error }

@@ -75,7 +75,7 @@ extension Machine {
 
   private func losePowerWithCommitsInTheJournal() throws {
     let head = storeFiles["catalog/head"]
-    try save(1, of: .ada, in: handle(0))
+    try save(1, of: .ben, in: handle(0))
     try delete(of: .nobody, in: handle(0))
     // After a checkpoint, nothing would tell a rebuild that the deleted record's file is dead.
     guard storeFiles["catalog/head"] == head else { return try closeEverywhere() }

@@ -19,7 +19,13 @@ extension Promises {
     if let unfinishedRepair { try finish(unfinishedRepair, on: disk, options, lookingFirst: isThorough) }
 
     let store = try openOrMake(on: disk.startProcess(), options)
-    try require(store.contents())
+    let found = try store.contents()
+    try require(found)
+    let chunks = try store.opened().database.read {
+      try $0.catalog.entities(of: Keyspaces.chunk).take().count
+    }
+    try BrokenPromise.unless(
+      chunks == found.chunkCount, "There are \(chunks) chunks, not \(found.chunkCount).")
     if generation > 1 {
       try BrokenPromise.unless(try store.status().keyGeneration >= generation, "A rotation was undone.")
     }
@@ -64,7 +70,8 @@ extension Promises {
     for owner in Owner.allCases {
       let records = owner.records(in: store)
       let found = try records.find(where: [Filter("step", .greaterOrEqual, 0)]).map(\.key)
-      try BrokenPromise.unless(try found == records.keys(), "A search of \(owner)'s records finds \(found).")
+      try BrokenPromise.unless(
+        try found == records.keys(withPrefix: "record."), "A search of \(owner)'s records finds \(found).")
     }
     guard saving else { return }
     let revision = try store.save(1, forKey: "after the crash")

@@ -34,6 +34,13 @@ extension Workload {
     [Step(.save(12)), Step(.restore, .fail(EIO), at: "streamed entity")],
     // The frame is on its way to the disk when its file turns out not to fit.
     [Step(.save(1)), Step(.close), Step(.log)] + Array(repeating: Step(.save(3), .fullDisk), count: 4),
+    [Step(.keepHistory(.filePrefix))] + Array(repeating: Step(.saveFile()), count: 3)
+      + [
+        Step(.deleteFile), Step(.rotate), Step(.restore), Step(.rebuild(after: .lostHead)), Step(.eraseFile),
+      ],
+    [Step(.keepHistory("record.1")), Step(.save(12)), Step(.save(12)), Step(.rebuild(after: .nothing))],
+    // An upload dies between its chunks and its manifest, and the next one clears them away.
+    [Step(.open), Step(.saveFile(isLarge: true), .kill, at: "commit"), Step(.saveFile(isLarge: true))],
   ]
 
   private static let everyKindOfCommit: [Step] = [

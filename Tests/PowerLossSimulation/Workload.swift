@@ -18,6 +18,9 @@ package struct Workload: Sendable {
     case eraseOwner(Owner)
     /// Adds the index, or removes it if it is there.
     case changeIndex
+    case saveFile(isLarge: Bool = false)
+    case deleteFile, eraseFile
+    case keepHistory(String)
     case upgradeFormat
     case log, rotate, changeSlots, forgetKeys, destroy
     case backUp
@@ -94,19 +97,22 @@ package struct Workload: Sendable {
     tuning.spillBytes = 800
     tuning.auditBatchBytes = 3000
     tuning.rotationBatchCount = 5
+    tuning.uploadBatchCount = 1
     tuning.fsyncOneByOneLimit = seed % 4 == 1 ? 2 : 100
     tuning.spareBytes = seed % 3 == 2 ? 0 : 16 << 10
     return tuning
   }
 
   private static func draw(using random: inout SeededGenerator) -> [Step] {
-    let everyday: [Action] = [
-      .save(1), .save(1), .save(1), .save(1, of: .ada), .save(1, of: .ben), .save(2), .save(2, of: .ada),
-      .save(3),
-      .save(4, of: .ben), .save(5), .save(12), .delete(), .delete(of: .ada), .erase(), .erase(of: .ben),
-      .eraseOwner(.ada), .changeIndex, .changeIndex, .log, .close, .close, .kill, .losePower, .rotate,
-      .changeSlots, .forgetKeys, .backUp, .upgradeFormat,
-    ]
+    let everyday: [Action] =
+      [
+        .save(1), .save(1), .save(1), .save(1, of: .ada), .save(1, of: .ben), .save(2), .save(2, of: .ada),
+        .save(3),
+        .save(4, of: .ben), .save(5), .save(12), .delete(), .delete(of: .ada), .erase(), .erase(of: .ben),
+        .eraseOwner(.ada), .changeIndex, .changeIndex, .log, .close, .close, .kill, .losePower, .rotate,
+        .changeSlots, .forgetKeys, .backUp, .upgradeFormat, .saveFile(), .saveFile(), .saveFile(),
+        .deleteFile, .eraseFile,
+      ] + String.historyPrefixes.map(Action.keepHistory)
     let rescues: [Action] = [
       .restore, .restore, .drop, .drop, .acceptRollback, .acceptRollback, .rebuild(after: .nothing),
       .rebuild(after: .lostHead), .rebuild(after: .lostPage), .rebuild(after: .lostManifest),

@@ -23,6 +23,7 @@ struct Household {
     adjust(&place.options)
     self.place = place
     options.hashingCost = 4
+    options.privateKeyCost = .cheapest
     options.presence = reader
     store = try place.open()
     accounts = Accounts(store, options: options)

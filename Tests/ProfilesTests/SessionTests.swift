@@ -284,6 +284,7 @@ import Testing
 private struct AdmittedJustBefore: AccessPolicy {
   let policy: any AccessPolicy
 
+  var grants: Setting<[Grant]>? { nil }
   var knownRefusal: StoreError? { nil }
   func admit(isActivity: Bool) {}
   func confirmWrite(in catalog: Catalog) throws { try policy.confirmWrite(in: catalog) }

@@ -25,6 +25,7 @@ final class Device {
   var accounts: Accounts {
     var options = AccountOptions()
     options.hashingCost = 4
+    options.privateKeyCost = .cheapest
     return Accounts(store, options: options)
   }
 

@@ -1,10 +1,5 @@
 import FoundationEssentials
 
-extension Setting<[Grant]> {
-  /// It has the user as its owner, so it goes when they do.
-  static func grants(of user: UUID) -> Self { Self("grants", owner: user) }
-}
-
 extension Accounts {
   /// Lets a user read or write the shared records under `prefix`: those that have no owner. In every session of
   /// theirs, in any process and from now on, keys with that prefix mean the shared records. A second grant of the

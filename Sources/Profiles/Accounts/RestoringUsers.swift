@@ -2,7 +2,8 @@ import FoundationEssentials
 
 extension Accounts {
   /// Brings one account from a backup into this store, with its records, private ones too, in one logged
-  /// transaction. Records that were made since stay, and those that were erased since are left out.
+  /// transaction. An intact account stays as it is, unless the options replace it, which puts back the
+  /// password of that time. Records that were made since stay, and those that were erased since are left out.
   ///
   /// ```swift
   /// try accounts.restore("ada@example.org", from: .file(backupFile), secret: .passphrase(passphrase))
@@ -41,7 +42,6 @@ extension Accounts {
 private struct UserRestore {
   private let emailOrID: String
   private var settings: [DocumentLine] = []
-  private var hasWrittenAccount: Bool = false
 
   init(_ emailOrID: String) { self.emailOrID = emailOrID }
 
@@ -57,32 +57,43 @@ private struct UserRestore {
       return
     }
     guard owner == user || owner == PrivateOwner.id(of: user) else { return }
-    guard line.address.kind == Keyspaces.privateKey else { return try restore.take(line) }
-    // A key that is wrapped under an old password must not come back beside a newer account.
-    let wraps = try restore.transaction.base.catalog.entities(
-      under: WrappedKey.prefix(sharedWith: line.address)
-    ).take()
-    let areIntact =
-      try !wraps.isEmpty && wraps.allSatisfy { try restore.intactDocument(at: $0.address) != nil }
-    guard hasWrittenAccount || !areIntact, try restore.intactDocument(at: line.address) == nil,
+    try line.address.kind == Keyspaces.privateKey ? take(wrappedKey: line, in: restore) : restore.take(line)
+  }
+
+  private func take(wrappedKey line: DocumentLine, in restore: PartialRestore) throws {
+    guard try !restore.isErased(line), try restore.intactDocument(at: line.address) == nil,
       !restore.options.isDryRun
     else { return }
-    try restore.transaction.requireFormat2()
+    func secret(of document: Bytes) -> String? { JSONValue(trusted: document)["by"]?.string }
+    let rivals = try restore.transaction.base.catalog.entities(under: line.address.wrappingsOfSameKey)
+      .take().filter { try restore.intactDocument(at: $0.address).map(secret) == secret(of: line.document) }
+    // A password goes with its account. A recovery code that was replaced never comes back.
+    if restore.result.isAccountRestored, secret(of: line.document) == WrappedKey.Guard.password.rawValue {
+      for rival in rivals { try restore.transaction.delete(rival.address) }
+    } else if try !rivals.isEmpty && !restore.isDamaged(line.address) {
+      return
+    }
+    restore.needsFormat2 = true
     try restore.transaction.write(line.document, to: line.address)
   }
 
-  private mutating func take(account line: DocumentLine, of user: UUID, in restore: PartialRestore) throws {
+  private func take(account line: DocumentLine, of user: UUID, in restore: PartialRestore) throws {
     let transaction = restore.transaction
     guard try !ErasedUsers.contains(user, in: transaction.catalog) else { throw StoreError.userErased(user) }
     restore.result.user = user
-    guard try restore.needsWriting(line) else { return }
-    let isNew = try transaction.catalog.entity(at: line.address) == nil
-    try AccountTables(transaction).storeAccount(line.document, at: line.address, from: "backup")
-    hasWrittenAccount = true
+    try restore.mend(user)
+    let (isNew, stored) = try (
+      transaction.catalog.entity(at: line.address) == nil, restore.intactDocument(at: line.address)
+    )
+    if stored == nil || (restore.options.replacesExisting && stored != line.document) {
+      try AccountTables(transaction).storeAccount(line.document, at: line.address, from: "backup")
+      restore.result.isAccountRestored = true
+    }
     // An account that is here keeps the grants that it has now.
-    guard isNew, !restore.options.isDryRun, let grants = settings.first(where: { $0.address.owner == user })
+    guard let grants = settings.first(where: { $0.address.owner == user }),
+      try isNew || restore.isDamaged(grants.address)
     else { return }
-    try transaction.requireFormat2()
+    restore.needsFormat2 = true
     try transaction.write(grants.document, to: grants.address)
   }
 }

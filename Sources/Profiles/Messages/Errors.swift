@@ -29,8 +29,7 @@ extension StoreError.Code {
   public static let freshProofRequired: Self = Self("fresh_proof_required", .authentication)
   /// The user has no grant of that prefix.
   public static let grantNotFound: Self = Self("grant_not_found", .notFound)
-  /// The user has records of their own under the prefix that was to be granted.
-  public static let grantHidesRecords: Self = Self("grant_hides_records", .conflict)
+
   /// There is no live session.
   public static let loginRequired: Self = Self(.loginRequired, .authentication)
   /// The session in use ran out.

@@ -27,6 +27,7 @@ struct KeyRing {
   }
 
   var isEmpty: Bool { stored.isEmpty }
+  var keyCount: Int { Set(stored.map(\.keyID)).count }
 
   /// The keys that a password or a code opens; none if it is wrong.
   func open(by guard: WrappedKey.Guard, _ secret: Secret) throws -> Keys {

@@ -10,7 +10,8 @@ extension Accounts {
   /// try session.privateRecords().save(entry, forKey: "diary/1")
   /// ```
   ///
-  /// - Throws: `alreadyExists` if they are on; or `invalidCredentials`, which counts as a failed login.
+  /// - Throws: `alreadyExists` if they are on; `validationFailed` for a weak password, as an imported one
+  ///   may be; or `invalidCredentials`, which counts as a failed login.
   public func enablePrivateRecords(for user: UUID, password: Secret) throws -> Secret {
     let code = try RecoveryCode.random()
     try changeKeyRing(of: user, password: password, action: "enabled") { ring in
@@ -19,6 +20,8 @@ extension Accounts {
           .alreadyExists, "The user has private records already.",
           hint: "Their recovery code was shown when they were turned on, and can be replaced.")
       }
+      // Whoever has the key file can guess it without any limit.
+      try Validator.require(Validator.problems(password: password))
       let keys = [Random.bytes(PrivateKeys.idLength): try Secret.random(count: MasterKey.length)]
       return try ring.wrap(keys, by: .password, password, cost: options.privateKeyCost)
         + ring.wrap(keys, by: .recovery, code, cost: options.privateKeyCost)
@@ -74,6 +77,13 @@ extension Accounts {
         of: account.id, method: Authenticator.Method.recoveryCode.rawValue, keeping: nil)
     }
     accountStore.removeOldWrappings(wrappings)
+    guard keys.count < ring.keyCount else { return }
+    store.options.onWarning(
+      StoreError(
+        .privateRecordsLocked,
+        "Some private records stay locked: they were turned on on another device too, with another code.",
+        hint: "Recover with that code as well, then replace both codes by one.",
+        remedies: [.recoverPrivateRecords]))
   }
 
   /// How many private records a user has; nil if they are not turned on. It reads none.
@@ -102,8 +112,11 @@ extension Accounts {
         ).take()
         for record in Set(records) { try eraser.erase(record) }
       }
+      try eraser.notePrefix(Address(.record, owner: owner, key: ""))
+      for key in try KeyRing.entities(of: user, in: tables.catalog) {
+        try eraser.erase(wrappedKey: key.address)
+      }
       try eraser.finish()
-      for key in try KeyRing.entities(of: user, in: tables.catalog) { try transaction.erase(key.address) }
       try tables.endSessions(of: user, reason: "private_records_erased")
       try tables.log(
         AuditEvent(.dataErased, userID: user, details: ["private": "true", "records": String(count)]))

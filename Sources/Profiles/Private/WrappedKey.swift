@@ -36,11 +36,6 @@ struct WrappedKey: Codable, Sendable {
     try wrappingKey(from: secret).openSecret(Bytes(box), associatedData: user.bytes + id)
   }
 
-  /// The start of the addresses of all the wrappings of one key.
-  static func prefix(sharedWith address: Address) -> Address {
-    Address(address.kind, owner: address.owner, key: address.key.prefix { $0 != "/" } + "/")
-  }
-
   private func wrappingKey(from secret: Secret) throws -> SealingKey {
     guard by == .password else {
       return try SealingKey(

@@ -29,6 +29,8 @@ public struct RestoredRecords: Sendable {
   public internal(set) var erased: [String] = []
   /// The user, if an account was asked for.
   public package(set) var user: UUID?
+  /// Whether the account was written, and so has the backup's password. An intact one stays, unless it is replaced.
+  public package(set) var isAccountRestored: Bool = false
 }
 
 extension AuditEventType {
@@ -38,7 +40,8 @@ extension AuditEventType {
 
 extension SecureStore {
   /// Brings records from a backup into this store, stored files with their bytes, in one logged transaction.
-  /// The whole backup is read and checked first, and other writers wait meanwhile.
+  /// Nothing commits before the whole backup is checked, and other writers wait meanwhile. With an owner, a private
+  /// record of that key comes too.
   ///
   /// ```swift
   /// try store.restoreRecords(["Patient/42"], from: .file(backupFile), secret: .passphrase(passphrase))
@@ -53,7 +56,8 @@ extension SecureStore {
     options: RestoreOptions = RestoreOptions(), progress: ProgressHandler? = nil
   ) throws -> RestoredRecords {
     let wanted = try keys.map { Address(.record, owner: owner, key: try RecordKey.normalized($0)) }
-    let chosen = Set(wanted)
+    let chosen = Set(
+      wanted + wanted.map { Address(.record, owner: $0.owner.map(PrivateOwner.id(of:)), key: $0.key) })
     return try PartialRestore.run(
       on: opened(), from: source, secret: secret, options: options, progress: progress
     ) { line, restore in
@@ -88,6 +92,10 @@ package final class PartialRestore {
   private var owners: [UUID?: [String]] = [:]
   /// Records whose bytes were damaged before the backup's chunks put them right.
   private var mended: Set<Address> = []
+  private var checkedOwners: Set<UUID> = []
+  /// Both take effect only once the backup has proved whole, since a change of format is not undone.
+  package var needsFormat2: Bool = false
+  private var hasFiles: Bool = false
 
   private init(
     _ transaction: WriteTransaction, of opened: OpenStore, header: BackupHeader, options: RestoreOptions
@@ -119,18 +127,22 @@ package final class PartialRestore {
         try finish(restore)
         try restore.requireSchema(version)
         guard !options.isDryRun else { throw Rehearsed(result: restore.result) }
+        if restore.needsFormat2 { try transaction.requireFormat2() }
+        if restore.hasFiles { try opened.allowFiles(in: transaction) }
         try restore.log()
         return restore.result
       }
     } catch let rehearsed as Rehearsed { return rehearsed.result }
   }
 
-  /// Takes a record or a chunk, and passes over any other line.
+  /// Takes a record or a chunk, mends an old version, and passes over any other line.
   package func take(_ line: DocumentLine) throws {
+    if let owner = line.address.owner { try mend(owner) }
+    if line.address.kind == Keyspaces.history { return try mend(version: line) }
     if line.address.kind == Keyspaces.chunk { return try take(chunk: line) }
     guard line.address.kind == .record else { return }
     let (record, content) = (line.address, FileContent(namedBy: line.document))
-    guard try !erased.covers(line, inBackupOf: result.backup.createdAt.milliseconds) else {
+    guard try !isErased(line) else {
       return result.erased.append(record.key)
     }
     guard try needsWriting(line) || mended.contains(record) else {
@@ -142,12 +154,36 @@ package final class PartialRestore {
           .recordDamaged, "The backup lacks chunks of the stored file \"\(record.key)\".",
           hint: "Nothing was changed. Use an earlier backup.", key: record.key)
       }
-      try opened.allowFiles(in: transaction)
+      hasFiles = true
     }
     try transaction.write(line.document, to: record)
     result.restored.append(record.key)
-    let user = try record.owner.flatMap { try PrivateOwner.user(behind: $0, in: transaction.catalog) }
-    owners[user ?? record.owner, default: []].append(record.key)
+    owners[try PrivateOwner.user(of: record.owner, in: transaction.catalog), default: []].append(record.key)
+  }
+
+  package func isErased(_ line: DocumentLine) throws -> Bool {
+    try erased.covers(line, inBackupOf: result.backup.createdAt.milliseconds)
+  }
+
+  package func isDamaged(_ address: Address) throws -> Bool {
+    try transaction.catalog.entity(at: address) != nil && intactDocument(at: address) == nil
+  }
+
+  package func mend(_ owner: UUID) throws {
+    let address = Address(.owner, key: owner.text)
+    if checkedOwners.insert(owner).inserted, try isDamaged(address) {
+      try transaction.write(Bytes("{}".utf8), to: address)
+    }
+  }
+
+  private func mend(version line: DocumentLine) throws {
+    guard try isDamaged(line.address), let old = try transaction.catalog.entity(at: line.address) else {
+      return
+    }
+    _ = try line.document.withUnsafeBytes {
+      try transaction.write(
+        $0, to: line.address, replacing: old, keeping: (old.entry.revision, old.entry.modified))
+    }
   }
 
   /// False if the store has the same. Throws if it has something else that is intact, and may not be replaced.
@@ -180,7 +216,6 @@ package final class PartialRestore {
     }
     // What was erased must not even pass through the store.
     guard !options.isDryRun, try erased.time(of: record).map({ $0 < line.modified }) ?? true else { return }
-    try opened.allowFiles(in: transaction)
     try transaction.write(line.document, to: line.address)
     FileObserver.removeUnnamedChunks(of: record, atEndOf: transaction)
   }

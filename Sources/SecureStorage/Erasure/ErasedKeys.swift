@@ -5,6 +5,7 @@ final class ErasedKeys {
   private var prefixes: [(start: Bytes, time: Int64)] = []
   private var versions: [Address: [UInt64]] = [:]
   private var hasRecords: Bool = false
+  private var privateKeys: [Bytes] = []
 
   init(in reader: some EntityReader) throws {
     // Entries are in the order of their times.
@@ -18,6 +19,7 @@ final class ErasedKeys {
           hasRecords = true
         }
       }
+      privateKeys += entry.privateKeys?.map(\.wrappings.catalogKey) ?? []
       prefixes += entry.prefixes.map { ($0.address.catalogKey, time) }
     }
   }
@@ -34,6 +36,7 @@ final class ErasedKeys {
 
   /// Whether a version in a backup is one that was erased, or may be.
   func covers(_ line: DocumentLine, inBackupOf created: Int64) throws -> Bool {
+    if privateKeys.contains(where: line.address.catalogKey.starts) { return true }
     if versions[line.address]?.contains(line.revision) == true { return true }
     return try time(of: line.address).map { min(line.modified, created) <= $0 } ?? false
   }

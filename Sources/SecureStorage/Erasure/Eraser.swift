@@ -39,6 +39,7 @@ package final class Eraser {
         ?? ""
     }
     try transaction.erase(record)
+    try Uploads.end(allUnder: record.part(Keyspaces.chunk), in: transaction)
     try add(target)
   }
 
@@ -52,11 +53,31 @@ package final class Eraser {
   }
 
   /// Notes that everything under a prefix was meant, also what is only in backups or on other devices.
-  func notePrefix(_ start: Address) throws {
+  package func notePrefix(_ start: Address) throws {
     entry.prefixes.append(target(start))
+    try Uploads.end(allUnder: Address(Keyspaces.chunk, owner: start.owner, key: start.key), in: transaction)
     // Deleted records leave no entry, but their files may still be there.
     try transaction.oweCleanUp(for: entry.setting.address)
     if keepsVersions { try ErasedPrefix(id: id, start: start).save(in: transaction) }
+  }
+
+  /// Drops the earlier documents that sync keeps of a record, which costs at most a merge.
+  func forgetAncestors(of record: Address) throws {
+    guard let note = try ChangeNote(of: record, in: transaction.catalog) else { return }
+    try ChangeNote(note.state, payload: note.state == .taken ? Bytes("[]".utf8) : []).save(
+      for: record, in: transaction)
+    try transaction.oweCleanUp(for: record)
+  }
+
+  /// Earlier change sets may hold versions that met the conditions, and that the store no longer has.
+  func replaceChangeSets() throws {
+    if keepsVersions { try transaction.setValue([1], for: SyncItem.searchedErasure.key()) }
+  }
+
+  /// Takes one wrapping of a key of private records, and notes that no wrapping of that key may come back.
+  package func erase(wrappedKey address: Address) throws {
+    try transaction.erase(address)
+    entry.privateKeys = (entry.privateKeys ?? []) + [target(address.wrappingsOfSameKey)]
   }
 
   /// Takes all that a user owns, private records included.
@@ -74,7 +95,7 @@ package final class Eraser {
   package func finish() throws {
     guard !(entry.records.isEmpty && entry.prefixes.isEmpty && entry.users.isEmpty) else { return }
     try entry.setting.save(entry, in: transaction)
-    (entry.records, entry.prefixes, entry.users) = ([], [], [])
+    (entry.records, entry.prefixes, entry.users, entry.privateKeys) = ([], [], [], nil)
     entry.part += 1
   }
 

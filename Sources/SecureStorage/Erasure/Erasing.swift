@@ -49,9 +49,11 @@ extension RecordStore {
       for record in search.records + search.missing { try eraser.erase(record) }
       for (record, versions) in search.versions { try eraser.erase(versions, of: record) }
       for prefix in search.prefixes { try eraser.notePrefix(prefix) }
+      for record in search.ancestors { try eraser.forgetAncestors(of: record) }
+      if request.query?.filters.isEmpty == false { try eraser.replaceChangeSets() }
       try eraser.finish()
       let details = [
-        ErasureReceipt.auditDetail: eraser.id.text, "reason": request.reason, "prefix": request.query?.prefix,
+        ErasureReceipt.auditDetail: eraser.id.text, "reason": request.reason, "prefix": request.prefix,
       ]
       let keys = search.plan.keys + search.plan.missingKeys + search.plan.keysLosingVersions
       try transaction.writer.log(

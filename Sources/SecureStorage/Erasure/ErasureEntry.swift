@@ -17,6 +17,7 @@ package struct ErasureEntry: Codable, Sendable {
     /// What sync knew of the record, so that an erasure which was never sent can be sent after a rebuild.
     package var versions: String?
 
+    var wrappings: Address { Address(Keyspaces.privateKey, owner: owner, key: key) }
     package var address: Address { Address(.record, owner: owner, key: key) }
   }
 
@@ -33,6 +34,8 @@ package struct ErasureEntry: Codable, Sendable {
   package var records: [Target] = []
   var prefixes: [Target] = []
   package var users: [UUID] = []
+  /// What the addresses of erased keys of private records start with.
+  var privateKeys: [Target]?
 
   var setting: Setting<ErasureEntry> {
     Setting("erasure/\(erasedAt.milliseconds.keyDigits)/\(id.text)/\(part.keyDigits)")

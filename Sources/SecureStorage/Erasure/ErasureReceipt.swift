@@ -4,8 +4,8 @@ import FoundationEssentials
 public struct ErasureReceipt: Sendable {
   /// Something that an erasure cannot reach.
   public struct Remainder: Sendable, Equatable {
-    /// A stable name: `audit_log`, `erasure_list`, `backups`, `store_copies`, `other_devices`, `conflicts`, `held` or
-    /// `private_records`.
+    /// A stable name: `audit_log`, `erasure_list`, `backups`, `store_copies`, `other_devices`, `conflicts`, `held`,
+    /// `users` or `private_records`.
     public let place: String
     /// What is there, and how it goes.
     public let description: String
@@ -42,7 +42,7 @@ public struct ErasureReceipt: Sendable {
     in transaction: WriteTransaction
   ) throws {
     (id, storeID, erasedAt, actor) = (eraser.id, transaction.database.id, eraser.erasedAt, eraser.actor)
-    (reason, prefix, erased, self.user) = (request.reason, request.query?.prefix, plan, user)
+    (reason, prefix, erased, self.user) = (request.reason, request.prefix, plan, user)
     auditSequence = transaction.base.position.auditSequence
     let places: KeyValuePairs<String, String?> = [
       "audit_log": "The keys, and who used them when. They go when the log is pruned.",
@@ -52,12 +52,14 @@ public struct ErasureReceipt: Sendable {
       "store_copies":
         "Older copies of the store's directory can be read until the key is rotated and the old one forgotten.",
       "other_devices": try transaction.catalog.entity(at: ChangeNotes.setting(in: transaction)) == nil
-        ? nil : "What was shared stays on the other devices and on the remote until all of them have synced.",
+        ? nil
+        : "What was shared stays on the other devices and on the remote until all of them have synced, or longer where it waits there as a conflict. Old versions of records that stay go only where the same erasure is run.",
       "conflicts": plan.keysInConflict.isEmpty
         ? nil
         : "Versions in sync conflicts on: \(plan.keysInConflict.joined(separator: ", ")). Resolve those, then erase again.",
       "held": plan.heldKeys.isEmpty
         ? nil : "Records under a legal hold: \(plan.heldKeys.joined(separator: ", ")).",
+      "users": plan.usersSkipped == 0 ? nil : "The records that users own, which were not searched.",
       "private_records": plan.privateRecordsSkipped == 0
         ? nil : "The user's private records, which were not searched.",
     ]

@@ -27,6 +27,7 @@ struct ErasureReplay {
   private let transaction: WriteTransaction
   private let lineage: [Lineage.Fork]
   private let retention: Retention
+  private var hasErasedKeys: Bool = false
   private(set) var report: ErasureReport = ErasureReport()
 
   init(in transaction: WriteTransaction) throws {
@@ -51,6 +52,7 @@ struct ErasureReplay {
     let common = Lineage.commonRevision(
       of: (transaction.database.id, lineage), and: (entry.store, entry.lineage))
     for user in entry.users { try erase(user) }
+    for target in entry.privateKeys ?? [] { try erasePrivateKey(target) }
     for target in entry.records { try apply(target, of: entry, to: target.address, within: common) }
     for target in entry.prefixes {
       let start = target.address
@@ -74,12 +76,20 @@ struct ErasureReplay {
     report.spared = try distinct(report.spared).filter {
       try transaction.catalog.entity(at: Address(.record, owner: $0.owner, key: $0.key)) != nil
     }
+    for list in [\ErasureReport.erased, \.spared, \.held]
+      as [WritableKeyPath<ErasureReport, [ErasureReport.Item]>]
+    {
+      report[keyPath: list] = try report[keyPath: list].map {
+        ErasureReport.Item(
+          Address(.record, owner: try PrivateOwner.user(of: $0.owner, in: transaction.catalog), key: $0.key))
+      }
+    }
     let byOwner = Dictionary(grouping: report.erased, by: \.owner).mapValues { $0.map(\.key) }
     for (owner, keys) in byOwner.map({ ($0.key, $0.value) }) + report.erasedUsers.map({ ($0, []) }) {
       try transaction.log(
         AuditEvent(.dataErased, userID: owner, keys: keys, details: ["source": "erasure_list"]))
     }
-    return !report.erased.isEmpty || !report.erasedUsers.isEmpty
+    return !report.erased.isEmpty || !report.erasedUsers.isEmpty || hasErasedKeys
   }
 
   private mutating func erase(_ user: UUID) throws {
@@ -92,6 +102,15 @@ struct ErasureReplay {
     }
     try Eraser.removeEverything(of: user, in: transaction)
     report.erasedUsers.append(user)
+  }
+
+  /// A key stays for as long as a hold may keep records that it opens.
+  private mutating func erasePrivateKey(_ target: ErasureEntry.Target) throws {
+    let wrappings = try transaction.catalog.entities(under: target.wrappings).take()
+    guard let user = target.owner, !wrappings.isEmpty else { return }
+    do { try Eraser.requireNoHold(on: user, in: transaction) } catch  where error.has(.held) { return }
+    for wrapping in wrappings { try transaction.erase(wrapping.address) }
+    hasErasedKeys = true
   }
 
   private mutating func apply(

@@ -44,6 +44,8 @@ public struct ErasurePlan: Sendable, Equatable {
   public internal(set) var fileCount: Int = 0
   /// How many private records of the same user could not be searched.
   public internal(set) var privateRecordsSkipped: Int = 0
+  /// How many users have records of their own under the prefix. Those are searched only user by user.
+  public internal(set) var usersSkipped: Int = 0
   /// Why the conditions may not have found what was meant.
   public internal(set) var notes: [QueryNote] = []
 
@@ -62,4 +64,9 @@ public struct ErasurePlan: Sendable, Equatable {
       }
     }
   }
+}
+
+extension ErasureRequest {
+  /// Nil also for an empty one, which in a receipt would read as everything.
+  var prefix: String? { query.flatMap { $0.prefix.isEmpty ? nil : $0.prefix } }
 }

@@ -11,6 +11,9 @@ struct ErasureSearch {
   /// Set if everything under them is meant.
   private(set) var prefixes: [Address] = []
 
+  /// Records that stay, and of which sync keeps an earlier document that is meant.
+  private(set) var ancestors: [Address] = []
+
   init(for request: ErasureRequest, in snapshot: Snapshot) throws {
     self.snapshot = snapshot
     catalog = try snapshot.catalog()
@@ -48,12 +51,19 @@ struct ErasureSearch {
 
   private mutating func add(key: String, allowingMissing: Bool) throws {
     let address = try snapshot.scope.address(of: key, in: catalog)
+    let isPrivateToo =
+      try snapshot.scope.hiddenOwner.map { try hasTraces(Address(.record, owner: $0, key: address.key)) }
+      == true
+    if isPrivateToo { plan.privateRecordsSkipped += 1 }
     if try hasTraces(address) { return add(address) }
     guard allowingMissing else {
       // Such a key is legal, and what cannot be undone is no place to guess.
       let hint =
         key.hasPrefix(" ") || key.hasSuffix(" ")
-        ? "Spaces around a key count as part of it." : "Check the key."
+        ? "Spaces around a key count as part of it."
+        : isPrivateToo
+          ? "The user has a private record with this key, which goes only in their session or with all their private records."
+          : "Check the key."
       throw StoreError(
         .recordNotFound, "There is no record \"\(address.key)\".", hint: hint,
         remedies: [.listKeys, .ignoreMissing],
@@ -80,12 +90,14 @@ struct ErasureSearch {
     let starts =
       [Address(.record, owner: scope.owner, key: prepared.prefix)]
       + scope.sharedPrefixes(narrowedTo: prepared.prefix).map { Address(.record, key: $0) }
-    if scope.privateKeys == nil, let user = scope.owner {
-      plan.privateRecordsSkipped = try PrivateOwner.recordCount(of: user, in: catalog)
-    }
+    plan.privateRecordsSkipped = try scope.privateRecordCount(withPrefix: prepared.prefix, in: catalog)
+    plan.usersSkipped = try scope.otherUserCount(withPrefix: prepared.prefix, in: catalog)
     guard query.filters.isEmpty else {
       plan.notes = try snapshot.forEachMatch(of: query) { entity, _ in add(entity.address) }
-      for start in starts { try addOtherVersions(under: start, matching: prepared) }
+      for start in starts {
+        try addOtherVersions(under: start, matching: prepared)
+        try addAncestors(under: start, matching: prepared)
+      }
       return
     }
     // No record is opened, so a damaged one goes too.
@@ -104,6 +116,19 @@ struct ErasureSearch {
     Shelf.all.reduce(catalog.entities(under: Address(Keyspaces.history, owner: start.owner, key: start.key)))
     {
       $0.followed(by: $1.entities(under: start, in: catalog))
+    }
+  }
+
+  private mutating func addAncestors(under start: Address, matching query: PreparedQuery) throws {
+    var evidence = Evidence()
+    try catalog.items(withPrefix: SyncItem.changed.key(start.catalogKey)).each { item in
+      guard let record = Address(catalogKey: Bytes(item.key.dropFirst(2))), snapshot.scope.reaches(record),
+        !seen.contains(record),
+        try ChangeNote(of: record, in: catalog)?.documents.contains(where: {
+          query.matches(.document(JSONValue(trusted: $0), key: record.key), &evidence)
+        }) == true
+      else { return }
+      ancestors.append(record)
     }
   }
 

@@ -20,7 +20,7 @@ package struct FileManifest {
   /// Also true of a manifest that another program has laid out anew. Every save asks, so it starts with a
   /// quick look for the marker's capital.
   package static func isResembled(by document: UnsafeRawBufferPointer) -> Bool {
-    guard document.count <= maximumBytes else { return false }
+    guard document.count <= maximumBytes else { return document.starts(with: opening) }
     var start = 8
     while start < document.count, let capital = document.offset(of: UInt8(ascii: "F"), from: start) {
       if document[(capital - 8)...].starts(with: marker.utf8) {
@@ -41,7 +41,7 @@ package struct FileManifest {
 extension FileManifest {
   /// Nil for any other document.
   init?(_ document: Bytes) {
-    guard document.starts(with: Self.opening) else { return nil }
+    guard document.count <= Self.maximumBytes, document.starts(with: Self.opening) else { return nil }
     let json = JSONValue(trusted: document)
     guard let type = json["type"]?.string, let sha256 = json["sha256"]?.string,
       let content = FileContent(fields: json, isPrivate: false)

@@ -15,6 +15,15 @@ enum Uploads {
     FileObserver.removeUnnamedChunks(of: chunks.record, atEndOf: transaction)
   }
 
+  /// For an erasure. Their writers then fail.
+  static func end(allUnder start: Address, in transaction: WriteTransaction) throws {
+    guard transaction.base.position.format > 1 else { return }
+    let uploads = transaction.catalog.items(withPrefix: key(start)).compactMap {
+      Address(catalogKey: Bytes($0.key.dropFirst()))
+    }
+    for chunks in try uploads.take() { try end(chunks, in: transaction) }
+  }
+
   static func isUnfinished(_ chunks: Address, in catalog: Catalog) throws -> Bool {
     try catalog.value(for: key(chunks)) != nil
   }

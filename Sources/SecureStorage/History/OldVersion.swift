@@ -1,10 +1,12 @@
 /// A version of a record that was overwritten or deleted. Its entity has the document, and its key the rest:
-/// the record's key, the version's revision and time, and `deleted` if that was its end.
+/// the record's key, the version's revision and time, `deleted` if that was its end, and `held` if no
+/// rule asked for it. The entity's own revision is that of the change that ended it.
 struct OldVersion {
   let entity: Entity
   let revision: UInt64
   let modified: Int64
   let wasDeleted: Bool
+  let isOnlyHeld: Bool
 
   /// When it was overwritten or deleted.
   var ended: Int64 { entity.entry.modified }
@@ -15,12 +17,14 @@ struct OldVersion {
       let modified = UInt64(names[1], radix: 16)
     else { return nil }
     self.entity = entity
-    (self.revision, self.modified, wasDeleted) = (revision, Int64(bitPattern: modified), names.count > 2)
+    (self.revision, self.modified) = (revision, Int64(bitPattern: modified))
+    (wasDeleted, isOnlyHeld) = (names.contains("deleted"), names.contains("held"))
   }
 
-  static func address(of record: Entity, wasDeleted: Bool) -> Address {
+  static func address(of record: Entity, wasDeleted: Bool, isOnlyHeld: Bool) -> Address {
     let names =
       [record.entry.revision.keyDigits, record.entry.modified.keyDigits] + (wasDeleted ? ["deleted"] : [])
+      + (isOnlyHeld ? ["held"] : [])
     return record.address.part(Keyspaces.history, named: names.joined(separator: "\n"))
   }
 

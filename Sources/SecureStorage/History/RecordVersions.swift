@@ -114,12 +114,22 @@ extension Transaction {
   @discardableResult
   public func revert(forKey key: String, toRevision revision: UInt64? = nil) throws -> UInt64 {
     if let revision, try info(forKey: key)?.revision == revision { return revision }
-    guard
-      let version = try oldVersions(forKey: key).last(where: { revision == nil || $0.revision == revision })
-    else { throw StoreError.noVersion(revision, of: key) }
+    let version =
+      try revision == nil
+      ? versionBeforeLastChange(forKey: key) : oldVersions(forKey: key).last { $0.revision == revision }
+    guard let version else { throw StoreError.noVersion(revision, of: key) }
     return try noteDamage { try storedReader.document(of: version.entity) }.withUnsafeBytes {
       try store($0, at: version.entity.address.record, ifRevision: nil)
     }
+  }
+
+  /// Nil if history has a gap there, as it has after it was stopped.
+  private func versionBeforeLastChange(forKey key: String) throws -> OldVersion? {
+    guard let last = try oldVersions(forKey: key).last else { return nil }
+    guard let current = try info(forKey: key) else { return last.wasDeleted ? last : nil }
+    guard last.wasDeleted else { return last.entity.entry.revision == current.revision ? last : nil }
+    return try opened.retention.retention(in: writer).keepsVersions(of: last.entity.address.record)
+      ? last : nil
   }
 }
 
@@ -127,7 +137,7 @@ extension StoreError {
   fileprivate static func noVersion(_ revision: UInt64?, of key: String) -> StoreError {
     StoreError(
       .versionNotFound,
-      "History has no \(revision.map { "version \($0)" } ?? "earlier version") of the record \"\(key)\".",
+      "History has no \(revision.map { "version \($0)" } ?? "version from just before the last change") of the record \"\(key)\".",
       hint: "Versions are kept only under a prefix that has history, and until their days have passed.",
       remedies: [.listVersions, .restoreRecord], key: key)
   }

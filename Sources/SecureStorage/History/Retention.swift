@@ -34,11 +34,14 @@ package struct Retention: Sendable {
 
   func keepsVersions(of record: Address) -> Bool { rules.contains { $0.isKeeping && $0.covers(record.key) } }
 
-  /// The longest of the rules that cover it counts. A version that only a hold kept ends with that hold.
+  /// The longest of the rules that cover it counts. A version that only a hold kept ends with that hold, and
+  /// one whose rule was lost stays until there is another.
   func hasExpired(_ version: OldVersion, by clock: any StoreClock) -> Bool {
     let record = version.entity.address.record
     guard hold(on: record, by: clock) == nil else { return false }
-    guard let days = rules.filter({ $0.covers(record.key) }).map(\.days).max() else { return true }
+    guard let days = rules.filter({ $0.covers(record.key) }).map(\.days).max() else {
+      return version.isOnlyHeld
+    }
     return version.ended < surelyPassed(by: clock) - Int64(min(max(days, 0), HistoryRule.maximumDays))
       * Self.dayMilliseconds
   }

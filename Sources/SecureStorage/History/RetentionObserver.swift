@@ -39,10 +39,12 @@ package final class RetentionObserver: WriteObserver {
     return { [expiry] in
       // A clock that is far behind must not make the version look old once it is put right.
       let ended = max(clock.now.milliseconds, retention.time(by: clock).latest)
-      let revision = wasDeleted ? transaction.takeRevision() : old.entry.revision
+      let revision = try transaction.catalog.entity(at: record)?.entry.revision ?? transaction.takeRevision()
+      let address = OldVersion.address(
+        of: old, wasDeleted: wasDeleted, isOnlyHeld: !retention.keepsVersions(of: record))
       _ = try document.withUnsafeBytes {
         try transaction.write(
-          $0, to: OldVersion.address(of: old, wasDeleted: wasDeleted), replacing: nil,
+          $0, to: address, replacing: nil,
           keeping: (revision, ended))
       }
       expiry.start()

@@ -59,9 +59,19 @@ extension SecureStore {
 }
 
 extension Snapshot {
+  /// A stored file is intact only with all its chunks.
+  private func check(_ entity: Entity) throws {
+    let document = try storedReader.document(of: entity)
+    guard entity.address.kind == .record, let content = FileContent(namedBy: document) else { return }
+    guard try content.isComplete(for: entity.address, in: catalog()) else {
+      throw StoreError.chunksMissing(of: entity.address)
+    }
+    try content.chunks(of: entity.address, in: catalog()).each { _ = try storedReader.document(of: $0) }
+  }
+
   fileprivate func inspect(_ entity: Entity) throws -> Inspection {
     var problem: StoreError?
-    do { _ = try document(of: entity) } catch  where error.has(category: .integrity) {
+    do { try check(entity) } catch  where error.has(category: .integrity) {
       problem = StoreError(error)
     }
     var content: Bytes = []
@@ -69,7 +79,7 @@ extension Snapshot {
     let sealed = content.count >= SealingKey.overhead ? content : nil
     return Inspection(
       kind: Keyspaces.kinds.name(of: entity.address.kind), key: entity.address.key,
-      owner: entity.address.owner,
+      owner: try PrivateOwner.user(of: entity.address.owner, in: catalog()),
       revision: entity.entry.revision, keyGeneration: Int(entity.entry.generation),
       file: entity.entry.file.entityName, size: entity.entry.size, fileSize: entity.entry.fileSize,
       nonce: sealed.map { Bytes($0.prefix(SealingKey.nonceLength)).hex },

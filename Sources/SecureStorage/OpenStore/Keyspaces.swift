@@ -23,7 +23,11 @@ package enum Keyspaces {
     adding: [
       user: "user", session: "session", login: "login", sync: "sync", history: "history", chunk: "chunk",
       privateKey: "private-key",
-    ], nouns: [history: "old version of the record", chunk: "chunk of the stored file"])
+    ],
+    nouns: [
+      history: "old version of the record", chunk: "chunk of the stored file",
+      privateKey: "key of private records",
+    ])
 }
 
 /// Old versions and chunks belong to a record. They have its owner, and its key before a line feed, which no

@@ -127,3 +127,8 @@ extension StoreError {
     hint:
       "Only their user's password opens them, and a passcode, a fingerprint or a resumed session does not.")
 }
+
+extension Address {
+  /// For a wrapped key, what the addresses of all wrappings of the same key start with.
+  package var wrappingsOfSameKey: Address { Address(kind, owner: owner, key: key.prefix { $0 != "/" } + "/") }
+}

@@ -10,13 +10,20 @@ package enum PrivateOwner {
 
   /// Nil unless `owner` holds a user's private records.
   package static func user(behind owner: UUID, in catalog: Catalog) throws -> UUID? {
-    try catalog.entities(under: Address(Keyspaces.privateKey, owner: id(of: owner), key: "")).next()?.address
-      .owner
+    let starts = [Keyspaces.user, Keyspaces.privateKey].map { Address($0, owner: id(of: owner), key: "") }
+    return try starts.contains { try catalog.entities(under: $0).next() != nil } ? id(of: owner) : nil
   }
 
-  package static func recordCount(of user: UUID, in catalog: Catalog) throws -> Int {
+  /// Whom to name for a record of this owner.
+  package static func user(of owner: UUID?, in catalog: Catalog) throws -> UUID? {
+    try owner.flatMap { try user(behind: $0, in: catalog) } ?? owner
+  }
+
+  package static func recordCount(of user: UUID, withPrefix prefix: String = "", in catalog: Catalog) throws
+    -> Int
+  {
     var count = 0
-    try catalog.entities(under: Address(.record, owner: id(of: user), key: "")).each { _ in count += 1 }
+    try catalog.entities(under: Address(.record, owner: id(of: user), key: prefix)).each { _ in count += 1 }
     return count
   }
 
@@ -27,7 +34,33 @@ package enum PrivateOwner {
   }
 }
 
+/// What a search in a scope does not reach, although its caller may think so.
+extension Scope {
+  /// The owner of the same user's private records, unless this scope is those.
+  var hiddenOwner: UUID? { privateKeys == nil ? owner.map(PrivateOwner.id(of:)) : nil }
+
+  func privateRecordCount(withPrefix prefix: String, in catalog: Catalog) throws -> Int {
+    guard privateKeys == nil, let owner else { return 0 }
+    return try PrivateOwner.recordCount(
+      of: owner, withPrefix: RecordKey.normalizedPrefix(prefix), in: catalog)
+  }
+
+  func otherUserCount(withPrefix prefix: String, in catalog: Catalog) throws -> Int {
+    guard owner == nil else { return 0 }
+    let prefix = try RecordKey.normalizedPrefix(prefix)
+    let owners = catalog.entities(of: .owner).compactMap { UUID(uuidString: $0.address.key) }
+      .compactMap { try catalog.entities(under: Address(.record, owner: $0, key: prefix)).next()?.address.owner }
+    return try Set(owners.compactMap { try PrivateOwner.user(of: $0, in: catalog) }.take()).count
+  }
+}
+
 extension StoreError {
+  package static func usersSkipped(_ count: Int, by work: String) -> StoreError {
+    StoreError(
+      .usersSkipped,
+      "\(work) left out the records that \(count == 1 ? "1 user owns" : "\(count) users own").",
+      hint: "Repeat it for each user.", remedies: [.nameUser])
+  }
   package static func privateRecordsSkipped(_ count: Int, by work: String) -> StoreError {
     StoreError(
       .privateRecordsSkipped, "\(work) left out \(count) private record\(count == 1 ? "" : "s").",

@@ -1,3 +1,5 @@
+import FoundationEssentials
+
 /// A user's right to the shared records under a prefix: those that have no owner.
 public struct Grant: Sendable, Hashable, Codable {
   /// What a grant allows.
@@ -23,4 +25,9 @@ public struct Grant: Sendable, Hashable, Codable {
     self.prefix = prefix
     self.access = access
   }
+}
+
+extension Setting<[Grant]> {
+  /// It has the user as its owner, so it goes when they do.
+  package static func grants(of user: UUID) -> Self { Self("grants", owner: user) }
 }

@@ -107,8 +107,10 @@ package struct Scope: Sendable {
   }
 
   package func event(_ type: AuditEventType, keys: [String], details: [String: String] = [:]) -> AuditEvent {
-    let marks = privateKeys == nil ? [:] : ["private": "true"]
-    return AuditEvent(type, userID: user, actor: actor, keys: keys, details: details.merging(marks) { $1 })
+    var details = details
+    // The names of the fields that were searched are content too.
+    if privateKeys != nil { (details["private"], details["fields"]) = ("true", nil) }
+    return AuditEvent(type, userID: user, actor: actor, keys: keys, details: details)
   }
 
   private func isShared(_ key: String) -> Bool { sharedPrefixes.contains { key.utf8.starts(with: $0.utf8) } }

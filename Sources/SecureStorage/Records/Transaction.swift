@@ -87,7 +87,15 @@ public final class Transaction: Snapshot, RecordWriter {
     if FileManifest.isResembled(by: document) {
       return try resave(manifest: document, at: address, ifRevision: revision)
     }
-    guard let keys = scope.privateKeys else { return try store(document, at: address, ifRevision: revision) }
+    guard let keys = scope.privateKeys else {
+      guard !PrivateKeys.isSealed(document) else {
+        throw StoreError(
+          .invalidArgument,
+          "The document for \"\(address.key)\" starts with secstorePrivate, which marks a private record.",
+          hint: "Give that field another name.", key: address.key)
+      }
+      return try store(document, at: address, ifRevision: revision)
+    }
     return try keys.seal(Bytes(document), for: address).withUnsafeBytes {
       try store($0, at: address, ifRevision: revision)
     }
@@ -110,6 +118,7 @@ public final class Transaction: Snapshot, RecordWriter {
     -> UInt64
   {
     try scope.requireWritable(address)
+    if scope.policy == nil { try requireNoGrant(over: address) }
     let saved: UInt64
     do {
       saved = try writer.write(document, to: address, replacing: entity(at: address, expecting: revision))
@@ -119,6 +128,20 @@ public final class Transaction: Snapshot, RecordWriter {
     }
     try note(.dataModified, address.key)
     return saved
+  }
+
+  /// In the user's sessions that key means the shared record.
+  private func requireNoGrant(over address: Address) throws {
+    guard let owner = address.owner, writer.base.position.format > 1,
+      let grant = try Setting<[Grant]>.grants(of: owner).load(from: writer)?.first(where: {
+        address.key.utf8.starts(with: $0.prefix.utf8)
+      }),
+      try catalog().entity(at: address) == nil
+    else { return }
+    throw StoreError(
+      .grantHidesRecords,
+      "The user's grant of \"\(grant.prefix)\" would hide a record \"\(address.key)\" of their own.",
+      hint: "Save it as a shared record, or under another key.", remedies: [.listGrants], key: address.key)
   }
 
   @discardableResult

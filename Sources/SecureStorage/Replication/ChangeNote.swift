@@ -9,6 +9,8 @@ package struct ChangeNote {
     case migrated = 2
     /// Sync has looked. The payload is what it keeps of earlier versions.
     case taken = 3
+    /// It was deleted, so whatever is there now is another record.
+    case deleted = 4
   }
 
   /// Well within what a page of the catalog can hold.
@@ -25,6 +27,12 @@ package struct ChangeNote {
   package init?(of address: Address, in catalog: Catalog) throws {
     guard let value = try catalog.value(for: SyncItem.changed.key(address.catalogKey)) else { return nil }
     self.init(value.first.flatMap(State.init) ?? .edited, payload: Bytes(value.dropFirst()))
+  }
+
+  /// The earlier documents in it.
+  var documents: [Bytes] {
+    guard state == .taken else { return payload.isEmpty ? [] : [payload] }
+    return JSONValue(trusted: payload).elements.compactMap { $0["text"]?.stringBytes }
   }
 
   package func save(for address: Address, in transaction: WriteTransaction) throws {

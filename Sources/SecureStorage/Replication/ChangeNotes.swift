@@ -10,6 +10,8 @@ package enum SyncItem: UInt8 {
   case versions = 5
   /// By share and address, what is still to be sent.
   case outbox = 6
+  /// A note that earlier change sets may hold what an erasure by condition meant.
+  case searchedErasure = 7
 
   package func key(_ rest: Bytes = []) -> Bytes { [Keyspaces.syncState.number, rawValue] + rest }
 }
@@ -74,7 +76,7 @@ package final class ChangeNotes: WriteObserver {
     guard change.address.kind != .owner, Shelf.syncedKinds.contains(change.address.kind) else { return nil }
     let earlier = try ChangeNote(of: change.address, in: transaction.catalog)
     guard change.document != nil else {
-      return change.old == nil && earlier == nil ? nil : ChangeNote(.edited)
+      return change.old == nil && earlier == nil ? nil : ChangeNote(.deleted)
     }
     let state: ChangeNote.State = isMigrating.withLock { $0 } ? .migrated : .edited
     if let earlier, earlier.state != .taken {

@@ -31,6 +31,8 @@ public struct ExportSummary: Sendable, Equatable {
   public internal(set) var storedFiles: Int = 0
   /// How many private records the same user has, which only they can export.
   public internal(set) var privateRecordsSkipped: Int = 0
+  /// In an export by condition, how many users have records of their own under the prefix, which were not searched.
+  public internal(set) var usersSkipped: Int = 0
   /// Why the records or the fields may not be those that were meant.
   public internal(set) var notes: [QueryNote] = []
 }
@@ -44,6 +46,7 @@ extension ExportSummary {
       hint: "Read each file by itself, or make a backup.", remedies: [.readFile])
     return (storedFiles > 0 ? [files] : [])
       + (privateRecordsSkipped > 0 ? [.privateRecordsSkipped(privateRecordsSkipped, by: "The export")] : [])
+      + (usersSkipped > 0 ? [.usersSkipped(usersSkipped, by: "The export")] : [])
   }
 
   package init(storedFiles: Int, privateRecordsSkipped: Int) {

@@ -37,8 +37,10 @@ struct Exporter {
       if lines.count >= Self.pieceLength { try flush() }
     }
     try flush()
-    if snapshot.scope.privateKeys == nil, let user = snapshot.scope.owner {
-      summary.privateRecordsSkipped = try PrivateOwner.recordCount(of: user, in: snapshot.catalog())
+    let (scope, catalog) = (snapshot.scope, try snapshot.catalog())
+    summary.privateRecordsSkipped = try scope.privateRecordCount(withPrefix: query.prefix, in: catalog)
+    if !query.filters.isEmpty {
+      summary.usersSkipped = try scope.otherUserCount(withPrefix: query.prefix, in: catalog)
     }
     return summary
   }

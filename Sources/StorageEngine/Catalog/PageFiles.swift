@@ -22,6 +22,11 @@ final class PageFiles: Sendable {
     self.cacheBytes = cacheBytes
   }
 
+  /// The same files, with a cache of their own.
+  func withCache(ofBytes count: Int) -> PageFiles {
+    PageFiles(layout: layout, keys: keys, fileWriter: fileWriter, cacheBytes: count)
+  }
+
   /// A scan passes `caching: false`, so that it neither fills memory nor evicts what lookups use.
   func page(_ reference: PageReference, caching: Bool = true) throws -> Page {
     if let page = cache.withLock({ $0.pages[reference.file] }) { return page }
@@ -41,11 +46,11 @@ final class PageFiles: Sendable {
   }
 
   /// Not fsynced.
-  func write(_ page: Page, generation: UInt32) throws -> PageReference {
+  func write(_ page: Page, generation: UInt32, caching: Bool) throws -> PageReference {
     let reference = PageReference(file: layout.newFileID(), generation: generation)
     let sealed = try key(for: reference).seal(page.encoded, associatedData: layout.binding(reference.file))
     try fileWriter.write(SealedFile(id: reference.file, bytes: sealed), as: .page)
-    remember(page, as: reference.file)
+    if caching || page.level > 0 { remember(page, as: reference.file) }
     return reference
   }
 

@@ -67,11 +67,12 @@ struct Draft {
     let mustSpill = changes.byteCount > handle.tuning.spillBytes
     if mustSpill || bufferedBytes > handle.tuning.streamingBytes { try streamFiles(in: handle) }
     guard mustSpill, let generation = totals?.generation else { return }
-    var writer = TreeWriter(pages: handle.pages, generation: generation, pageBytes: handle.tuning.pageBytes)
+    let pages = spilled?.pages ?? handle.pages.withCache(ofBytes: handle.tuning.spillBytes)
+    var writer = TreeWriter(pages: pages, generation: generation, pageBytes: handle.tuning.pageBytes)
     writer.keepsDeletions = true
     // Replaced pages stay until the end, since an open cursor may still read them.
     defer { spillPages += writer.written }
-    spilled = try writer.apply(changes.items(from: []), to: spilled ?? Tree(root: nil, pages: handle.pages))
+    spilled = try writer.apply(changes.items(from: []), to: spilled ?? Tree(root: nil, pages: pages))
     changes = ChangeSet()
   }
 

@@ -36,6 +36,8 @@ public struct Conflict: Sendable {
   public let owner: UUID?
   /// Whether it is an account, and not a record.
   public let isAccount: Bool
+  /// Whether it is a private record, whose versions show no document.
+  public let isPrivate: Bool
   /// The winner, which the store shows, and then those that lost.
   public let versions: [Version]
   /// The document that the versions were made from, where that is known.
@@ -51,8 +53,9 @@ public struct Conflict: Sendable {
 
 extension Conflict {
   init(at address: Address, in tables: SyncTables, schema: Int) throws {
+    let privateUser = try address.owner.flatMap { try PrivateOwner.user(behind: $0, in: tables.catalog) }
     func describe(_ document: Bytes?, as name: String, _ version: Stamp?, modified: Int64? = nil) -> Version {
-      var shown = version?.schema ?? 0 > schema ? nil : document
+      var shown = version?.schema ?? 0 > schema || privateUser != nil ? nil : document
       if address.kind != .record, let account = document.map(JSONValue.init(trusted:)) {
         shown =
           ["email": account["email"]?.string ?? "", "fullName": account["fullName"]?.string ?? ""].jsonBytes
@@ -87,7 +90,8 @@ extension Conflict {
       versions.append(describe(winner.flatMap { change?.contents[$0.name] }, as: Version.incoming, winner))
     }
     self.init(
-      key: address.key, owner: user ?? address.owner, isAccount: address.kind != .record, versions: versions,
+      key: address.key, owner: privateUser ?? user ?? address.owner, isAccount: address.kind != .record,
+      isPrivate: privateUser != nil, versions: versions,
       ancestor: try tables.ancestors(of: address).first(where: \.isCommon).map { Data($0.content) },
       waitsFor: cause)
   }

@@ -23,6 +23,7 @@ enum FieldMerge {
   {
     if areSame(first, second) || areSame(second, ancestor) { return first?.bytes }
     if areSame(first, ancestor) { return second?.bytes }
+    if let first, let second, first.hasSameContent(as: second, numbersByValue: true) { return first.bytes }
     guard let first, let second, canBeRebuilt(first), canBeRebuilt(second),
       ancestor.map(canBeRebuilt) != false
     else { throw Clash() }
@@ -56,7 +57,7 @@ enum FieldMerge {
 extension Bytes {
   /// Whether two versions say the same, however each is laid out.
   func isSameValue(as other: Bytes) -> Bool {
-    JSONValue(trusted: self).hasSameContent(as: JSONValue(trusted: other))
+    JSONValue(trusted: self).hasSameContent(as: JSONValue(trusted: other), numbersByValue: true)
       || FileManifest.describeTheSameFile(self, other)
   }
 

@@ -126,14 +126,16 @@ extension Replica {
 extension SyncTables {
   fileprivate func conflictedAddress(key: String, owner: UUID?) throws -> Address {
     let candidates = try conflictedAddresses().filter {
-      $0.key == key && (owner == nil || $0.owner == owner || $0.kind == .owner)
+      $0.key == key
+        && (owner == nil || $0.owner == owner || $0.owner == owner.map(PrivateOwner.id(of:))
+          || $0.kind == .owner)
     }
-    guard let first = candidates.first else {
+    guard let first = candidates.first(where: { $0.owner == owner }) ?? candidates.first else {
       throw StoreError(
         .conflictNotFound, "There is no conflict on \"\(key)\".",
         hint: "Check the list of conflicts.", remedies: [.listConflicts], key: key)
     }
-    // Those without an owner are listed first.
+
     guard candidates.count == 1 || first.owner == owner else {
       throw StoreError(
         .invalidArgument, "Several users have a conflict on \"\(key)\".",

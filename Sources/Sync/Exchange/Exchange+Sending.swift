@@ -79,7 +79,7 @@ extension Exchange {
 
     let transaction = replica.transaction
     var log = KeyLog(.syncSent, details: ["share": share.name], in: transaction)
-    let hasWithheld = try selection.forEachDue(in: share, replica.tables) { address in
+    let hasWithheld = try selection.forEachDue(in: share, replica.tables) { address, _ in
       try log.add(address)
       report.sent += 1
     }
@@ -115,12 +115,15 @@ extension Exchange {
     var done = 0
     // A device that has just been trusted has no business with what the records were before.
     let sendsAncestors = !plan.isFull || share.peers.allSatisfy { $0.accepted != .start }
-    try plan.selection.forEachDue(in: share, tables) { address in
-      guard let set = try tables.tracked(address)?.set else { throw StoreError.syncStateDamaged }
+    try plan.selection.forEachDue(in: share, tables) { address, isOnlyErasure in
+      guard let tracked = try tables.tracked(address)?.set else { throw StoreError.syncStateDamaged }
+      let set = isOnlyErasure ? tracked.withoutHistory : tracked
       var change = Change(
         address: share.coverage.travelling(address),
         set: try tables.labelled(set, at: address, schema: plan.schema),
-        ancestors: try tables.ancestors(of: address).filter { sendsAncestors || $0.isCommon })
+        ancestors: try tables.ancestors(of: address).filter {
+          !isOnlyErasure && (sendsAncestors || $0.isCommon)
+        })
       for version in set.versions where !version.isDeletion {
         change.contents[version.name] = Bytes(
           try held.document(of: tables.holder(of: version, at: address)))

@@ -20,8 +20,11 @@ struct Intake {
     log = KeyLog(.syncReceived, details: details, in: replica.transaction)
     audit = ReceivedAudit(from: file.sender, in: replica.transaction)
     let heard = Set(preamble.erasedPrefixes?.map(\.id) ?? [])
-    unheardPrefixes =
-      preamble.reads == nil ? [] : try replica.tables.erasedPrefixes().filter { !heard.contains($0.id) }
+    // Nobody ever hears what a device erases that only receives.
+    let canBeHeard =
+      preamble.reads != nil
+      && replica.details[share.name]?.receiveOnly.contains(replica.keys.identity.id) != true
+    unheardPrefixes = !canBeHeard ? [] : try replica.tables.erasedPrefixes().filter { !heard.contains($0.id) }
     try replica.learn(preamble.erasedPrefixes ?? [], in: share)
   }
 
@@ -86,13 +89,23 @@ struct Intake {
   private mutating func admit(_ change: inout Change) throws -> Bool {
     let distrusted = replica.details[share.name]?.receiveOnlyHere ?? []
     let isUnderErasedPrefix = unheardPrefixes.contains { $0.covers(change.address) }
-    guard isUnderErasedPrefix || change.set.versions.contains(where: { distrusted.contains($0.device) })
-    else { return true }
+    guard isUnderErasedPrefix || change.set.seen.keys.contains(where: distrusted.contains) else {
+      return true
+    }
     let old = try replica.currentVersions(of: change.address)
     guard change.set.erasures >= old.erasures else { return true }
     let new = change.set.versions.filter { change.set.erasures > old.erasures || !old.hasSeen($0) }
     if isUnderErasedPrefix, new.contains(where: { !$0.isDeletion }) { return false }
-    guard new.contains(where: { distrusted.contains($0.device) }) else { return true }
+    guard new.contains(where: { distrusted.contains($0.device) }) else {
+      if !new.isEmpty, change.set.erasures == old.erasures,
+        distrusted.contains(where: { change.set.seen[$0] ?? 0 > old.seen[$0] ?? 0 })
+      {
+        // It was made from such a change, so a person has to look at it.
+        try replica.insist(at: change.address, above: change.set)
+        change.ancestors = []
+      }
+      return true
+    }
     passedOn += 1
     // Its vector would say that they have replaced the versions here.
     change.set.versions = new.filter { !distrusted.contains($0.device) }

@@ -12,7 +12,9 @@ struct Selection {
 
   /// True if something was withheld.
   @discardableResult
-  func forEachDue(in share: Share, _ tables: SyncTables, _ body: (Address) throws -> Void) throws -> Bool {
+  func forEachDue(
+    in share: Share, _ tables: SyncTables, _ body: (Address, _ isOnlyErasure: Bool) throws -> Void
+  ) throws -> Bool {
     let lists =
       share.sending.owesFullChangeSet
       ? share.coverage.catalogPrefixes.map { tables.addresses(in: SyncItem.versions.key(), withPrefix: $0) }
@@ -22,14 +24,14 @@ struct Selection {
       try list.each { address in
         try Cancellation.check()
         // Where the erasure of a user travels, not even the keys of their records need to.
-        guard
-          try !waiting.contains(address)
-            && !(share.coverage.isWholeStore && tables.isErased(ownerOf: address))
-        else { return }
-        if try withholds && needsFormat2(address, in: tables) {
+        guard try !(share.coverage.isWholeStore && tables.isErased(ownerOf: address)) else { return }
+        if !waiting.contains(address) {
+          guard try withholds && needsFormat2(address, in: tables) else { return try body(address, false) }
           hasWithheld = true
-        } else {
-          try body(address)
+        }
+        // What was under the key before must go all the same.
+        if address.kind == .record, try tables.tracked(address)?.set.erasures ?? 0 > 0 {
+          try body(address, true)
         }
       }
     }

@@ -35,6 +35,12 @@ extension Replicator {
     }
     let coverage = Coverage(user: user, prefix: try prefix.map(RecordKey.normalizedPrefix))
     let location = try RemoteLocation(remote)
+    var privateCount = 0
+    defer {
+      if privateCount > 0 {
+        store.options.onWarning(.privateRecordsSkipped(privateCount, by: "The share of one user"))
+      }
+    }
     try writing { syncStore in
       try syncStore.replicate { replica in
         guard replica.roster.shares[name] == nil else {
@@ -45,6 +51,8 @@ extension Replicator {
         try location.prepare(for: syncStore)
         replica.roster.shares[name] = Share(name: name, remote: location.text, coverage: coverage)
         replica.details[name] = ShareDetails(mergesFields: mergesFields)
+        privateCount =
+          try user.map { try PrivateOwner.recordCount(of: $0, in: replica.transaction.catalog) } ?? 0
         let details = ["share": name, "change": "added"].merging(
           coverage.prefix.map { ["prefix": $0] } ?? [:]
         ) { $1 }

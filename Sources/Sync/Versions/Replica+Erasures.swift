@@ -27,7 +27,7 @@ extension Replica {
     let spared = unknown.filter { version in
       !change.contents.values.contains { contents[version.name]?.isSameValue(as: $0) == true }
     }
-    if try knewSomething && isHeld(address) {
+    if try knewSomething && (isHeld(address) || isStillNeeded(wrappedKey: address)) {
       try wait(change, for: .hold)
       return false
     }
@@ -114,6 +114,22 @@ extension Replica {
       try transaction.setValue(
         Tracked(set: set, revision: 0).encoded, for: SyncItem.versions.key(address.catalogKey))
     }
+  }
+
+  /// True of the last wrapping of its kind, while records here may need it. A change of password brings another,
+  /// and an erasure of the private records takes them all unless something stops it.
+  private func isStillNeeded(wrappedKey address: Address) throws -> Bool {
+    let catalog = transaction.catalog
+    guard address.kind == Keyspaces.privateKey, let user = address.owner,
+      let entity = try catalog.entity(at: address),
+      try [Keyspace.record, Keyspaces.history].contains(where: {
+        try catalog.entities(under: Address($0, owner: PrivateOwner.id(of: user), key: "")).next() != nil
+      })
+    else { return false }
+    func secret(of entity: Entity) -> String? {
+      (try? transaction.document(of: entity)).flatMap { JSONValue(trusted: Bytes($0))["by"]?.string }
+    }
+    return try catalog.entities(under: address.wrappingsOfSameKey).take().allSatisfy { $0.address == address || secret(of: $0) != secret(of: entity) }
   }
 
   func isHeld(_ address: Address) throws -> Bool {

@@ -4,6 +4,10 @@ import FoundationEssentials
 extension Replica {
   /// Works through the notes that the engine left. Erasures go first, since a key may be in use again.
   func takeNotes() throws {
+    if try transaction.catalog.value(for: SyncItem.searchedErasure.key()) != nil {
+      for name in roster.shares.keys { roster.shares[name]?.sending.owesFullChangeSet = true }
+      try remove(SyncItem.searchedErasure.key())
+    }
     for kind in [SyncItem.erased, .lost, .changed] {
       try tables.addresses(in: kind.key()).each { address in
         try Cancellation.check()
@@ -39,7 +43,8 @@ extension Replica {
     let before = try old?.set ?? untrackedHistory(of: address)
     guard address.kind != .owner, entity?.entry.revision ?? 0 != old?.revision ?? 0 else { return before }
     let note = try ChangeNote(of: address, in: transaction.catalog)
-    let parent = before.winner.flatMap { $0.isDeletion ? nil : $0 }
+    let isAnotherRecord = note?.state == .deleted && entity != nil
+    let parent = before.winner.flatMap { $0.isDeletion || isAnotherRecord ? nil : $0 }
     // Whoever edits a record has not seen the versions that lost, so those stay.
     let kept = before.versions.count > 1 ? try tables.keptVersions(of: address).map(\.address) : []
     var set = before

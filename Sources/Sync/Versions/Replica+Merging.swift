@@ -55,6 +55,18 @@ extension Replica {
     return true
   }
 
+  /// Makes what the store shows win against a peer's versions, which then stay as a conflict.
+  func insist(at address: Address, above other: VersionSet) throws {
+    let old = try currentVersions(of: address)
+    let content = try transaction.catalog.entity(at: address).map { Bytes(try transaction.document(of: $0)) }
+    var set = old
+    let version = addVersion(
+      to: &set, rank: max(old.nextRank, other.nextRank), isDeletion: content == nil, continuing: old.winner
+    ) { $0 != old.winner }
+    try install(set, at: address, given: content.map { [version.name: $0] } ?? [:])
+    try track(set, replacing: old, at: address)
+  }
+
   /// The two sets as one, in which each version with content says which schema that is in.
   func merged(_ change: Change, into old: VersionSet) throws -> VersionSet {
     var set = try tables.labelled(old, at: change.address, schema: schema).mergingMigrations(change.set)

@@ -18,7 +18,10 @@ extension Command {
         try context.output.json(conflict.fields)
         continue
       }
-      let owner = conflict.isAccount ? " (account)" : conflict.owner.map { " (user \($0.text))" } ?? ""
+      let owner =
+        conflict.isAccount
+        ? " (account)"
+        : conflict.owner.map { " (\(conflict.isPrivate ? "private, " : "")user \($0.text))" } ?? ""
       try context.output.line(conflict.key + owner)
       try context.output.table(conflict.versions.map(\.row))
       if let cause = conflict.waitsFor { try context.output.line("  It waits since \(cause.explanation).") }
@@ -71,7 +74,7 @@ extension WaitingChange.Cause {
   /// Completes "It waits since …".
   var explanation: String {
     switch self {
-    case .erasure: "another device erased a different record with this key"
+    case .erasure: "another device erased this key, and may have meant another record"
     case .erasedPrefix: "another device erased the prefix without knowing this record"
     case .hold: "a legal hold covers what another device deleted or erased"
     default: "it is in another version of the app's model"
@@ -91,6 +94,7 @@ extension Conflict {
       "key": key, "owner": owner, "kind": isAccount ? "account" : "record", "versions": versions,
       "fields": differingFields,
       "ancestor": ancestor.map { RawJSON(compacting: $0) }, "waitsFor": waitsFor?.description,
+      "private": isPrivate,
     ]
   }
 }

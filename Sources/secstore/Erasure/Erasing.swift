@@ -27,6 +27,7 @@ extension Command {
     try context.show(plan.notes)
     if context.arguments.has(.dryRun) {
       if !context.isJSON { try plan.keys.forEach(context.output.key) }
+      context.noteLostVersions(plan)
       var fields: JSONFields = ["erased": 0, "keys": plan.keys]
       plan.addDetails(to: &fields)
       try context.report(fields, "Would erase \(plan.summary). Nothing was changed.")
@@ -108,6 +109,12 @@ extension Context {
     if plan.keys.count > shown.count {
       messages.note("  and \((plan.keys.count - shown.count).grouped) more, which --dry-run lists")
     }
+    noteLostVersions(plan)
+  }
+
+  fileprivate func noteLostVersions(_ plan: ErasurePlan) {
+    guard !plan.keysLosingVersions.isEmpty else { return }
+    messages.note("These stay, and lose only old versions: \(plan.keysLosingVersions.someNames).")
   }
 }
 
@@ -126,6 +133,7 @@ extension ErasurePlan {
     fields.add("keysLosingVersions", keysLosingVersions)
     fields.add("missing", missingKeys)
     fields.add("held", heldKeys)
+    fields.add("usersSkipped", usersSkipped)
   }
 
   /// What was asked for, or may have been meant, and is not taken.
@@ -143,6 +151,7 @@ extension ErasurePlan {
           "A version in a sync conflict meets the conditions and stays, under \(keysInConflict.someNames).",
           hint: "Resolve that, then erase again.", remedies: [.listConflicts]),
       privateRecordsSkipped == 0 ? nil : .privateRecordsSkipped(privateRecordsSkipped, by: "The search"),
+      usersSkipped == 0 ? nil : .usersSkipped(usersSkipped, by: "The search"),
     ]
     return all.compactMap { $0 }
   }

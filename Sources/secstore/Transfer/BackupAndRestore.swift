@@ -51,6 +51,7 @@ extension Command {
   ) { context in
     if Flag.partialRestore.contains(where: context.arguments.has) { return try context.restorePart() }
     let isDryRun = context.arguments.has(.dryRun)
+    try context.arguments.requireAtMostOne(of: .dryRun, .erasures)
     if !isDryRun { try SecureStore.requireNoStore(at: context.namedStore.directory) }
     let input = try context.openInput(context.arguments[0])
     let (source, secret) = (InputSource(name: input.name) { input }, try context.backupSecret())

@@ -32,16 +32,19 @@ extension Context {
     try report(
       [
         "restored": result.restored, "unchanged": result.unchanged, "erased": result.erased,
-        "user": result.user,
+        "user": result.user, "accountRestored": result.isAccountRestored,
         "createdAt": result.backup.createdAt, "sha256": result.backup.sha256, "dryRun": options.isDryRun,
       ],
-      "\(options.isDryRun ? "Would restore" : "Restored") \(result.user == nil ? "" : "the account and ")"
+      "\(options.isDryRun ? "Would restore" : "Restored") \(result.isAccountRestored ? "the account and " : "")"
         + "\(result.restored.count.counting("record")) from \(result.backup.createdAt.timestamp)"
         + (result.unchanged.isEmpty
           ? "." : ". \(result.unchanged.count.grouped) had the same content already."))
     if !result.erased.isEmpty {
       messages.warn(
         StoreError(.erased, "Left out what has been erased since: \(result.erased.someNames).", hint: ""))
+    }
+    if result.isAccountRestored {
+      messages.note("The account's password is the one from the time of the backup.")
     }
     if let user = result.user, !options.isDryRun, (try? accounts.user(user))?.status == .securityLocked {
       messages.note("The account is still locked because of the damage: see user unlock.")

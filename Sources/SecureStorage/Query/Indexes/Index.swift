@@ -131,7 +131,10 @@ struct StoredIndex: Sendable {
 
   func covers(_ key: String) -> Bool { key.utf8.starts(with: definition.prefix.utf8) }
 
-  func entries(of document: JSONValue) -> IndexEntries { IndexEntries(of: document, in: self) }
+  func entries(of document: JSONValue) -> IndexEntries {
+    document.withUnsafeBytes { PrivateKeys.isSealed($0) }
+      ? IndexEntries() : IndexEntries(of: document, in: self)
+  }
 
   func mustBeUnique(_ entry: IndexEntry) -> Bool { definition.isUnique && entry.canClash }
 

@@ -1,0 +1,101 @@
+import Foundation
+import Profiles
+import SecureStorage
+import TestSupport
+import Testing
+
+@testable import Sync
+
+/// What needs change sets of format 2: stored files and private records.
+@Suite struct FileSyncTests {
+  let folder: Folder
+  let first: Device
+  let second: Device
+  let video = Data((0..<300_000).map { UInt8($0 % 251) })
+
+  init() throws {
+    folder = try Folder()
+    (first, second) = try folder.pair()
+  }
+
+  @Test func aFileIsSentOnceAndErasedEverywhere() throws {
+    try first.store.saveFile(from: .data(video), forKey: "video")
+    try syncAll([first, second])
+    #expect(try second.store.loadFile(forKey: "video") == video)
+    try first.put("note", "1")
+    try syncAll([first, second])
+    #expect(try folder.files.values.count { $0.count > video.count } == 1)
+    try second.store.erase(keys: ["video"])
+    try syncAll([second, first])
+    #expect(try first.replicator.reading { try $0.catalog.entities(of: Keyspaces.chunk).take().isEmpty })
+    #expect(try folder.files.values.allSatisfy { $0.count < video.count })
+  }
+
+  @Test func theFileThatLostAConflictKeepsItsBytes() throws {
+    try first.store.saveFile(from: .data(video), forKey: "video")
+    try second.store.saveFile(from: .data(Data([1])), forKey: "video")
+    try syncAll([first, second])
+    let winner = try first.store.loadFile(forKey: "video")
+    try first.replicator.resolve(
+      key: "video", keeping: #require(first.replicator.conflicts().first).versions[1].name)
+    try syncAll([first, second])
+    for device in [first, second] {
+      #expect(try device.store.loadFile(forKey: "video") == (winner == video ? Data([1]) : video))
+      #expect(
+        try device.replicator.reading { try $0.catalog.entities(of: Keyspaces.chunk).take().count } == 1)
+    }
+  }
+
+  @Test func aPeersOverwriteIsKeptInHistory() throws {
+    try second.store.keepHistory(withPrefix: "", days: 1)
+    for value in ["1", "2"] {
+      try first.put("k", value)
+      try syncAll([first, second])
+    }
+    try second.store.revert(forKey: "k")
+    #expect(try second.get("k") == "1")
+  }
+
+  @Test func heldPrivateRecordsKeepTheirKeyAndAPasswordChangeStillArrives() throws {
+    let (user, old, new) = try (
+      first.register("ada@example.org"), Secret("Correct-horse-1"), Secret("Another-horse-2")
+    )
+    _ = try first.accounts.enablePrivateRecords(for: user, password: old)
+    try first.accounts.login(email: "ada@example.org", with: .password(old)).privateRecords().save(
+      1, forKey: "a")
+    try syncAll([first, second])
+    try second.store.addHold(Hold("case", user: user))
+    try first.accounts.changePassword(of: user, from: old, to: new)
+    try first.sync()
+    #expect(try second.sync().waiting == [])
+    try first.accounts.erasePrivateRecords(of: user)
+    try syncAll([first, second])
+    #expect(
+      try second.accounts.login(email: "ada@example.org", with: .password(new)).privateRecords().text("a")
+        == "1")
+    try second.store.removeHold(named: "case")
+    for _ in 0..<2 { try syncAll([first, second]) }
+    #expect(try second.accounts.privateRecordCount(of: user) == nil)
+  }
+
+  @Test func privateRecordsOpenOnBothDevicesEvenIfEachMadeAKey() throws {
+    let (user, password) = try (first.register("ada@example.org"), Secret("Correct-horse-1"))
+    func records(on device: Device) throws -> StoreAccess {
+      try device.accounts.login(email: "ada@example.org", with: .password(password)).privateRecords()
+    }
+    try syncAll([first, second])
+    for (key, device) in [("a", first), ("b", second)] {
+      _ = try device.accounts.enablePrivateRecords(for: user, password: password)
+      try records(on: device).save("marmalade", forKey: key)
+    }
+    try syncAll([first, second])
+    for device in [first, second] {
+      #expect(try ["a", "b"].map(records(on: device).text) == [#""marmalade""#, #""marmalade""#])
+      #expect(try !device.holds("marmalade"))
+    }
+    #expect(try !folder.plaintext(for: [first, second]).contains("marmalade"))
+    try first.accounts.erase(user)
+    try syncAll([first, second])
+    #expect(try second.replicator.reading { try $0.catalog.entities(of: .record).take().isEmpty })
+  }
+}
