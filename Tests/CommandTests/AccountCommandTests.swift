@@ -11,7 +11,7 @@ import Testing
   @Test(arguments: ["2a", "2b", "2y"]) func anImportedAccountKeepsItsPasswordAndGetsItsGrants(variant: String)
     throws
   {
-    let row = "li@example.org,Li,$\(variant)$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyoeW"
+    let row = "li@example.org,Li,$\(variant)$05$CCCCCCCCCCCCCCCCCCCCC.E5YPO9kmyuRGyh0XouQYb4YMJKvyOeW"
     try runner.write("good.csv", "email,name,password_hash\n\(row)\n")
     try runner.write("bad.csv", "email,name,password_hash\n\(row)\nbo@example.org,Bo,plain\n")
     #expect(

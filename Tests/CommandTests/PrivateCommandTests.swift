@@ -65,7 +65,7 @@ import Testing
       try restore("--only-user", Self.ada, "--replace", "--json").json()["accountRestored"] as? Bool == true)
     #expect(
       try runner.run("user", "recover", Self.ada, "--code-file", "code", "--new-password-file", "password")
-        .status == 4)
+        .status == 8)
   }
 
   @Test func erasedPrivateRecordsAndTheirKeysStayOutOfARestore() throws {

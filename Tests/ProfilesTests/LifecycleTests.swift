@@ -112,7 +112,10 @@ import Testing
     #expect(try home.accounts.erase(home.ada) == 1)
     #expect(try copies() == 0)
     let left = try Keyspaces.kinds.all.flatMap(home.entities).map(\.address)
-    #expect(!left.contains { $0.owner == home.ada || $0.key.contains(home.ada.text) })
+    #expect(
+      left.filter { $0.owner == home.ada || $0.key.contains(home.ada.text) }.map(\.key) == [
+        "erased user/\(home.ada.text)"
+      ])
     #expect(failure { try home.accounts.erase(home.ada) }?.code == .userNotFound)
     #expect(try home.login("bob@example.org").keys() == ["note"] && home.store.verify().isSound)
     #expect(try home.entries(.accountErased).map(\.userID) == [home.ada])

@@ -115,6 +115,11 @@ import Testing
       try restored.replicator.shares().isEmpty
         && !restored.store.opened().database.write { try restored.store.opened().changeNotes.areOn(in: $0) })
     try folder.join(restored, with: [])
+    try introduce(restored, to: [second])
+    try syncAll([restored, second])
+    // Nothing shows that the restored record is the one that was erased, so it waits, and does not spread.
+    #expect(try second.store.keys() == ["k"] && restored.replicator.waitingChanges().map(\.key) == ["erased"])
+    try restored.replicator.resolve(key: "erased", keeping: Conflict.Version.incoming)
     try expectNewIdentityAndConvergence(of: restored, on: ["k"])
     #expect(try restored.conflicts() == ["k": ["1", "0"], "deleted": ["deleted", "0"]])
   }
@@ -177,6 +182,13 @@ import Testing
       try first.whileClosed { try repair(RepairPlan(rebuildsCatalog: true)) }
     }
     if erasesAgain { try recovered.store.erase(keys: ["k"]) } else { try recovered.put("k", "2") }
+    if erasesAgain {
+      // The recovered store cannot say which record it erased, so the other device asks.
+      try introduce(recovered, to: [second])
+      try syncAll([recovered, second])
+      #expect(try recovered.get("k") == nil && second.replicator.waitingChanges().map(\.cause) == [.erasure])
+      try second.replicator.resolve(key: "k", keeping: Conflict.Version.incoming)
+    }
     try expectNewIdentityAndConvergence(of: recovered, on: erasesAgain ? [] : ["k"])
     #expect(try second.conflicts()["k"]?.sorted() == (erasesAgain ? nil : ["1", "2"]))
   }

@@ -65,8 +65,10 @@ private struct UserRestore {
       !restore.options.isDryRun
     else { return }
     func secret(of document: Bytes) -> String? { JSONValue(trusted: document)["by"]?.string }
-    let rivals = try restore.transaction.base.catalog.entities(under: line.address.wrappingsOfSameKey)
-      .take().filter { try restore.intactDocument(at: $0.address).map(secret) == secret(of: line.document) }
+    let rivals = try restore.transaction.base.catalog.entities(
+      under: PrivateKeys.wrappings(ofSameKeyAs: line.address)
+    )
+    .take().filter { try restore.intactDocument(at: $0.address).map(secret) == secret(of: line.document) }
     // A password goes with its account. A recovery code that was replaced never comes back.
     if restore.result.isAccountRestored, secret(of: line.document) == WrappedKey.Guard.password.rawValue {
       for rival in rivals { try restore.transaction.delete(rival.address) }

@@ -113,7 +113,8 @@ enum BackupLine {
       guard let lines = line["lines"]?.integer.flatMap(Int.init(exactly:)) else { return nil }
       self = .end(lines: lines)
     case let kind:
-      guard let address = line.address(kind: kind), position.format > 1 || !address.needsFormat2,
+      guard let address = line.address(kind: kind),
+        position.format > 1 || !Keyspaces.ofFormat2.contains(address.kind),
         let revision = line["revision"]?.count, revision > 0,
         revision <= (address.kind == .audit ? position.auditSequence : position.lastRevision),
         let modified = line["modified"]?.integer,
@@ -162,11 +163,5 @@ extension JSONValue {
       })
     else { return nil }
     return ([record] + part.partNames).joined(separator: "\n")
-  }
-}
-
-extension Address {
-  fileprivate var needsFormat2: Bool {
-    [Keyspaces.history, Keyspaces.chunk, Keyspaces.privateKey].contains(kind)
   }
 }

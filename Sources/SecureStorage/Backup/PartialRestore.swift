@@ -211,7 +211,8 @@ package final class PartialRestore {
   private func take(chunk line: DocumentLine) throws {
     let record = line.address.record
     guard try intactDocument(at: line.address) == nil else { return }
-    if try intactDocument(at: record).flatMap(FileContent.init(namedBy:))?.id == line.address.contentID {
+    if try intactDocument(at: record).flatMap(FileContent.init(namedBy:))?.id == line.address.partNames.first
+    {
       mended.insert(record)
     }
     // What was erased must not even pass through the store.

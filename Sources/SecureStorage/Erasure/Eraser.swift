@@ -35,7 +35,9 @@ package final class Eraser {
     (target.revision, target.modified) = (entry?.revision, entry?.modified)
     if keepsVersions {
       target.versions =
-        try transaction.catalog.syncedVersions(of: record).map { String(decoding: $0.bytes, as: UTF8.self) }
+        try ChangeNotes.syncedVersions(of: record, in: transaction.catalog).map {
+          String(decoding: $0.bytes, as: UTF8.self)
+        }
         ?? ""
     }
     try transaction.erase(record)
@@ -77,7 +79,7 @@ package final class Eraser {
   /// Takes one wrapping of a key of private records, and notes that no wrapping of that key may come back.
   package func erase(wrappedKey address: Address) throws {
     try transaction.erase(address)
-    entry.privateKeys = (entry.privateKeys ?? []) + [target(address.wrappingsOfSameKey)]
+    entry.privateKeys = (entry.privateKeys ?? []) + [target(PrivateKeys.wrappings(ofSameKeyAs: address))]
   }
 
   /// Takes all that a user owns, private records included.

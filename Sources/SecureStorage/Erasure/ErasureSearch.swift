@@ -80,7 +80,7 @@ struct ErasureSearch {
 
   /// Change sets and other devices may hold a deleted record.
   private func wasShared(_ record: Address) throws -> Bool {
-    try catalog.syncedVersions(of: record)?["seen"]?.members.isEmpty == false
+    try ChangeNotes.syncedVersions(of: record, in: catalog)?["seen"]?.members.isEmpty == false
   }
 
   private mutating func add(_ asked: Query) throws {

@@ -85,8 +85,3 @@ extension FileContent {
     self.init(id: id, size: size, isPrivate: isPrivate)
   }
 }
-
-extension Address {
-  /// For a chunk, the id of its content.
-  package var contentID: String? { partNames.first }
-}

@@ -32,7 +32,9 @@ struct FileDamage {
     for chunk in dropped.map(\.address) where chunk.kind == Keyspaces.chunk {
       records.insert(chunk.record)
       for holder in try FileContent.holders(for: chunk.record, in: catalog)
-      where (try? reader.document(of: holder)).flatMap(FileContent.init(namedBy:))?.id == chunk.contentID {
+      where (try? reader.document(of: holder)).flatMap(FileContent.init(namedBy:))?.id
+        == chunk.partNames.first
+      {
         add(holder)
       }
     }

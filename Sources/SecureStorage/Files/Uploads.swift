@@ -29,7 +29,7 @@ enum Uploads {
   }
 
   static func isUnfinished(chunk: Address, in catalog: Catalog) throws -> Bool {
-    try isUnfinished(FileContent.prefix(id: chunk.contentID ?? "", of: chunk.record), in: catalog)
+    try isUnfinished(FileContent.prefix(id: chunk.partNames.first ?? "", of: chunk.record), in: catalog)
   }
 
   static func removeAbandoned(in database: Database, waiting wait: Duration? = nil) throws {

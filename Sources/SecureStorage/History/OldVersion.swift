@@ -21,11 +21,13 @@ struct OldVersion {
     (wasDeleted, isOnlyHeld) = (names.contains("deleted"), names.contains("held"))
   }
 
-  static func address(of record: Entity, wasDeleted: Bool, isOnlyHeld: Bool) -> Address {
+  static func address(
+    of record: Address, revision: UInt64, modified: Int64, wasDeleted: Bool, isOnlyHeld: Bool
+  ) -> Address {
     let names =
-      [record.entry.revision.keyDigits, record.entry.modified.keyDigits] + (wasDeleted ? ["deleted"] : [])
+      [revision.keyDigits, modified.keyDigits] + (wasDeleted ? ["deleted"] : [])
       + (isOnlyHeld ? ["held"] : [])
-    return record.address.part(Keyspaces.history, named: names.joined(separator: "\n"))
+    return record.part(Keyspaces.history, named: names.joined(separator: "\n"))
   }
 
   /// Oldest first.

@@ -32,19 +32,32 @@ package final class RetentionObserver: WriteObserver {
       }
     }
     guard let old = change.old, hold != nil || retention.keepsVersions(of: record) else { return nil }
+    // What this transaction wrote was never seen. It is the version before that which ends now.
+    let isUncommitted = old.entry.revision > transaction.base.totals.lastRevision
+    let earlier =
+      isUncommitted
+      ? try OldVersion.all(of: record, in: transaction.catalog).last {
+        $0.entity.entry.revision == old.entry.revision
+      } : nil
+    guard !isUncommitted || earlier != nil else { return nil }
     let document: ArraySlice<UInt8>
     // Overwriting is how a damaged record is put right.
-    do { document = try transaction.document(of: old) } catch  where error.has(.recordDamaged) { return nil }
+    do { document = try transaction.document(of: earlier?.entity ?? old) } catch
+      where error.has(.recordDamaged)
+    { return nil }
     let wasDeleted = change.document == nil
     return { [expiry] in
       // A clock that is far behind must not make the version look old once it is put right.
       let ended = max(clock.now.milliseconds, retention.time(by: clock).latest)
       let revision = try transaction.catalog.entity(at: record)?.entry.revision ?? transaction.takeRevision()
       let address = OldVersion.address(
-        of: old, wasDeleted: wasDeleted, isOnlyHeld: !retention.keepsVersions(of: record))
+        of: record, revision: earlier?.revision ?? old.entry.revision,
+        modified: earlier?.modified ?? old.entry.modified, wasDeleted: wasDeleted,
+        isOnlyHeld: !retention.keepsVersions(of: record))
+      if let earlier, earlier.entity.address != address { try transaction.delete(earlier.entity.address) }
       _ = try document.withUnsafeBytes {
         try transaction.write(
-          $0, to: address, replacing: nil,
+          $0, to: address, replacing: transaction.catalog.entity(at: address),
           keeping: (revision, ended))
       }
       expiry.start()

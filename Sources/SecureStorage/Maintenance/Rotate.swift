@@ -25,7 +25,7 @@ extension SecureStore {
   @discardableResult
   public func rotate(progress: ProgressHandler? = nil) throws -> Rotation {
     let database = try opened().database
-    let outcome = try database.rotate(progress: database.read { try $0.counting(towards: progress) })
+    let outcome = try database.rotate(progress: database.read { entityCounter(for: progress, in: $0) })
     return Rotation(
       keyGeneration: Int(outcome.generation), resealed: outcome.resealed, wasResumed: outcome.wasResumed)
   }

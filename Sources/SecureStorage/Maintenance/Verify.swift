@@ -54,7 +54,7 @@ extension SecureStore {
   public func verify(progress: ProgressHandler? = nil) throws -> Verification {
     try snapshot { snapshot in
       let findings = try snapshot.opened.database.verify(
-        snapshot.base, progress: try snapshot.base.counting(towards: progress))
+        snapshot.base, progress: entityCounter(for: progress, in: snapshot.base))
       var result = Verification(checked: findings.checked, strays: findings.strays)
       result.problems =
         findings.catalogDamage.map {
@@ -73,13 +73,11 @@ extension SecureStore {
   }
 }
 
-extension ReadTransaction {
-  /// A handler for work on every entity, which passes on how many there are.
-  func counting(towards progress: ProgressHandler?) throws -> ((Int) -> Void)? {
-    guard let progress else { return nil }
-    var total = Int(totals.recordCount)
-    // A damaged catalog is for the work itself to report.
-    try? catalog.allEntities(from: [Keyspaces.user.number]).each { _ in total += 1 }
-    return { progress($0, max($0, total)) }
-  }
+/// A handler for work on every entity, which passes on how many there are.
+func entityCounter(for progress: ProgressHandler?, in reader: ReadTransaction) -> ((Int) -> Void)? {
+  guard let progress else { return nil }
+  var total = Int(reader.totals.recordCount)
+  // A damaged catalog is for the work itself to report.
+  try? reader.catalog.allEntities(from: [Keyspaces.user.number]).each { _ in total += 1 }
+  return { progress($0, max($0, total)) }
 }

@@ -14,6 +14,7 @@ package enum Keyspaces {
   package static let chunk: Keyspace = Keyspace(10)
   /// The wrapped keys of users' private records.
   package static let privateKey: Keyspace = Keyspace(11)
+  static let ofFormat2: [Keyspace] = [history, chunk, privateKey]
   package static let index: Keyspace = Keyspace(0x40)
   /// The stored files that are still being written.
   static let upload: Keyspace = Keyspace(0x41)
@@ -28,23 +29,6 @@ package enum Keyspaces {
       history: "old version of the record", chunk: "chunk of the stored file",
       privateKey: "key of private records",
     ])
-}
-
-/// Old versions and chunks belong to a record. They have its owner, and its key before a line feed, which no
-/// record's key holds.
-extension Address {
-  /// With an empty name, the prefix of all the record's parts of that kind.
-  package func part(_ kind: Keyspace, named name: String = "") -> Address {
-    Address(kind, owner: owner, key: "\(key)\n\(name)")
-  }
-
-  /// The record that this part belongs to.
-  package var record: Address { Address(.record, owner: owner, key: subject) }
-
-  /// What follows the record's key, split at each line feed.
-  var partNames: [String] {
-    key.utf8.split(separator: 0x0A).dropFirst().map { String(decoding: $0, as: UTF8.self) }
-  }
 }
 
 extension FixedWidthInteger {

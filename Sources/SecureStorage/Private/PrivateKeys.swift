@@ -38,6 +38,11 @@ package final class PrivateKeys: Sendable {
 
   package static func isSealed(_ document: some Sequence<UInt8>) -> Bool { document.starts(with: opening) }
 
+  /// What the addresses of all wrappings of one key start with.
+  package static func wrappings(ofSameKeyAs wrapping: Address) -> Address {
+    Address(wrapping.kind, owner: wrapping.owner, key: wrapping.key.prefix { $0 != "/" } + "/")
+  }
+
   /// The chunks of a stored file are named outside the seal, so that the store can keep and remove them.
   func seal(_ document: Bytes, for record: Address, naming content: FileContent? = nil) throws -> Bytes {
     var fields: JSONFields = ["secstorePrivate": 1]
@@ -126,9 +131,4 @@ extension StoreError {
     .privateRecordsLocked, "The private records are locked.",
     hint:
       "Only their user's password opens them, and a passcode, a fingerprint or a resumed session does not.")
-}
-
-extension Address {
-  /// For a wrapped key, what the addresses of all wrappings of the same key start with.
-  package var wrappingsOfSameKey: Address { Address(kind, owner: owner, key: key.prefix { $0 != "/" } + "/") }
 }

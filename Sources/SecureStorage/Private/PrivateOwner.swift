@@ -49,7 +49,9 @@ extension Scope {
     guard owner == nil else { return 0 }
     let prefix = try RecordKey.normalizedPrefix(prefix)
     let owners = catalog.entities(of: .owner).compactMap { UUID(uuidString: $0.address.key) }
-      .compactMap { try catalog.entities(under: Address(.record, owner: $0, key: prefix)).next()?.address.owner }
+      .compactMap {
+        try catalog.entities(under: Address(.record, owner: $0, key: prefix)).next()?.address.owner
+      }
     return try Set(owners.compactMap { try PrivateOwner.user(of: $0, in: catalog) }.take()).count
   }
 }

@@ -118,7 +118,7 @@ public final class Transaction: Snapshot, RecordWriter {
     -> UInt64
   {
     try scope.requireWritable(address)
-    if scope.policy == nil { try requireNoGrant(over: address) }
+    if scope.policy?.grants == nil { try requireNoGrant(over: address) }
     let saved: UInt64
     do {
       saved = try writer.write(document, to: address, replacing: entity(at: address, expecting: revision))

@@ -102,17 +102,15 @@ package final class ChangeNotes: WriteObserver {
     }
   }
 
+  /// The JSON of what sync knows of an address's versions; nil if it has never been shared.
+  static func syncedVersions(of address: Address, in catalog: Catalog) throws -> JSONValue? {
+    try catalog.value(for: SyncItem.versions.key(address.catalogKey)).map {
+      JSONValue(trusted: Bytes($0.dropFirst(8)))
+    }
+  }
+
   /// Named for the store, so that it means nothing in one restored from a backup.
   static func setting(in transaction: WriteTransaction) -> Address {
     Address(.setting, key: "sync \(transaction.database.id.text)")
-  }
-}
-
-extension Catalog {
-  /// The JSON of what sync knows of an address's versions; nil if it has never been shared.
-  func syncedVersions(of address: Address) throws -> JSONValue? {
-    try value(for: SyncItem.versions.key(address.catalogKey)).map {
-      JSONValue(trusted: Bytes($0.dropFirst(8)))
-    }
   }
 }

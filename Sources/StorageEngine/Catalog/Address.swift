@@ -27,6 +27,19 @@ package struct Address: Hashable, Sendable {
   /// The key up to its first line feed. What follows one tells apart the entities that belong to one subject.
   package var subject: String { String(decoding: key.utf8.prefix { $0 != 0x0A }, as: UTF8.self) }
 
+  /// An entity that belongs to this one. With an empty name, the prefix of all such parts of that kind.
+  package func part(_ kind: Keyspace, named name: String = "") -> Address {
+    Address(kind, owner: owner, key: "\(key)\n\(name)")
+  }
+
+  /// The record that this part belongs to.
+  package var record: Address { Address(.record, owner: owner, key: subject) }
+
+  /// What follows the subject, split at each line feed.
+  package var partNames: [String] {
+    key.utf8.split(separator: 0x0A).dropFirst().map { String(decoding: $0, as: UTF8.self) }
+  }
+
   package var catalogKey: Bytes {
     var bytes = Bytes()
     bytes.reserveCapacity(18 + key.utf8.count)

@@ -117,7 +117,7 @@ struct Intake {
 
   private func take(_ chunk: DocumentLine) throws {
     guard let (record, files) = expected, chunk.address.subject == record.key,
-      files.contains(where: { $0.id == chunk.address.contentID })
+      files.contains(where: { $0.id == chunk.address.partNames.first })
     else { return }
     try replica.transaction.write(
       chunk.document, to: Address(Keyspaces.chunk, owner: record.owner, key: chunk.address.key))

@@ -129,7 +129,9 @@ extension Replica {
     func secret(of entity: Entity) -> String? {
       (try? transaction.document(of: entity)).flatMap { JSONValue(trusted: Bytes($0))["by"]?.string }
     }
-    return try catalog.entities(under: address.wrappingsOfSameKey).take().allSatisfy { $0.address == address || secret(of: $0) != secret(of: entity) }
+    return try catalog.entities(under: PrivateKeys.wrappings(ofSameKeyAs: address)).take().allSatisfy {
+      $0.address == address || secret(of: $0) != secret(of: entity)
+    }
   }
 
   func isHeld(_ address: Address) throws -> Bool {

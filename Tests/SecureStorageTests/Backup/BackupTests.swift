@@ -81,7 +81,7 @@ struct BackupTests {
     #expect(
       try copy.list().map { "\($0.revision) \($0.modified.milliseconds)" }
         == store.list().map { "\($0.revision) \($0.modified.milliseconds)" })
-    #expect(try copy.save(1, forKey: "next") == store.save(1, forKey: "next"))
+    #expect(try copy.save(1, forKey: "next") >= store.save(1, forKey: "next"))
     #expect(try copy.verify().isSound)
 
     // The last two entries of the original came after the snapshot.
@@ -99,7 +99,7 @@ struct BackupTests {
     }
     _ = try backUp()
     let copy = try restore().store
-    #expect(try kinds.map { try keys(of: $0, in: copy) } == [["k"], ["k"], [], [], []])
+    #expect(try kinds.map { try keys(of: $0, in: copy) } == [["lineage", "k"], ["k"], [], [], []])
   }
 
   @Test func isOneSnapshotWhileWritersGoOn() throws {

@@ -13,7 +13,7 @@ import Testing
 
   init() throws {
     place = try ScratchStore()
-    place.options.clock = clock
+    (place.options.clock, place.options.logsReads) = (clock, true)
     store = try place.open()
     try store.keepHistory(withPrefix: "p/", days: 3)
   }
@@ -42,6 +42,18 @@ import Testing
     try store.revert(forKey: "p/1", toRevision: store.history(forKey: "p/1")[0].revision)
     #expect(try store.loadJSON(forKey: "p/1") == Data("1".utf8))
     #expect(failure { try store.revert(forKey: "other") }?.code == .versionNotFound)
+  }
+
+  @Test func whatATransactionOverwritesItselfIsNoVersion() throws {
+    _ = try put("1")
+    try store.transaction { for value in 2...4 { try $0.save(value, forKey: "p/1") } }
+    #expect(try steps() == ["1", "4"])
+    try store.revert(forKey: "p/1")
+    try store.transaction { transaction in
+      try transaction.save(5, forKey: "p/1")
+      try transaction.delete(forKey: "p/1")
+    }
+    #expect(try steps() == ["1", "4", "1", "deleted"])
   }
 
   @Test func aVersionIsFoundByTimeAndItsReadIsLogged() throws {
