@@ -22,7 +22,9 @@ let package: Package = Package(
     .target(name: "SecureStorage", dependencies: ["Primitives", "Formats", "KeyFile", "StorageEngine"]),
     .target(name: "Profiles", dependencies: ["Formats", "SecureStorage"]),
     .target(name: "Sync", dependencies: ["Formats", "SecureStorage", "Profiles"]),
-    .executableTarget(name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles", "Sync"]),
+    .target(name: "Service", dependencies: ["Formats", "SecureStorage", "Profiles"]),
+    .executableTarget(
+      name: "secstore", dependencies: ["Formats", "SecureStorage", "Profiles", "Sync", "Service"]),
     .executableTarget(
       name: "BenchmarkDriver", dependencies: ["Primitives", "SecureStorage"], path: "Benchmarks/Driver"),
 
@@ -34,7 +36,7 @@ let package: Package = Package(
       path: "Tests/PowerLossSimulation"),
     .executableTarget(name: "CrashTest", dependencies: ["PowerLossSimulation"], path: "Tests/CrashTest"),
     .target(
-      name: "FuzzTargets", dependencies: ["Formats", "SecureStorage", "TestSupport"],
+      name: "FuzzTargets", dependencies: ["Formats", "SecureStorage", "Service", "TestSupport"],
       path: "Tests/FuzzTargets"),
     .executableTarget(name: "StoreProbe", dependencies: ["StoreTestSupport"], path: "Tests/StoreProbe"),
     .testTarget(
@@ -58,6 +60,8 @@ let package: Package = Package(
       name: "SecureStorageTests", dependencies: ["SecureStorage", "DiskSimulator", "StoreTestSupport"]),
     .testTarget(
       name: "SyncTests", dependencies: ["Sync", "Profiles", "Formats", "DiskSimulator", "StoreTestSupport"]),
+    .testTarget(
+      name: "ServiceTests", dependencies: ["secstore", "Service", "DiskSimulator", "StoreTestSupport"]),
     .testTarget(name: "ProfilesTests", dependencies: ["Profiles", "DiskSimulator", "StoreTestSupport"]),
   ]
 )

@@ -35,11 +35,13 @@ package enum Remedy: Hashable, Sendable {
   case acceptRollback
   case dropDamaged
   case acceptAuditGaps
+  case listFlaggedEvents
 
   // Import, export and backup
   case importing(ImportAdvice)
   case replaceFile
   case importNeuroGuide
+  case makeBackup
   case restoreBackup
   case giveIdentity
   case giveBackupPassphrase

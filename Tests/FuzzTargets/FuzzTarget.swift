@@ -9,7 +9,7 @@ package struct FuzzTarget: Sendable {
   package struct Violation: Error {}
 
   package static let all: [FuzzTarget] = [
-    json, keyFile, frame, page, expression, gzip, zip, sheet, typedTable, nestedJSON,
+    json, keyFile, frame, page, expression, gzip, zip, sheet, typedTable, nestedJSON, request,
   ]
 
   package let name: String

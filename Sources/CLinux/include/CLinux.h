@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "CProcess.h"
+#include "CSocket.h"
 
 int clinux_sync_file_system(int descriptor);
 

@@ -14,8 +14,12 @@ struct JSONValidator {
 
   /// A document may come in an object that wraps it, and which does not count towards its depth.
   init(_ bytes: UnsafeRawBufferPointer, isWrapped: Bool = false) {
+    self.init(bytes, wrappingLevels: isWrapped ? 1 : 0)
+  }
+
+  init(_ bytes: UnsafeRawBufferPointer, wrappingLevels: UInt8) {
     self.bytes = RawText(bytes)
-    maximumDepth = JSON.maximumDepth + (isWrapped ? 1 : 0)
+    maximumDepth = JSON.maximumDepth + Int(wrappingLevels)
   }
 
   mutating func document() throws(JSONFault) {

@@ -14,6 +14,17 @@ package struct JSONValue: Sendable {
     self.init(trusted: bytes)
   }
 
+  /// For a message that holds documents, up to `wrappingLevels` below its top.
+  package init(validating bytes: Bytes, wrappingLevels: UInt8) throws {
+    try bytes.withUnsafeBytes { text in
+      var validator = JSONValidator(text, wrappingLevels: wrappingLevels)
+      do throws(JSONFault) { try validator.document() } catch {
+        throw error.reported(in: text, from: TextPosition())
+      }
+    }
+    self.init(trusted: bytes)
+  }
+
   /// For bytes that were checked before. Other bytes give meaningless answers, but never a trap.
   package init(trusted bytes: Bytes) {
     self.init(bytes, bytes.withUnsafeBytes(JSON.bareRange))
@@ -69,23 +80,29 @@ package struct JSONValue: Sendable {
   }
 
   /// An object's members in their order; none for another kind of value.
-  package var members: [(name: String, value: JSONValue)] {
+  package var members: [(name: String, value: JSONValue)] { members(atMost: .max) ?? [] }
+
+  /// Nil if there are more, which it finds out without gathering them all.
+  package func members(atMost limit: Int) -> [(name: String, value: JSONValue)]? {
     var members: [(name: String, value: JSONValue)] = []
     forEachMember { name, value in
       members.append((String(decoding: JSON.unescape(name), as: UTF8.self), part(value)))
-      return true
+      return members.count <= limit
     }
-    return members
+    return members.count <= limit ? members : nil
   }
 
   /// An array's elements; none for another kind of value.
-  package var elements: [JSONValue] {
+  package var elements: [JSONValue] { elements(atMost: .max) ?? [] }
+
+  /// Nil if there are more, which it finds out without gathering them all.
+  package func elements(atMost limit: Int) -> [JSONValue]? {
     var elements: [JSONValue] = []
-    _ = containsElement { element in
+    let hasMore = containsElement { element in
       elements.append(element)
-      return false
+      return elements.count > limit
     }
-    return elements
+    return hasMore ? nil : elements
   }
 
   /// Whether this is an array with an element that meets the test. It stops at the first that does.

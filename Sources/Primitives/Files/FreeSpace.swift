@@ -10,9 +10,12 @@ package struct FreeSpace: Sendable {
   /// With this much free, a lack of blocks cannot be why an empty file was refused.
   private static let ampleBytes: UInt64 = 1 << 30
 
-  let bytes: UInt64
+  package let bytes: UInt64
   /// Nil if the file system has no fixed number of them.
-  let inodes: UInt64?
+  package let inodes: UInt64?
+  /// What the file system has in all, used or not.
+  package var totalBytes: UInt64 = 0
+  package var totalInodes: UInt64 = 0
 
   /// Why a new file got `ENOSPC`, and what to do about it.
   var hintForRefusedFile: String {
@@ -34,8 +37,12 @@ extension LinuxFileSystem {
   package func freeSpace(at path: String) -> FreeSpace? {
     var status = statvfs()
     guard statvfs(path, &status) == 0 else { return nil }
-    let (bytes, overflowed) = UInt64(status.f_bavail).multipliedReportingOverflow(by: UInt64(status.f_frsize))
+    func bytes(in blocks: fsblkcnt_t) -> UInt64 {
+      let (bytes, overflowed) = UInt64(blocks).multipliedReportingOverflow(by: UInt64(status.f_frsize))
+      return overflowed ? .max : bytes
+    }
     return FreeSpace(
-      bytes: overflowed ? .max : bytes, inodes: status.f_files == 0 ? nil : UInt64(status.f_favail))
+      bytes: bytes(in: status.f_bavail), inodes: status.f_files == 0 ? nil : UInt64(status.f_favail),
+      totalBytes: bytes(in: status.f_blocks), totalInodes: UInt64(status.f_files))
   }
 }

@@ -5,9 +5,14 @@ package final class Cancellation: Sendable {
   /// Cancels the work of every thread. Setting it is safe in a signal handler.
   package static let process: Cancellation = Cancellation()
 
+  /// While this is the current one, nothing cancels the work.
+  private static let shield: Cancellation = Cancellation()
+
   @TaskLocal package static var current: Cancellation?
 
   private let isSet: Atomic<Bool> = Atomic(false)
+
+  package init() {}
 
   package func cancel() { isSet.store(true, ordering: .relaxed) }
   package func reset() { isSet.store(false, ordering: .relaxed) }
@@ -25,6 +30,11 @@ package final class Cancellation: Sendable {
     try following(nil, work)
   }
 
+  /// Runs brief clean-up that must happen even though the process was interrupted.
+  package static func ignoringAll<Result>(_ work: () throws -> Result) rethrows -> Result {
+    try following(shield, work)
+  }
+
   /// Suspends the task while work that `start` sets off runs elsewhere, and passes its cancellation on.
   package static func suspend<Result: Sendable>(
     _ start: (Cancellation, CheckedContinuation<Result, any Error>) -> Void
@@ -39,7 +49,7 @@ package final class Cancellation: Sendable {
 
   /// Call between the steps of long work, where stopping loses nothing.
   package static func check(_ task: Cancellation? = current) throws {
-    guard process.isCancelled || task?.isCancelled == true else { return }
+    guard process.isCancelled || task?.isCancelled == true, task !== shield else { return }
     throw StoreError(.cancelled, "The work was interrupted before it finished.", hint: "Run it again.")
   }
 }

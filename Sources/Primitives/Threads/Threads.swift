@@ -4,7 +4,7 @@ import Glibc
 // call filter kills the process, and it waits for ever when the system allows no more threads.
 
 /// Runs `body` on a new thread. Fails with `EAGAIN` if the system allows no more.
-func startThread(_ body: @escaping @Sendable () -> Void) throws(Errno) {
+package func startThread(_ body: @escaping @Sendable () -> Void) throws(Errno) {
   var attributes = pthread_attr_t()
   pthread_attr_init(&attributes)
   defer { pthread_attr_destroy(&attributes) }

@@ -1,4 +1,5 @@
 import Profiles
+import Service
 import Sync
 
 extension AuditEventType {
@@ -13,6 +14,7 @@ extension AuditEventType {
     .identityCreated, .indexAdded, .indexRemoved, .keysForgotten, .loginAttempt, .loginFailure, .loginSuccess,
     .logoutSuccess, .passcodeChanged, .passphraseChanged, .passwordChanged, .passwordResetRequested,
     .registrationFailure, .rotationCompleted, .rotationStarted, .securityAlertTampering, .sessionCreated,
+    .serviceLogin,
     .sessionInvalidated, .sessionResumed, .sessionTimeout, .shareChanged, .slotAdded, .slotRemoved,
     .storeCreated, .storeMigrated, .storeRecovered, .storeRepaired, .storeRestored, .syncReceived,
     .syncRefused, .syncSent, .unauthorizedAccess,

@@ -38,10 +38,12 @@ extension Remedy {
     case .acceptRollback: "To accept it, run `secstore repair --accept-rollback`."
     case .dropDamaged: "To drop one, run `secstore repair --drop KEY`."
     case .acceptAuditGaps: "To acknowledge missing entries, run `secstore audit accept-gaps`."
+    case .listFlaggedEvents: "`secstore audit --flagged` lists them."
 
     case .importing(let advice): advice.commandHint
     case .replaceFile: "To replace it, add --force."
     case .importNeuroGuide: "`secstore import --neuroguide` reads NeuroGuide's files."
+    case .makeBackup: "Run `secstore backup`."
     case .restoreBackup: "`secstore restore` reads a backup."
     case .giveIdentity: "--identity names the identity file."
     case .giveBackupPassphrase: "--backup-passphrase-file reads it from a file."

@@ -92,14 +92,6 @@ extension Query.Order {
   }
 }
 
-extension String {
-  /// Takes off a colon and one of the words. Any other colon is part of the field's name.
-  func splittingSuffix(oneOf words: [String]) -> (field: String, suffix: String?) {
-    guard let word = words.first(where: { lowercased().hasSuffix(":" + $0) }) else { return (self, nil) }
-    return (String(dropLast(word.count + 1)), word)
-  }
-}
-
 extension Flag {
   fileprivate static let sort: Flag = Flag(
     "--sort", value: "FIELD[:desc]", "Sort by this field, lowest first unless :desc", isRepeatable: true)

@@ -35,6 +35,8 @@ enum CommandTable {
         .syncRemove,
       ]),
 
+    Subject(title: "Scripts and services", commands: [.serve, .check]),
+
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]
 

@@ -1,0 +1,112 @@
+import Profiles
+
+/// Whom a connection acts for, and what it has begun. Every decision on its rights is made here.
+final class Caller {
+  /// Nothing leads back to `storeOperator`: a session that ends must not leave its holder with more rights.
+  private enum Role {
+    case storeOperator
+    case user(Session)
+    case nobody
+  }
+
+  let service: Service
+  let watches: Watches = Watches()
+  /// Nil on stdin and stdout.
+  private let peer: Peer?
+  private var role: Role
+
+  /// For whoever started the process, and so could open the store anyway.
+  init(operatorOf service: Service) { (self.service, peer, role) = (service, nil, .storeOperator) }
+
+  init(_ peer: Peer, of service: Service) { (self.service, self.peer, role) = (service, peer, .nobody) }
+
+  /// Nil for the operator too.
+  var session: Session? { if case .user(let session) = role { session } else { nil } }
+
+  // MARK: Rights
+
+  /// Throws unless the caller is the operator or has a live session. That counts as activity.
+  func admit() throws {
+    switch role {
+    case .storeOperator: return
+    case .nobody: throw StoreError.loginRequired
+    case .user(let session):
+      do { try session.touch() } catch  where error.has(category: .authentication) {
+        leave()
+        throw error
+      }
+    }
+  }
+
+  /// The records that a request means. Their reads are only noted, and `Responder.send` logs them.
+  func records(for parameters: Parameters) throws -> StoreAccess {
+    let access: StoreAccess =
+      switch role {
+      case .storeOperator: service.store.access
+      case .user(let session): session.access
+      case .nobody: throw StoreError.loginRequired
+      }
+    var scope = access.scope
+    scope.readLogging = .deferred
+    return StoreAccess(store: access.store, scope: scope)
+  }
+
+  /// An earlier session ends first, so that requests sent behind a failed login do not run as its user.
+  func login(email: String, password: Secret) throws -> Session {
+    if session != nil { try logout() }
+    func attempt() throws -> Session { try service.accounts.login(email: email, with: .password(password)) }
+    let session = try peer?.login(to: service, by: attempt) ?? attempt()
+    dropUnfinishedWork()
+    role = .user(session)
+    return session
+  }
+
+  /// The connection has no rights afterwards, even if this throws.
+  func logout() throws {
+    let session = session
+    role = .nobody
+    dropUnfinishedWork()
+    try session?.logout()
+  }
+
+  func leave() {
+    do { try Cancellation.ignoringAll(logout) } catch { service.warn(error) }
+  }
+
+  private func dropUnfinishedWork() {
+    watches.endAll()
+  }
+
+  // MARK: Limits
+
+  var messageLimit: Int {
+    guard peer != nil else { return service.limits.operatorMessageBytes }
+    return session == nil ? service.limits.strangerMessageBytes : service.limits.sessionMessageBytes
+  }
+
+  var messageTooLong: Fault {
+    .tooLarge(
+      "A message may have at most \(messageLimit) bytes.",
+      hint: peer != nil && session == nil ? "Log in first." : "Send less at once, or store it as a file.")
+  }
+
+  /// Nil if the connection may idle for ever.
+  var idleLimit: Duration? {
+    guard peer != nil else { return nil }
+    return session == nil ? service.limits.strangerIdleTime : service.limits.sessionIdleTime
+  }
+
+  // MARK: Errors
+
+  /// A failure of the server itself names its files. A client of the socket gets only the code, and the
+  /// operator the rest.
+  func fault(for error: any Error) -> Fault {
+    let fault = Fault(error)
+    guard peer != nil, [.system, .key, .integrity].contains(fault.cause.code.category) else { return fault }
+    service.warn(fault.cause)
+    return Fault(
+      StoreError(
+        fault.cause.code, "The server could not complete the request.",
+        hint: "Its operator finds the cause in the server's messages."))
+  }
+}
