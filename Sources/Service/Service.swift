@@ -29,8 +29,8 @@ package struct Service: Sendable {
     try Connection(channel, caller: Caller(operatorOf: self)).run()
   }
 
-  /// Answers clients, each of whom must log in, until the work is cancelled.
-  package func serveClients(of listener: UnixListener) { SocketServer(self).run(on: listener) }
+  /// Answers clients, each of whom must log in, until the work is cancelled or the store fails for good.
+  package func serveClients(of listener: UnixListener) throws { try SocketServer(self).run(on: listener) }
 
   /// What the operator would be sent for this input. It is for the fuzzer, which has no streams.
   package func answerOperator(_ input: Bytes) throws -> Bytes {

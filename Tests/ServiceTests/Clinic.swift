@@ -37,8 +37,7 @@ final class Clinic {
     path = place.scratch["socket"].path
     let listener = try UnixListener(path: path, group: nil)
     try startThread { [service, stopping, stopped] in
-      Cancellation.following(stopping) { service.serveClients(of: listener) }
-      stopped.finish(.success(()))
+      stopped.finish(Result { try Cancellation.following(stopping) { try service.serveClients(of: listener) } })
     }
   }
 

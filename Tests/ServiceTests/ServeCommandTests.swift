@@ -59,6 +59,16 @@ struct ServeCommandTests {
     #expect(!FileManager.default.fileExists(atPath: socket))
   }
 
+  @Test func aFailedFsyncStopsTheServerSoThatARestartRecovers() throws {
+    var traced = runner
+    traced.wrapper = ["strace", "-f", "-o", "trace", "-e", "inject=fsync,fdatasync:error=EIO"]
+    let broken = try traced.start("serve", "--json", "--socket", socket)
+    try broken.expect("socket")
+    #expect(try Client(socket).ask(Client.login("ada")).code == "sync_failed")
+    #expect(try broken.wait().errorCode == "sync_failed")
+    try runner.succeed("verify")
+  }
+
   @Test func onlyAStaleSocketIsReplaced() throws {
     let first = try serve()
     #expect(try runner.run("serve", "--socket", socket).status == 6)

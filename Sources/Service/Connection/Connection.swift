@@ -39,8 +39,10 @@ struct Connection {
       let wait = hasMoreChanges ? .zero : caller.watches.isEmpty ? .seconds(1) : Self.watchInterval
       if let count = try channel.read(into: buffer, waitingAtMost: wait) {
         guard count > 0 else { return try responder.receiveEnd() }
+        let input = UnsafeMutableRawBufferPointer(rebasing: buffer[..<count])
+        defer { input.wipe() }
         // Only a whole line counts, so a client cannot stay by sending a byte now and then.
-        if try responder.receive(UnsafeRawBufferPointer(rebasing: buffer[..<count])) {
+        if try responder.receive(UnsafeRawBufferPointer(input)) {
           idleEnd = caller.idleLimit.map(Deadline.init(after:))
         }
       }

@@ -10,9 +10,13 @@ struct LineBuffer {
 
   private var start: Bytes = []
   private var isTooLong: Bool = false
+  /// The line that was handed over last. The next call overwrites it, since it may hold a password.
+  private var previous: Bytes = []
 
   /// Takes from `input` up to its first line end. Nil if there is none, and then all of it was taken.
   mutating func take(from input: inout UnsafeRawBufferPointer, limit: Int) -> Line? {
+    previous.withUnsafeMutableBytes { $0.wipe() }
+    previous = []
     let end = input.offset(of: 0x0A)
     let piece = UnsafeRawBufferPointer(rebasing: input[..<(end ?? input.count)])
     input = UnsafeRawBufferPointer(rebasing: input.dropFirst(piece.count + 1))
@@ -26,7 +30,7 @@ struct LineBuffer {
 
   /// What has come since the last line end.
   mutating func takeRest() -> Line {
-    defer { (start, isTooLong) = ([], false) }
+    defer { (previous, start, isTooLong) = (start, [], false) }
     return isTooLong ? .tooLong : .whole(start)
   }
 }

@@ -9,16 +9,20 @@ struct SocketServer: Sendable {
 
   private let service: Service
   private let admissions: Admissions
+  private let stopping: Cancellation = Cancellation()
 
   init(_ service: Service) {
     self.service = service
     admissions = Admissions(service)
   }
 
-  /// Returns when the work is cancelled, which the connections notice too.
-  func run(on listener: UnixListener) {
+  /// Returns when the work is cancelled. It throws once the store takes no more writes, as after a failed fsync:
+  /// only opening it again recovers from that, and until then nobody could log in.
+  func run(on listener: UnixListener) throws {
+    defer { stopConnections() }
     var isFailing = false
     while (try? Cancellation.check()) != nil {
+      try service.store.opened().database.requireWritable()
       do {
         if let socket = try listener.accept(waitingAtMost: Self.acceptWait) { start(socket) }
         isFailing = false
@@ -29,21 +33,22 @@ struct SocketServer: Sendable {
         usleep(100_000)
       }
     }
-    // `Deadline.poll` would give up at once, since the work is cancelled.
-    let deadline = Deadline(after: Self.stoppingTime)
-    while !admissions.isEmpty && !deadline.hasPassed { usleep(10_000) }
+  }
+
+  private func stopConnections() {
+    stopping.cancel()
+    _ = try? Cancellation.ignoringAll { try Deadline(after: Self.stoppingTime).poll { admissions.isEmpty } }
   }
 
   private func start(_ socket: UnixSocket) {
     let peer: Peer
     do { peer = try admissions.admit(unixUser: socket.peerUser()) } catch { return refuse(socket, error) }
-    let cancellation = Cancellation.current
     do {
       try startThread {
         defer { admissions.release(peer) }
         let channel = Channel(socket, patience: service.limits.writeTime)
         // A client that vanishes or stalls is no failure of the server.
-        try? Cancellation.following(cancellation, Connection(channel, caller: Caller(peer, of: service)).run)
+        try? Cancellation.following(stopping, Connection(channel, caller: Caller(peer, of: service)).run)
       }
     } catch {
       admissions.release(peer)

@@ -43,7 +43,7 @@ extension Context {
   fileprivate func serveClients(of listener: UnixListener) throws {
     let service = Service(try store())
     try report(["socket": listener.path], "Listening on \(listener.path)")
-    service.serveClients(of: listener)
+    try service.serveClients(of: listener)
   }
 }
 
