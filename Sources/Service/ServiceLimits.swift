@@ -3,12 +3,13 @@ package struct ServiceLimits: Sendable {
   /// Requests in one array, and operations in one transaction.
   static let batchCount: Int = 10_000
   static let pageCount: Int = 1000
-  /// A page ends with the record that takes it past this.
+  /// A page ends with the record that takes it past this. A piece of a file has no more.
   static let pageBytes: Int = 4 << 20
   static let groupCount: Int = 100_000
   /// Any text that is not a document or a piece of a file.
   static let textBytes: Int = 64 << 10
   static let watchCount: Int = 32
+  static let uploadCount: Int = 4
 
   /// Room for the largest document, even with every second byte escaped.
   package var operatorMessageBytes: Int = 128 << 20

@@ -12,6 +12,9 @@ extension FuzzTarget {
       #""batch","params":{"operations":[{"op":"put","key":"k/9","text":" 1\n"},{"op":"delete","key":"k/9"}]}"#,
       #""find","params":{"prefix":"k/","filter":"a > 0","sort":["a:desc"],"limit":1,"cursor":"\#(cursor)"}"#,
       #""summarize","params":{"where":{"b":"x","a":1.5},"group":"a:day","avg":"a","datesAs":"unix"}"#,
+      #""beginFile","params":{"key":"f"}},{"jsonrpc":"2.0","method":"appendFile","params":{"upload":1,"offset":0,"data":"YQ=="}},"#
+        + #"{"jsonrpc":"2.0","method":"commitFile","params":{"upload":1,"size":1}},"#
+        + #"{"jsonrpc":"2.0","id":2,"method":"readFile","params":{"key":"f","offset":0,"length":9}"#,
       #""watch","params":{"prefix":"k/"}},{"jsonrpc":"2.0","method":"list","params":{"limit":2}"#,
     ].map { Bytes(#"[{"jsonrpc":"2.0","id":1,"method":\#($0)}]"#.utf8) }
   } accepts: { input in

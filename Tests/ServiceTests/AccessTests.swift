@@ -45,6 +45,30 @@ struct AccessTests {
     #expect(reads.map(\.actor) == [clinic.ada.text])
   }
 
+  @Test func grantsBindAConnectionFromTheMomentTheyChange() throws {
+    try clinic.store.save(1, forKey: "shared/1")
+    let (client, watcher) = (try clinic.connect(as: "ada"), try clinic.connect(as: "ada"))
+    let (key, put) = (#"{"key":"shared/1"}"#, #"{"key":"shared/1","value":2}"#)
+    try watcher.call("watch")
+    try clinic.accounts.grant(.read, on: "shared/", to: clinic.ada)
+    #expect(try watcher.next().json["params"]?["changes"]?.spelling == "[]")
+    #expect(try client.call("get", key)["value"]?.integer == 1)
+    #expect(try client.call("put", put).number == 8 && client.call("delete", key).number == 8)
+    #expect(try client.call("batch", #"{"operations":[{"op":"delete","key":"shared/1"}]}"#).number == 8)
+    try client.call("beginFile", key)
+    #expect(try client.call("commitFile", #"{"upload":1,"size":0}"#).result == nil)
+    try clinic.accounts.revokeGrant(on: "shared/", from: clinic.ada)
+    #expect(
+      try client.call("get", key).result == "null" && clinic.store.load(Int.self, forKey: "shared/1") == 1)
+  }
+
+  @Test func anUploadDoesNotPassToTheNextUser() throws {
+    let client = try clinic.connect(as: "ada")
+    try client.call("beginFile", #"{"key":"f"}"#)
+    #expect(try client.ask(Client.login("bob")).code == nil)
+    #expect(try client.call("commitFile", #"{"upload":1,"size":0}"#).number == -32602)
+  }
+
   @Test func aLoginOnTheOperatorsStreamsIsForGood() throws {
     try clinic.store.save(1, forKey: "k")
     let get = request("get", #"{"key":"k"}"#)

@@ -71,6 +71,7 @@ struct CheckTests {
       try device.succeed("sync", "trust", "home", other.succeed("sync", "id").lines.joined(), "--yes")
       try device.succeed("put", "k", input: "\(index)")
     }
+    #expect(try findings(here) == (0, []) && findings(here, "--max-silence", "0") == (1, ["peer_silent"]))
     for device in [here, there, here] { try device.succeed("sync") }
     #expect(try findings(here) == (1, ["unresolved_conflicts"]))
     try here.succeed("sync", "resolve", "k", "--keep", "current")

@@ -37,7 +37,8 @@ final class Clinic {
     path = place.scratch["socket"].path
     let listener = try UnixListener(path: path, group: nil)
     try startThread { [service, stopping, stopped] in
-      stopped.finish(Result { try Cancellation.following(stopping) { try service.serveClients(of: listener) } })
+      stopped.finish(
+        Result { try Cancellation.following(stopping) { try service.serveClients(of: listener) } })
     }
   }
 

@@ -97,6 +97,27 @@ struct MethodTests {
     }
   }
 
+  @Test func aFileArrivesWholeOrNotAtAll() throws {
+    func append(_ data: String, to upload: Int, at offset: Int = 0) -> String {
+      request("appendFile", #"{"upload":\#(upload),"offset":\#(offset),"data":"\#(data)"}"#)
+    }
+    let begin = request("beginFile", #"{"key":"f"}"#)
+    let answers = try service.answers(
+      begin, append("YWJj", to: 1), "{" + append("ZGU=", to: 1, at: 3),
+      request("commitFile", #"{"upload":1,"size":5}"#),
+      request("fileInfo", #"{"key":"f"}"#),
+      begin, append("YWJj", to: 2), append("ZGU=", to: 2, at: 3),
+      request("commitFile", #"{"upload":2,"size":5,"ifRevision":0}"#))
+    #expect(answers.map { $0.code != nil } == [false, false, true, true, false, false, false, false, false])
+    #expect(try answers[4].result == "null" && store.loadFile(forKey: "f") == Data("abcde".utf8))
+    func read(_ range: String) throws -> Answer { try service.call("readFile", #"{"key":"f",\#(range)}"#) }
+    #expect(try read(#""offset":3"#)["data"]?.string == "ZGU=")
+    #expect(try read(#""offset":9223372036854775807,"length":5"#)["data"]?.string == "")
+    #expect(try read(#""ifRevision":1"#).code == "revision_conflict")
+    let many = Array(repeating: begin, count: ServiceLimits.uploadCount + 1).joined(separator: "\n")
+    #expect(try service.answers(many).compactMap(\.code) == ["limit_exceeded"])
+  }
+
   @Test func aLargeCommitIsReportedInParts() throws {
     let steps = (0...ServiceLimits.pageCount).map { #"{"op":"put","key":"w/\#($0)","value":1}"# }
     let answers = try service.answers(

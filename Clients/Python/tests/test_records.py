@@ -112,9 +112,7 @@ class RecordTests(StoreTest):
     def test_history(self):
         self.run_command("history", "keep", "h/", "--days", "7")
         revisions = [self.store.put("h/1", value) for value in ["old", "new"]]
-        self.assertEqual(
-            sorted(version.revision for version in self.store.history("h/1")), revisions
-        )
+        self.assertEqual([version.revision for version in self.store.history("h/1")], revisions)
         self.assertEqual(self.store.record("h/1", revision=revisions[0]).value, "old")
         self.store.revert("h/1")
         self.assertEqual(self.store["h/1"], "old")

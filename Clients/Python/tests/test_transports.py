@@ -72,6 +72,17 @@ class SocketTests(StoreTest):
         self.assert_fails(secstore.DisconnectedError, "disconnected", store.ping)
         self.assert_fails(secstore.DisconnectedError, "server_unavailable", self.connect)
 
+    def test_private_records_are_a_set_of_their_own(self):
+        self.serve()
+        self.assertRaises(secstore.StoreKeyError, self.connect().private.get, "k")
+        self.run_command("user", "private", EMAIL, "--password-file", "-", input=PASSWORD)
+        store = self.connect()
+        store.private["k"] = 1
+        store.private.put_file("f", b"abc")
+        self.assertEqual((store.private["k"], store.private.get_file("f")), (1, b"abc"))
+        self.assertEqual((list(store.private), list(store)), (["f", "k"], []))
+        self.assertRaises(secstore.AuthenticationError, self.open().private.get, "k")
+
     def test_a_server_that_is_full_says_so(self):
         self.serve()
         for _ in range(64):

@@ -11,6 +11,7 @@ final class Caller {
 
   let service: Service
   let watches: Watches = Watches()
+  let uploads: OpenUploads = OpenUploads()
   /// Nil on stdin and stdout.
   private let peer: Peer?
   private var role: Role
@@ -41,10 +42,11 @@ final class Caller {
   /// The records that a request means. Their reads are only noted, and `Responder.send` logs them.
   func records(for parameters: Parameters) throws -> StoreAccess {
     let access: StoreAccess =
-      switch role {
-      case .storeOperator: service.store.access
-      case .user(let session): session.access
-      case .nobody: throw StoreError.loginRequired
+      switch (role, try parameters.isSet("private")) {
+      case (.storeOperator, false): service.store.access
+      case (.user(let session), false): session.access
+      case (.user(let session), true): try session.privateRecords()
+      case (.storeOperator, true), (.nobody, _): throw StoreError.loginRequired
       }
     var scope = access.scope
     scope.readLogging = .deferred
@@ -75,6 +77,7 @@ final class Caller {
 
   private func dropUnfinishedWork() {
     watches.endAll()
+    uploads.cancelAll()
   }
 
   // MARK: Limits
@@ -102,11 +105,13 @@ final class Caller {
   /// operator the rest.
   func fault(for error: any Error) -> Fault {
     let fault = Fault(error)
-    guard peer != nil, [.system, .key, .integrity].contains(fault.cause.code.category) else { return fault }
+    let code = fault.cause.code
+    guard peer != nil, [.system, .key, .integrity].contains(code.category), code != .privateRecordsLocked
+    else { return fault }
     service.warn(fault.cause)
     return Fault(
       StoreError(
-        fault.cause.code, "The server could not complete the request.",
+        code, "The server could not complete the request.",
         hint: "Its operator finds the cause in the server's messages."))
   }
 }

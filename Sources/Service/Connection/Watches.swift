@@ -63,12 +63,13 @@ final class Watches {
   /// A large commit takes several notifications, and all but the last say `more`.
   private static func report(_ changes: [RecordChange], of id: Int, to notify: Notify) throws {
     var rest = changes[...]
-    while !rest.isEmpty {
+    // No changes at all mean that the user's grants have changed.
+    repeat {
       let part = rest.prefix(ServiceLimits.pageCount).map { change -> JSONFields in
         ["key": change.key, "revision": change.revision]
       }
       rest = rest.dropFirst(part.count)
       try notify("changed", ["watch": id, "changes": part, "more": !rest.isEmpty])
-    }
+    } while !rest.isEmpty
   }
 }

@@ -43,9 +43,7 @@ private enum Operation {
       return ["deleted": try transaction.delete(forKey: key, ifRevision: revision)]
     case .check(let key, let revision):
       guard try transaction.info(forKey: key)?.revision ?? 0 != revision else { return .empty }
-      throw StoreError(
-        .revisionConflict, "The record \"\(key)\" has changed.",
-        hint: "Read it again, and repeat the batch on what it holds now.", key: key)
+      throw StoreError.changed(key)
     }
   }
 }

@@ -4,13 +4,14 @@ import Profiles
 struct Method: Sendable {
   static let all: [Method] = [
     .login, .logout, .whoami, .ping,
-    .put, .get, .delete, .info, .list, .batch,
+    .put, .get, .delete, .info, .list, .batch, .history, .revert,
     .find, .count, .summarize,
+    .beginFile, .appendFile, .commitFile, .cancelFile, .fileInfo, .readFile,
     .watch, .unwatch,
   ]
 
   /// The parameters that choose whose records are meant, for `Caller.records(for:)`.
-  static let scope: [String] = []
+  static let scope: [String] = ["private"]
 
   private static let byName: [String: Method] = Dictionary(all.map { ($0.name, $0) }) { first, _ in first }
 

@@ -10,12 +10,17 @@ extension Method {
   }
 
   static let get: Method = Method(
-    name: "get", parameters: ["key", "withText"] + scope, disclosesContent: true
+    name: "get", parameters: ["key", "revision", "withText"] + scope, disclosesContent: true
   ) { parameters, caller in
     let withText = try parameters.isSet("withText")
-    guard let record = try caller.records(for: parameters).record(forKey: parameters.key()) else {
-      return nil
-    }
+    let (records, key) = (try caller.records(for: parameters), try parameters.key())
+    let found: Record? =
+      if let revision = try parameters.revision("revision") {
+        try records.record(forKey: key, revision: revision)
+      } else {
+        try records.record(forKey: key)
+      }
+    guard let record = found else { return nil }
     var result = JSONFields(capacity: record.json.count + 64)
     result.add(document: record.json, alwaysAsText: withText)
     result.add("revision", record.revision)

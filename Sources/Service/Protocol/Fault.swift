@@ -54,3 +54,12 @@ extension StoreError.Code {
   static let tooManyConnections: Self = Self("too_many_connections", .busy)
   static let idleTimeout: Self = Self("idle_timeout", .busy)
 }
+
+extension StoreError {
+  static func changed(_ key: String) -> StoreError {
+    StoreError(
+      .revisionConflict, "The record \"\(key)\" is not at that revision.",
+      hint: "Read it again, and start over.",
+      key: key)
+  }
+}

@@ -24,14 +24,18 @@ def upload(
 ) -> FileInfo:
     source = io.BytesIO(content) if isinstance(content, bytes | bytearray | memoryview) else content
     number = call("beginFile", key=key, name=name, type=media_type)["upload"]
+    size = 0
     try:
         while piece := source.read(_PIECE_BYTES):
-            connection.call("appendFile", {"upload": number, "data": b64encode(piece).decode()})
+            data = b64encode(piece).decode()
+            connection.call("appendFile", {"upload": number, "offset": size, "data": data})
+            size += len(piece)
     except BaseException:
         with suppress(StoreError):
             connection.call("cancelFile", {"upload": number})
         raise
-    return FileInfo(**connection.call("commitFile", {"upload": number, "ifRevision": if_revision}))
+    commit = {"upload": number, "size": size, "ifRevision": if_revision}
+    return FileInfo(**connection.call("commitFile", commit))
 
 
 def info(call: Callable[..., Any], key: str) -> FileInfo | None:

@@ -211,7 +211,7 @@ class Records(MutableMapping[str, Any]):
         return b"".join(self.read_file(key))
 
     def history(self, key: str) -> list[Version]:
-        """The versions that are kept of a record."""
+        """The versions that are kept of a record, oldest first."""
         return [
             Version(row["revision"], datetime.fromisoformat(row["modified"]), row["deleted"])
             for row in self._call("history", key=key)["versions"]

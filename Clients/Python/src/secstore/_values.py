@@ -51,7 +51,7 @@ class FileInfo:
     key: str
     revision: int
     name: str | None
-    type: str | None
+    type: str
     size: int
     sha256: str
 

@@ -11,6 +11,7 @@ from ._values import Change
 class Watch:
     """Iterates over commits, each as a list of its changes. Close it, or use it in a `with` block.
 
+    An empty list means that the user's grants have changed: read the records again.
     Waiting does not keep a session alive: for that, call `Store.ping` now and then.
     """
 
