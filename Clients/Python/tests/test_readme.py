@@ -17,6 +17,6 @@ class ReadmeTests(StoreTest):
             exec(first, names)  # noqa: S102
         self.assertEqual(printed.getvalue(), "child/1 {'name': 'Ada', 'age': 4}\n")
         names["store"] = store
-        for example in others:
-            exec(example, names)  # noqa: S102
+        with self.assertWarnsRegex(UserWarning, "format 2"):
+            exec("\n".join(others), names)  # noqa: S102
         self.assertEqual([change.key for change in names["changes"]], ["child/2"])

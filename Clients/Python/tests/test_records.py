@@ -95,7 +95,8 @@ class RecordTests(StoreTest):
 
     def test_files(self):
         content = bytes(range(256)) * 5000
-        info = self.store.put_file("f", io.BytesIO(content), name="a.bin", type="image/png")
+        with self.assertWarnsRegex(secstore.StoreWarning, "format 2"):
+            info = self.store.put_file("f", io.BytesIO(content), name="a.bin", type="image/png")
         self.assertEqual(
             (info.size, info.sha256), (len(content), hashlib.sha256(content).hexdigest())
         )

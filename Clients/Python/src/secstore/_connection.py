@@ -53,6 +53,9 @@ class Connection:
                 self._receive(transport)
             lines = self._replies[: len(requests)]
             del self._replies[: len(requests)]
+        with self._turn:
+            if self._transport:
+                self._transport.pass_on_warnings()
         return [_result(line) for line in lines]
 
     def next_notification(self, watch: int, timeout: float | None) -> dict[str, Any] | None:
@@ -72,10 +75,6 @@ class Connection:
 
     def forget_notifications(self, watch: int) -> None:
         self._notifications.pop(watch, None)
-
-    def pass_on_warnings(self) -> None:
-        if self._transport:
-            self._transport.pass_on_warnings()
 
     def close(self) -> None:
         with self._turn:

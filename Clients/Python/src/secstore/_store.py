@@ -83,7 +83,6 @@ def open(
     connection = Connection(ProcessTransport(words, secrets), timeout)
     # A wrong passphrase fails here, and not at some later call.
     connection.call("ping", {})
-    connection.pass_on_warnings()
     return Store(connection)
 
 
