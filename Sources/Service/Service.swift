@@ -1,6 +1,6 @@
 import Profiles
 
-/// A store, offered to other programs by JSON-RPC 2.0. docs/serve.md describes the protocol.
+/// A store, offered to other programs by JSON-RPC 2.0. docs/guides/serve.md describes the protocol.
 ///
 /// A request passes through `LineBuffer`, `Message`, `Responder`, its `Method` and `Outbox`. These rules hold:
 ///

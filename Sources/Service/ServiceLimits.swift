@@ -1,4 +1,4 @@
-/// What one client may cost. docs/serve.md lists the same figures.
+/// What one client may cost. docs/guides/serve.md lists the same figures.
 package struct ServiceLimits: Sendable {
   /// Requests in one array, and operations in one transaction.
   static let batchCount: Int = 10_000

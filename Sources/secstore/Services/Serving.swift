@@ -6,7 +6,7 @@ extension Command {
     name: "serve", summary: "Unlock once, and answer JSON-RPC 2.0 from programs in any language",
     details: """
       Each message is one line. It offers records, atomic batches, queries, stored files and change \
-      notifications, and logs each read before it answers. docs/serve.md describes the methods.
+      notifications, and logs each read before it answers. docs/guides/serve.md describes the methods.
 
       On stdin and stdout it acts as the operator, and ends with its input. On a Unix socket, its own or one \
       that systemd passes, each connection must log in and reaches only what that user may. The socket has \
@@ -14,7 +14,7 @@ extension Command {
       """,
     flags: [.socket, .socketGroup],
     examples: [
-      #"echo '{"jsonrpc":"2.0","id":1,"method":"get","params":{"key":"child.1"}}' | secstore serve"#,
+      #"echo '{"jsonrpc": "2.0", "id": 1, "method": "get", "params": {"key": "a"}}' | secstore serve"#,
       "secstore serve --socket /run/clinic/store.sock --socket-group clinic",
     ],
     runsInShell: false
