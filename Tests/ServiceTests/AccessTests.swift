@@ -12,12 +12,13 @@ struct AccessTests {
 
   init() throws { clinic = try Clinic() }
 
-  @Test(arguments: ["never", "failed", "logout", "expired", "ended", "replaced"])
+  @Test(arguments: ["never", "failed", "logout", "expired", "ended", "replaced", "malformed"])
   func noMethodWorksWithoutALiveSession(how: String) throws {
     for method in Service.methodNames where method != "login" {
       let client = try clinic.connect(as: ["never", "failed"].contains(how) ? nil : "ada")
       switch how {
       case "logout": try client.call("logout")
+      case "malformed": try client.call("login", #"{"user":"bob"}"#)
       case "expired": clinic.clock.advance(by: .seconds(301))
       case "ended": try clinic.accounts.endSessions(of: clinic.ada)
       case "failed" where method == "put", "replaced":

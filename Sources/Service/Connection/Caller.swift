@@ -53,9 +53,8 @@ final class Caller {
     return StoreAccess(store: access.store, scope: scope)
   }
 
-  /// An earlier session ends first, so that requests sent behind a failed login do not run as its user.
+  /// Call `endSession` first.
   func login(email: String, password: Secret) throws -> Session {
-    if session != nil { try logout() }
     func attempt() throws -> Session { try service.accounts.login(email: email, with: .password(password)) }
     let session = try peer?.login(to: service, by: attempt) ?? attempt()
     dropUnfinishedWork()
@@ -63,16 +62,18 @@ final class Caller {
     return session
   }
 
-  /// The connection has no rights afterwards, even if this throws.
-  func logout() throws {
-    let session = session
+  /// A user has no rights afterwards, even if this throws. The operator has no session, and stays the operator.
+  func endSession() throws {
+    guard let session else { return }
     role = .nobody
     dropUnfinishedWork()
-    try session?.logout()
+    try session.logout()
   }
 
+  /// Clears up after a connection or a session that is over, even if the process was interrupted.
   func leave() {
-    do { try Cancellation.ignoringAll(logout) } catch { service.warn(error) }
+    dropUnfinishedWork()
+    do { try Cancellation.ignoringAll(endSession) } catch { service.warn(error) }
   }
 
   private func dropUnfinishedWork() {

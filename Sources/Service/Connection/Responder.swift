@@ -92,7 +92,8 @@ final class Responder {
     var disclosesContent = false
     let outcome = Result {
       let method = try Method.named(request.method)
-      if method.name != Method.login.name { try caller.admit() }
+      // However a login then fails, the requests sent behind it must not run as the user before.
+      if method.name == Method.login.name { try caller.endSession() } else { try caller.admit() }
       let parameters = try Parameters(request.parameters, allowing: method.parameters)
       disclosesContent = method.disclosesContent
       return try method.run(parameters, caller)

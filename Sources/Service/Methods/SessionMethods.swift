@@ -12,8 +12,7 @@ extension Method {
   }
 
   static let logout: Method = Method(name: "logout", parameters: [], disclosesContent: false) { _, caller in
-    // The operator has no session to end, and stays the operator.
-    if caller.session != nil { try caller.logout() }
+    try caller.endSession()
     return .empty
   }
 
