@@ -57,13 +57,13 @@ def main():
         subprocess.check_output([*command, "init"])
         register = ["user", "add", EMAIL, "--name", "Ada", "--password-file", "-"]
         subprocess.check_output([*command, *register], input=PASSWORD.encode())
-        with secstore.open(store, key_file=key_file, command=binary) as opened:
+        with secstore.open(store, key_file=key_file, command=binary, timeout=60) as opened:
             measure("stdin and stdout", opened)
         serve = [*command, "serve", "--socket", socket]
         with subprocess.Popen(serve, stdout=subprocess.PIPE) as server:
             try:
                 server.stdout.readline()
-                with secstore.connect(socket, EMAIL, PASSWORD) as connected:
+                with secstore.connect(socket, EMAIL, PASSWORD, timeout=60) as connected:
                     measure("socket, in a session", connected)
             finally:
                 server.terminate()

@@ -33,10 +33,9 @@ struct Outbox {
     bytes += fields.line()
   }
 
-  /// Empties the outbox. `logReads` gives its failure, if any, which then replaces each reply with content.
+  /// What may be sent. `logReads` gives its failure, if any, which then replaces each reply with content.
   /// The other replies stand, since a write that was committed must not be reported as failed.
-  mutating func release(after logReads: () -> Fault?) -> Bytes {
-    defer { self = Outbox() }
+  func released(after logReads: () -> Fault?) -> Bytes {
     guard !disclosures.isEmpty, let fault = logReads() else { return bytes }
     var (allowed, copied) = (Bytes(), 0)
     for disclosure in disclosures {

@@ -45,10 +45,12 @@ final class Responder {
 
   /// The only way from the outbox to the client.
   func send() throws {
-    let bytes = outbox.release {
+    let bytes = outbox.released {
       do { try caller.service.store.opened().writeNotedReads() } catch { return caller.fault(for: error) }
       return nil
     }
+    // Not in a `defer` of the outbox's own: Swift 6.3's optimizer then frees the bytes before it returns them.
+    outbox = Outbox()
     if !bytes.isEmpty { try sink.write(bytes) }
   }
 

@@ -30,7 +30,8 @@ struct LineBuffer {
 
   /// What has come since the last line end.
   mutating func takeRest() -> Line {
-    defer { (previous, start, isTooLong) = (start, [], false) }
-    return isTooLong ? .tooLong : .whole(start)
+    let line: Line = isTooLong ? .tooLong : .whole(start)
+    (previous, start, isTooLong) = (start, [], false)
+    return line
   }
 }
