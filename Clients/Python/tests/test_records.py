@@ -36,6 +36,11 @@ class RecordTests(StoreTest):
             self.assertEqual(self.store.get_text("k"), text)
             self.assertEqual(self.store.info("k").size, len(text))
 
+    def test_a_document_that_python_refuses_ends_nothing(self):
+        self.store.put_text("k", "9" * 5000)
+        self.assertRaises(ValueError, self.store.get, "k")
+        self.assertIn("k", self.store)
+
     def test_an_error_has_its_code_and_ends_nothing(self):
         revision = self.store.put("k", 1)
         error = self.assert_fails(

@@ -31,7 +31,7 @@ class Connection:
         self._turn = threading.Lock()
         self._process_id = os.getpid()
         self._partial_line = bytearray()
-        self._replies: list[bytes] = []
+        self._replies: deque[bytes] = deque()
         self._notifications: dict[int, deque[dict[str, Any]]] = {}
 
     def call(self, method: str, parameters: Mapping[str, Any]) -> Any:
@@ -45,18 +45,27 @@ class Connection:
             for number, (method, parameters) in enumerate(calls)
         ]
         unsent = memoryview("".join(requests).encode())
+        outcomes: list[Any] = []
         with self._using_transport() as transport:
-            while len(self._replies) < len(requests):
-                if not self._wait(transport, bool(unsent), self._timeout):
+            while len(outcomes) < len(requests):
+                is_all_here = len(outcomes) + len(self._replies) >= len(requests)
+                timeout = 0 if self._replies else self._timeout
+                if not is_all_here and self._wait(transport, bool(unsent), timeout):
+                    unsent = self._send(transport, unsent)
+                    self._receive(transport)
+                elif self._replies:
+                    # Replies are decoded while the server works on the next ones.
+                    count = min(32, len(self._replies), len(requests) - len(outcomes))
+                    outcomes += [_outcome(self._replies.popleft()) for _ in range(count)]
+                else:
                     raise DisconnectedError("timeout", "The server did not answer in time.")
-                unsent = self._send(transport, unsent)
-                self._receive(transport)
-            lines = self._replies[: len(requests)]
-            del self._replies[: len(requests)]
         with self._turn:
             if self._transport:
                 self._transport.pass_on_warnings()
-        return [_result(line) for line in lines]
+        for outcome in outcomes:
+            if isinstance(outcome, Exception):
+                raise outcome
+        return outcomes
 
     def next_notification(self, watch: int, timeout: float | None) -> dict[str, Any] | None:
         """None if there is none in time."""
@@ -157,8 +166,11 @@ class Connection:
                 self._replies.append(line)
 
 
-def _result(line: bytes) -> Any:
-    reply = json.loads(line)
-    if "error" in reply:
-        raise from_reply(reply["error"])
-    return reply["result"]
+def _outcome(line: bytes) -> Any:
+    """The result, or the exception to raise once every reply is in."""
+    try:
+        reply = json.loads(line.decode())
+    except (ValueError, RecursionError) as error:
+        # Python refuses some valid JSON, such as a number of 5,000 digits.
+        return error
+    return from_reply(reply["error"]) if "error" in reply else reply["result"]
