@@ -295,6 +295,16 @@ extension SecureStore {
     }
   }
 
+  /// Looks for damage, a rotation that is due, a stale backup, flagged events, and a lack of space or inodes.
+  /// It reads the whole store, as ``verify(progress:)`` does, and changes nothing.
+  public func checkHealth(
+    maximumBackupAge: Duration? = nil, flaggedSince: Date? = nil, progress: ProgressHandler? = nil
+  ) async throws -> HealthReport {
+    try await offload {
+      try self.checkHealth(maximumBackupAge: maximumBackupAge, flaggedSince: flaggedSince, progress: progress)
+    }
+  }
+
   /// Makes a new store and its key file, whose first slot is `slot`. It replaces neither a store nor a
   /// key, and of two calls at once exactly one succeeds. `masterKey` brings 32 bytes of one's own.
   public static func create(

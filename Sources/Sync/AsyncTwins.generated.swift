@@ -21,6 +21,12 @@ extension Replicator {
     }
   }
 
+  /// Looks for conflicts, and for trusted devices that have been silent for longer than `maximumSilence`. It
+  /// writes nothing, and does not reach for a remote. `SecureStore.checkHealth` checks the store itself.
+  public func checkHealth(maximumSilence: Duration = .seconds(7 * 86_400)) async throws -> HealthReport {
+    try await offload { try self.checkHealth(maximumSilence: maximumSilence) }
+  }
+
   /// The conflicts that wait to be resolved. It counts as reading those records.
   public func conflicts() async throws -> [Conflict] {
     try await offload { try self.conflicts() }

@@ -1,4 +1,5 @@
 import Profiles
+import Service
 import Sync
 
 extension AuditEventType {
@@ -14,6 +15,7 @@ extension AuditEventType {
     .loginAttempt, .loginFailure, .loginSuccess, .logoutSuccess, .passcodeChanged, .passphraseChanged,
     .passwordChanged, .passwordResetRequested, .privateRecordsChanged, .proofConfirmed, .recordsRestored,
     .registrationFailure, .rotationCompleted, .rotationStarted, .securityAlertTampering, .sessionCreated,
+    .serviceLogin,
     .sessionInvalidated, .sessionResumed, .sessionTimeout, .shareChanged, .slotAdded, .slotRemoved,
     .storeCreated, .storeMigrated, .storeRecovered, .storeRepaired, .storeRestored, .syncReceived,
     .syncRefused, .syncSent, .unauthorizedAccess,

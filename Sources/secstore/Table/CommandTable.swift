@@ -29,6 +29,7 @@ enum CommandTable {
     Subject(title: "Keys", commands: [.rotate, .keyList, .keyAdd, .keyRemove, .keyPassword, .keyForget]),
     Subject(title: "Audit log", commands: [.audit, .auditVerify, .auditPrune, .auditAcceptGaps]),
     Subject(title: "Maintenance", commands: [.status, .inspect, .verify, .repair, .destroy]),
+    Subject(title: "Scripts and services", commands: [.serve, .check]),
     Subject(title: "Help", commands: [.help, .completions, .man]),
   ]
 
