@@ -67,8 +67,9 @@ public final class ManualClock: StoreClock {
   public func reboot() {
     // The old timers are released outside the lock, since releasing one may cancel another.
     _ = state.withLock { state in
-      defer { state = State(now: state.now) }
-      return state
+      let old = state
+      state = State(now: old.now)
+      return old
     }
   }
 

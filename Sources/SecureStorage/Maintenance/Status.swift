@@ -17,6 +17,8 @@ public struct StoreStatus: Sendable {
 
   /// The store's id.
   public let id: UUID
+  /// 1, or 2 once the store uses something that release 1 cannot read.
+  public let format: Int
   /// How many records there are, of all owners.
   public let recordCount: Int
   /// The total length of their documents.
@@ -55,7 +57,8 @@ extension SecureStore {
           && options.clock.now.timeIntervalSince($0.createdAt) >= Self.rotationAge)
     }
     return StoreStatus(
-      id: id, recordCount: Int(totals.recordCount), recordBytes: Int(totals.recordBytes),
+      id: id, format: try database.read { $0.position.format }, recordCount: Int(totals.recordCount),
+      recordBytes: Int(totals.recordBytes),
       keyGeneration: Int(totals.generation),
       retiredGenerations: generations.filter { $0.number < totals.oldestGeneration }.map { Int($0.number) },
       keyFile: URL(filePath: database.paths.keyFile),

@@ -4,7 +4,7 @@ extension Command {
   static let status: Command = Command(
     name: "status", summary: "Show the store's size and the state of its keys",
     details: """
-      With --json it prints id, records, bytes, keyGeneration, keyFile, rotation (idle, due or in_progress), \
+      With --json it prints id, format, records, bytes, keyGeneration, keyFile, rotation (idle, due or in_progress), \
       rollbackProtection, retiredGenerations, keyFileOutdated and store.
       """,
     examples: ["secstore status"]
@@ -13,7 +13,7 @@ extension Command {
     let directory = try context.namedStore.directory
     guard !context.isJSON else {
       return try context.output.json([
-        "id": status.id, "records": status.recordCount, "bytes": status.recordBytes,
+        "id": status.id, "format": status.format, "records": status.recordCount, "bytes": status.recordBytes,
         "keyGeneration": status.keyGeneration, "keyFile": status.keyFile,
         "rotation": status.rotation.description,
         "rollbackProtection": status.hasRollbackProtection, "retiredGenerations": status.retiredGenerations,
@@ -23,7 +23,7 @@ extension Command {
     let retired = status.retiredGenerations.count
     let rotation = status.rotation == .due ? "due" : "unfinished"
     try context.output.table([
-      ["Store", directory.absolutePath], ["Id", status.id.text],
+      ["Store", directory.absolutePath], ["Id", status.id.text], ["Format", "\(status.format)"],
       ["Records", "\(status.recordCount.grouped) (\(status.recordBytes.counting("byte")))"],
       [
         "Key file",

@@ -38,7 +38,7 @@ extension Command {
       dryRun, and the new id, store and keyFile.
 
       With --only or --only-user it brings those into the existing store, in one transaction, over absent and damaged \
-      ones. What has been erased since stays out. With --json it then prints restored, unchanged, erased and user.
+      ones. What has been erased since stays out. With --json it then prints restored, unchanged, erased, user and accountRestored.
       """,
     flags: [.backupPassphraseFile, .identity, .expect, .erasures, .dryRun] + Flag.partialRestore
       + Flag.firstSlot,

@@ -14,6 +14,8 @@ struct PowerLossTests {
     "repaired manifest name",
     // It orders the wipe before the commit that ends an erasure, and that commit fsyncs the journal too.
     "wiped journal",
+    // It is for release 1, which must find the newer manifest. This version goes by the head.
+    "upgraded manifest name",
   ]
 
   @Test(arguments: 0..<shardCount) func everyPromiseHoldsAtEveryCrashPoint(shard: Int) throws {

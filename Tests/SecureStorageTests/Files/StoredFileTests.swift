@@ -7,7 +7,8 @@ import Testing
 @testable import SecureStorage
 
 @Suite struct StoredFileTests {
-  static let chunk = FileContent.chunkLength
+  /// Part of the format.
+  static let chunk = 1_044_480
   var place: ScratchStore
 
   init() throws {
