@@ -30,6 +30,24 @@ class RecordTests(StoreTest):
         store.clear()
         self.assertEqual(list(store), [])
 
+    def test_an_impossible_key_is_absent(self):
+        for key in ["", "a\n", "a\x85", "é" * 513, "\ud800", 7]:
+            self.assertNotIn(key, self.store)
+            self.assertEqual((self.store.get(key, 1), self.store.pop(key, 2)), (1, 2))
+            self.assertRaises(KeyError, self.store.__delitem__, key)
+        self.assert_fails(secstore.InputError, "invalid_key", self.store.put, "a\n", 1)
+        self.store["é" * 512] = 1
+        self.assertEqual(self.store["é" * 512], 1)
+
+    def test_one_field_needs_no_list(self):
+        self.store["k"] = {"name": "Ada", "age": 4}
+        self.assertEqual(next(self.store.find(fields="name")).value, {"name": "Ada"})
+
+    def test_an_error_reads_as_sentences(self):
+        for message in ["Refused", "Refused."]:
+            error = secstore.StoreError("c", message, "Retry.")
+            self.assertEqual(str(error), "Refused. Retry. [c]")
+
     def test_text_is_kept_exactly(self):
         for text in ['{"a": 1.10}', '{\n"a": 1}\n']:
             self.store.put_text("k", text)

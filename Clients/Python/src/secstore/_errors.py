@@ -15,7 +15,9 @@ class StoreError(Exception):
         self.key = key
 
     def __str__(self) -> str:
-        return f"{self.message} {self.hint}".rstrip() + f" [{self.code}]"
+        # A message that is meant for an app's screen has no full stop.
+        stop = "." if self.hint and self.message[-1:].isalnum() else ""
+        return f"{self.message}{stop} {self.hint}".rstrip() + f" [{self.code}]"
 
 
 class InputError(StoreError):

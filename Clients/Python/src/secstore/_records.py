@@ -1,5 +1,6 @@
 """A set of records, as a mapping from keys to JSON values."""
 
+import re
 import warnings
 from collections.abc import (
     ItemsView,
@@ -25,6 +26,8 @@ Where = Mapping[str, str | float | bool | None]
 NumericDates = Literal["foundation", "unix", "unix-ms"]
 
 _PAGE = 1000
+_KEY_BYTES = 1024
+_NOT_IN_KEYS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Records(MutableMapping[str, Any]):
@@ -40,7 +43,7 @@ class Records(MutableMapping[str, Any]):
     # As a dict
 
     def __getitem__(self, key: str) -> Any:
-        if (record := self.record(key)) is None:
+        if not _can_be_key(key) or (record := self.record(key)) is None:
             raise KeyError(key)
         return record.value
 
@@ -48,11 +51,11 @@ class Records(MutableMapping[str, Any]):
         self.put(key, value)
 
     def __delitem__(self, key: str) -> None:
-        if not self.delete(key):
+        if not _can_be_key(key) or not self.delete(key):
             raise KeyError(key)
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and key != "" and self.info(key) is not None
+        return isinstance(key, str) and _can_be_key(key) and self.info(key) is not None
 
     def __iter__(self) -> Iterator[str]:
         return (info.key for info in self.scan())
@@ -136,7 +139,7 @@ class Records(MutableMapping[str, Any]):
         *,
         where: Where | None = None,
         sort: str | Sequence[str] = (),
-        fields: Sequence[str] | None = None,
+        fields: str | Sequence[str] | None = None,
         limit: int | None = None,
         dates_as: NumericDates | None = None,
     ) -> Iterator[Record]:
@@ -149,7 +152,7 @@ class Records(MutableMapping[str, Any]):
             "find",
             limit,
             sort=[sort] if isinstance(sort, str) else list(sort),
-            fields=fields,
+            fields=[fields] if isinstance(fields, str) else fields,
             **_choice(prefix, filter, where, dates_as),
         )
         return (Record(row["key"], row["value"], row["revision"]) for row in rows)
@@ -250,6 +253,15 @@ class _Values(ValuesView[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         return (record.value for record in self._mapping.find())
+
+
+def _can_be_key(key: object) -> bool:
+    """To a `dict`, a key that nothing could be saved under is absent, and no error."""
+    return (
+        isinstance(key, str)
+        and not _NOT_IN_KEYS.search(key)
+        and 0 < len(key.encode()) <= _KEY_BYTES
+    )
 
 
 def _choice(

@@ -24,7 +24,10 @@ class Store(Records):
         return Records(self._connection, {"private": True})
 
     def login(self, email: str, password: str) -> None:
-        """From now on the connection reaches only what this user may."""
+        """From now on the connection reaches only what this user may.
+
+        If it fails, an earlier session is over all the same, but the operator stays the operator.
+        """
         self._connection.call("login", {"email": email, "password": password})
 
     def logout(self) -> None:
