@@ -39,9 +39,17 @@ import Testing
       { try session.erase(ErasureRequest(matching: Query(prefix: "rota/"))) },
     ]
     for change in changes { #expect(failure(of: change)?.code == .accessDenied) }
+    #expect(try home.reasons(.changeRefused) == changes.map { _ in "access_denied" })
     #expect(
       try home.accounts.records(of: home.ada).keys() == []
         && home.store.history(forKey: "rota/mon").count == 2)
+  }
+
+  @Test func aUserIsNotToldTheNameOfAHold() throws {
+    try session.save(1, forKey: "mine")
+    try home.store.addHold(Hold("lawsuit", keys: ["mine"]))
+    let error = try #require(failure { try session.delete(forKey: "mine") })
+    #expect(error.code == .held && !error.message.contains("lawsuit"))
   }
 
   @Test func theLongestPrefixDecides() throws {

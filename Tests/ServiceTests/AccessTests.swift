@@ -77,6 +77,8 @@ struct AccessTests {
       request("whoami"), get, Client.login("ada"), get, request("logout"), get)
     #expect(answers[0].result == "null" && answers[1]["value"]?.integer == 1)
     #expect(answers[3].result == "null" && answers[5].code == "login_required")
+    #expect(
+      try clinic.service.answers(Client.login("ada", password: "wrong"), get)[1].code == "login_required")
   }
 
   @Test func theSessionEndsWithItsConnectionAndLeavesNoToken() throws {

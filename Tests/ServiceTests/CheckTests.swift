@@ -42,6 +42,14 @@ struct CheckTests {
     #expect(try findings(runner) == (5, ["catalog_damaged"]))
   }
 
+  @Test func aStateDirectoryThatCannotBeWrittenIsFound() throws {
+    let runner = try CommandRunner.withStore()
+    #expect(
+      try findings(runner, "--state-dir", runner.write("file", "") + "/state") == (
+        1, ["no_rollback_protection"]
+      ))
+  }
+
   @Test func aNearlyFullFileSystemIsFoundAndALargeOneIsNot() throws {
     var runner = try CommandRunner.withStore()
     try runner.write(

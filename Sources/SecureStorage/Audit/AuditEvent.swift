@@ -23,6 +23,8 @@ public struct AuditEventType: RawRepresentable, ExpressibleByStringLiteral, Hash
   public static let dataDeleted: Self = "data_deleted"
   /// Records were deleted, with every copy that the store held.
   public static let dataErased: Self = "data_erased"
+  /// A grant, a unique index or a legal hold stopped a change in a user's session.
+  public static let changeRefused: Self = "change_refused"
   /// A file did not pass its integrity check. Flagged.
   public static let securityAlertTampering: Self = "security_alert_tampering"
   /// The store and its master key were made.

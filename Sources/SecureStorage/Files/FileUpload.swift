@@ -136,7 +136,9 @@ public final class FileUpload: Sendable {
     guard transaction.opened.database.id == access.store.id, transaction.scope.reaches(record) else {
       throw StoreError(
         .invalidArgument, "The upload was begun for other records than this transaction's.",
-        hint: "Save it in a transaction of the store or session that began it.", key: key)
+        hint:
+          "Save it in a transaction of the store or session that began it. If grants have changed since, begin again.",
+        key: key)
     }
     try transaction.scope.requireWritable(record)
     try transaction.entity(at: record, expecting: revision)

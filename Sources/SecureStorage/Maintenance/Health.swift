@@ -22,6 +22,8 @@ extension StoreError.Code {
   public static let flaggedEvents: Self = Self("flagged_events", .system)
   /// A finding: the store's file system is nearly full.
   public static let lowSpace: Self = Self("low_space", .system)
+  /// A finding: an older copy of the store could take its place unnoticed.
+  public static let noRollbackProtection: Self = Self("no_rollback_protection", .system)
   /// A finding: the store's file system has few inodes left.
   public static let lowInodes: Self = Self("low_inodes", .system)
 }

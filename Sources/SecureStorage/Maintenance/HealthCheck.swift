@@ -11,6 +11,12 @@ struct HealthCheck {
 
   func keys(_ status: StoreStatus) -> [StoreError] {
     var findings: [StoreError] = status.isKeyFileOutdated ? [.keyFileOutdated] : []
+    if !status.hasRollbackProtection, !opened.options.isReadOnly {
+      findings.append(
+        StoreError(
+          .noRollbackProtection, "Rollback protection is off.",
+          hint: "Give the store a state directory that it can write to."))
+    }
     if status.rotation != .idle {
       let state = status.rotation == .due ? "is due" : "has begun and not finished"
       findings.append(

@@ -25,7 +25,22 @@ public struct StoreAccess: RecordStore {
     try scope.policy?.admit(isActivity: scope.countsAsActivity)
     do { return try call(store.opened()) } catch let error as StoreError where error.code == .recordDamaged {
       throw report(error)
+    } catch let error as StoreError where scope.policy?.grants != nil {
+      throw try refusal(error)
     }
+  }
+
+  /// Gives the error for a user to see. A change that was not theirs to make is logged, and so is a clash in a
+  /// unique index, which can tell of a record that they may not read.
+  private func refusal(_ error: StoreError) throws -> StoreError {
+    if [.accessDenied, .uniqueViolation, .held].contains(error.code), let key = error.key {
+      try store.log(scope.event(.changeRefused, keys: [key], details: ["reason": error.code.name]))
+    }
+    guard error.code == .held else { return error }
+    // A hold's name may say what a case is about.
+    return StoreError(
+      .held, "A legal hold keeps the record\(error.key.map { " \"\($0)\"" } ?? "").",
+      hint: "Nothing was changed. Ask the operator.", key: error.key)
   }
 
   /// Runs a caller's block. Damage that it met is reported even if the block caught the error.

@@ -56,8 +56,10 @@ final class Caller {
   /// Call `endSession` first.
   func login(email: String, password: Secret) throws -> Session {
     func attempt() throws -> Session { try service.accounts.login(email: email, with: .password(password)) }
-    let session = try peer?.login(to: service, by: attempt) ?? attempt()
+    // What is queued behind a login that fails must not run as the operator.
+    role = .nobody
     dropUnfinishedWork()
+    let session = try peer?.login(to: service, by: attempt) ?? attempt()
     role = .user(session)
     return session
   }

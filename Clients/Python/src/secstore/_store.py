@@ -26,7 +26,7 @@ class Store(Records):
     def login(self, email: str, password: str) -> None:
         """From now on the connection reaches only what this user may.
 
-        If it fails, an earlier session is over all the same, but the operator stays the operator.
+        If it fails, an earlier session is over all the same, and so are the operator's rights.
         """
         self._connection.call("login", {"email": email, "password": password})
 
