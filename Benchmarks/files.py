@@ -44,7 +44,8 @@ def main() -> None:
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in STEPS}
     with tempfile.TemporaryDirectory(prefix="secstore-benchmark-", dir=options.directory) as path:
         place = Path(path)
-        run(f"age-keygen -o identity && head -c {options.bytes} /dev/urandom > input", place, secstore)
+        run("age-keygen -o identity", place, secstore)
+        run(f"head -c {options.bytes} /dev/urandom > input", place, secstore)
         for _ in range(options.rounds):
             run('rm -rf store keys sealed && "$SECSTORE" init', place, secstore)
             for name, script in STEPS.items():
