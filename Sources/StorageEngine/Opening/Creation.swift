@@ -77,12 +77,16 @@ struct Creation {
       return keys
     }
     let id = earlierID ?? UUID()
+    let manifest = Manifest(id: id, format: position.format)
     if earlierID == nil {
       try store.remove(Manifest.pendingName)
-      try store.create(Manifest.pendingName, holding: Manifest(id: id, format: position.format).content)
+      try store.create(Manifest.pendingName, holding: manifest.content)
+      try store.open(Manifest.pendingName, for: .reading).fsync("pending manifest content")
+      try store.fsync("pending manifest name")
+    } else {
+      // If its fsync failed, Linux has forgotten to write it, and another fsync would not.
+      try replacePendingManifest(by: manifest, in: store)
     }
-    try store.open(Manifest.pendingName, for: .reading).fsync("pending manifest content")
-    try store.fsync("pending manifest name")
     return try MasterKeys.create(
       configuration.keyContext(for: id), storeID: id, slot: slot, masterKey: masterKey)
   }
@@ -97,6 +101,12 @@ struct Creation {
     }
   }
 
+  private func replacePendingManifest(by manifest: Manifest, in store: Directory) throws {
+    try store.install(
+      manifest.content, as: Manifest.pendingName, via: Manifest.repairedName, replacing: true,
+      purpose: "replaced pending manifest")
+  }
+
   private func unfinishedID(in store: Directory) throws -> UUID? {
     try Manifest.readIfIntact(from: store, named: Manifest.pendingName)?.id
   }
@@ -107,9 +117,7 @@ struct Creation {
     let manifest = Manifest(id: files.layout.id, format: position.format)
     if try Manifest(readingFrom: files.layout.store, named: Manifest.pendingName) != manifest {
       // An earlier attempt was to make a store of another format.
-      try files.layout.store.install(
-        manifest.content, as: Manifest.pendingName, via: Manifest.repairedName, replacing: true,
-        purpose: "replaced pending manifest")
+      try replacePendingManifest(by: manifest, in: files.layout.store)
     }
     let totals = Totals(generation: 1, oldestGeneration: 1, keySerial: files.keys.masterKeys.serial)
     let head = position.firstHead(totals: totals)
