@@ -17,11 +17,11 @@ import Testing
     try runner.write("document", "2")
   }
 
-  func refusingNewFiles(for cause: String) throws -> CommandRunner {
+  func refusingNewFiles(for cause: String, after count: Int = 0) throws -> CommandRunner {
     let source = Samples.repository.appending(path: "Tests/Scripts/no_new_files.c").path
     try runner.script(#"cc -shared -fPIC -o no_new_files.so "$1""#, source).requireSuccess()
     var refusing = runner
-    refusing.wrapper = ["env", "LD_PRELOAD=./no_new_files.so", "NO_NEW_FILES=\(cause)"]
+    refusing.wrapper = ["env", "LD_PRELOAD=./no_new_files.so", "NO_NEW_FILES=\(cause)", "NEW_FILES_LEFT=\(count)"]
     return refusing
   }
 
@@ -68,9 +68,16 @@ import Testing
     #expect(outcome.errors.ranges(of: "recovery has to wait").count == 1, "\(outcome)")
   }
 
+  @Test func anErasureThatCannotBeRecordedChangesNothing() throws {
+    let outcome = try refusingNewFiles(for: "inodes").run("erase", "a", "--yes", "--json")
+    #expect(outcome.errorCode == "disk_full" && !outcome.errors.contains("committed"), "\(outcome)")
+    #expect(try runner.succeed("ls").lines == ["a"])
+  }
+
   @Test func anErasureWithoutRoomSaysWhatIsDoneAndIsFinishedLater() throws {
     let file = try #require(try runner.succeed("ls", "--json").jsonLines().first?["file"] as? String)
-    let outcome = try refusingNewFiles(for: "inodes").run("erase", "a", "--yes")
+    // The one file is the erasure's own.
+let outcome = try refusingNewFiles(for: "inodes", after: 1).run("erase", "a", "--yes")
     #expect(outcome.status == 1 && outcome.errors.contains("The erasure is committed"), "\(outcome)")
     try runner.succeed("erase", "a", "--yes")
     #expect(!FileManager.default.fileExists(atPath: runner.store.appending(path: file).path))

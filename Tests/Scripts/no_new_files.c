@@ -1,5 +1,6 @@
 // Preloaded into a process, this refuses every new file and directory. NO_NEW_FILES says why:
 // "inodes" or "blocks" have run out, the "quota" is reached, or the file system has some "other" limit.
+// NEW_FILES_LEFT lets so many files through first.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -16,9 +17,16 @@ static int refuse(void) {
   return -1;
 }
 
+static int has_room(void) {
+  static int made;
+  const char *left = getenv("NEW_FILES_LEFT");
+  return left && made++ < atoi(left);
+}
+
 int openat(int directory, const char *name, int flags, ...) {
   int is_new = flags & O_CREAT && faccessat(directory, name, F_OK, 0) != 0;
-  return is_new || (flags & O_TMPFILE) == O_TMPFILE ? refuse() : syscall(SYS_openat, directory, name, flags, 0600);
+  if ((is_new || (flags & O_TMPFILE) == O_TMPFILE) && !has_room()) return refuse();
+  return syscall(SYS_openat, directory, name, flags, 0600);
 }
 
 int open(const char *path, int flags, ...) { return openat(AT_FDCWD, path, flags); }
