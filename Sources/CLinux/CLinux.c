@@ -15,6 +15,8 @@ void clinux_start_write_back(int file, long offset, long count) {
   sync_file_range(file, offset, count, SYNC_FILE_RANGE_WRITE);
 }
 
+int clinux_await_write_back(int file) { return sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE); }
+
 int clinux_can_sync_file_system(int descriptor) {
   struct statfs found;
   if (fstatfs(descriptor, &found) == -1) return -1;

@@ -13,9 +13,11 @@ package struct Tuning: Sendable {
   package var journalLimitBytes: Int = 8 << 20
   /// So is one that holds this many bytes of catalog changes, which bounds how long a checkpoint takes.
   package var overlayLimitBytes: Int = 512 << 10
+  /// Preparing a checkpoint ends once it leaves no more of the journal than this to the commit that completes it.
+  package var unpreparedJournalBytes: Int = 192 << 10
   /// Past this many bytes of files, a transaction fsyncs them itself and the journal gets no copies.
   package var streamingBytes: Int = 256 << 10
-  /// Fewer streamed files at a time are not worth a second thread.
+  /// Fewer new files at a time are not worth a second thread.
   package var smallestBackgroundBatch: Int = 32
   /// Past this many bytes of catalog changes, a commit skips the journal and ends as a checkpoint.
   package var largeCommitBytes: Int = 1 << 20

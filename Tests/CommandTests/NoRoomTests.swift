@@ -21,7 +21,9 @@ import Testing
     let source = Samples.repository.appending(path: "Tests/Scripts/no_new_files.c").path
     try runner.script(#"cc -shared -fPIC -o no_new_files.so "$1""#, source).requireSuccess()
     var refusing = runner
-    refusing.wrapper = ["env", "LD_PRELOAD=./no_new_files.so", "NO_NEW_FILES=\(cause)", "NEW_FILES_LEFT=\(count)"]
+    refusing.wrapper = [
+      "env", "LD_PRELOAD=./no_new_files.so", "NO_NEW_FILES=\(cause)", "NEW_FILES_LEFT=\(count)",
+    ]
     return refusing
   }
 
@@ -77,7 +79,7 @@ import Testing
   @Test func anErasureWithoutRoomSaysWhatIsDoneAndIsFinishedLater() throws {
     let file = try #require(try runner.succeed("ls", "--json").jsonLines().first?["file"] as? String)
     // The one file is the erasure's own.
-let outcome = try refusingNewFiles(for: "inodes", after: 1).run("erase", "a", "--yes")
+    let outcome = try refusingNewFiles(for: "inodes", after: 1).run("erase", "a", "--yes")
     #expect(outcome.status == 1 && outcome.errors.contains("The erasure is committed"), "\(outcome)")
     try runner.succeed("erase", "a", "--yes")
     #expect(!FileManager.default.fileExists(atPath: runner.store.appending(path: file).path))

@@ -55,13 +55,17 @@ package struct DiskState: Sendable {
   }
 
   /// Linux marks pages clean even when writing them failed: they stay readable, and no later fsync writes them.
-  mutating func failFsync(_ node: FileTree.NodeID?, using random: inout SeededGenerator) {
+  /// Returns the files that had such pages.
+  mutating func failFsync(_ node: FileTree.NodeID?, using random: inout SeededGenerator) -> Set<
+    FileTree.NodeID
+  > {
     let forgotten = take { pending in
       guard case .write = pending.change else { return false }
       return node == nil || pending.node == node
     }
     let loss = random.chance(0.5) ? 1 : 0.5
     for pending in forgotten { durable.apply(pending, losing: loss, using: &random) }
+    return Set(forgotten.map(\.node))
   }
 
   private mutating func take(where isTaken: (Pending) -> Bool) -> [Pending] {

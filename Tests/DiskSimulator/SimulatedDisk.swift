@@ -49,6 +49,10 @@ package final class SimulatedDisk: @unchecked Sendable {
   private var decide: (Call) -> Outcome = { _ in .proceed }
   private var decideLookup: (Lookup) -> LookupOutcome = { _ in .proceed }
   private var freeBlocks: Int = .max
+  /// Directories that are open, and whether each has yet to report a failed write-back to an fsync in bulk.
+  private var owesReportInBulk: [Int32: Bool] = [:]
+  private var filesOwingReport: Set<FileTree.NodeID> = []
+  private var lateReports: Int = 0
 
   package init(_ state: DiskState = DiskState(), seed: UInt64 = 0, syncsInBulk: Bool = true) {
     self.syncsInBulk = syncsInBulk
@@ -86,6 +90,19 @@ package final class SimulatedDisk: @unchecked Sendable {
   /// Makes all that is in the cache durable.
   package func syncEverything() { lock.withLock { fsync(nil) } }
 
+  /// Loses all pages that wait for the disk, and lets another program's `syncfs` be the first to hear of it.
+  /// As on Linux, each file says so to its next fsync, and so does each directory that is open now to its next
+  /// fsync in bulk. A directory that is opened later says nothing.
+  package func failWriteBack() {
+    lock.withLock {
+      filesOwingReport.formUnion(disk.withLock { $0.failFsync(nil, using: &random) })
+      owesReportInBulk = owesReportInBulk.mapValues { _ in true }
+    }
+  }
+
+  /// How many fsyncs have failed because of an earlier write-back.
+  package var lateReportCount: Int { lock.withLock { lateReports } }
+
   /// Has `decide` rule on each call before it is made.
   package func intercept(_ decide: @escaping (Call) -> Outcome) { lock.withLock { self.decide = decide } }
 
@@ -106,7 +123,19 @@ package final class SimulatedDisk: @unchecked Sendable {
 
   func fsync(_ node: FileTree.NodeID?) { disk.withLock { $0.fsync(node) } }
 
-  func failFsync(_ node: FileTree.NodeID?) { disk.withLock { $0.failFsync(node, using: &random) } }
+  func failFsync(_ node: FileTree.NodeID?) { disk.withLock { _ = $0.failFsync(node, using: &random) } }
+
+  func setOpen(_ directory: Int32, _ isOpen: Bool) { owesReportInBulk[directory] = isOpen ? false : nil }
+
+  /// Fails once if a write-back has. `node` is nil for an fsync in bulk.
+  func reportFailedWriteBack(to descriptor: Int32, of node: FileTree.NodeID?) throws(Errno) {
+    let isOwed =
+      node.map { filesOwingReport.remove($0) != nil }
+      ?? (owesReportInBulk.updateValue(false, forKey: descriptor) == true)
+    guard isOwed else { return }
+    lateReports += 1
+    throw Errno(EIO)
+  }
 
   /// Takes the blocks for a file to grow to `size`, and returns the size that it can reach.
   func allocate(_ file: Int32, upTo size: Int) throws(Errno) -> Int {

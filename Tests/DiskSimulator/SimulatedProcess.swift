@@ -21,7 +21,9 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
 
   package func openDirectory(_ path: String) throws(Errno) -> Int32 {
     try look(.open(path)) { cache throws(Errno) in
-      descriptors.insert(try cache.openDirectory(path)).memberAfterInsert
+      let directory = descriptors.insert(try cache.openDirectory(path)).memberAfterInsert
+      disk.setOpen(directory, true)
+      return directory
     }
   }
 
@@ -57,7 +59,11 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   }
 
   package func close(_ descriptor: Int32) {
-    disk.lock.withLock { if descriptors.remove(descriptor) != nil { disk.cache.close(descriptor) } }
+    disk.lock.withLock {
+      guard descriptors.remove(descriptor) != nil else { return }
+      disk.setOpen(descriptor, false)
+      disk.cache.close(descriptor)
+    }
   }
 
   package func rename(_ name: String, to newName: String, in directory: Int32, replacing: Bool) throws(Errno)
@@ -105,10 +111,17 @@ package final class SimulatedProcess: FileSystem, @unchecked Sendable {
   package func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
     guard extent != .fileSystem || disk.syncsInBulk else { return }
     let node = try run { cache throws(Errno) in extent != .fileSystem ? try cache.node(of: descriptor) : nil }
-    try run(
-      .fsync(purpose: purpose), interrupted: { if !isKilled { disk.failFsync(node) } },
-      { _ in disk.fsync(node) }
-    )
+    func fail() {
+      guard !isKilled, extent != .earlierErrors else { return }
+      // The store relies on others hearing of this one failure too. For any other, assume that nobody does.
+      guard purpose == "write-back" else { return disk.failFsync(node) }
+      disk.failWriteBack()
+      try? disk.reportFailedWriteBack(to: descriptor, of: nil)
+    }
+    try run(.fsync(purpose: purpose), interrupted: fail) { _ throws(Errno) in
+      if extent != .earlierErrors { disk.fsync(node) }
+      try disk.reportFailedWriteBack(to: descriptor, of: node)
+    }
   }
 
   package func canFsyncInBulk(_ directory: Int32) -> Bool { disk.syncsInBulk }

@@ -12,6 +12,8 @@ extension Machine {
     case .kill: handles[step.process]?.process.kill()
     case .losePower: break
     case .save(let count, let owner): try save(count, of: owner, in: handle(step.process))
+    case .burst: try burst(step)
+    case .failWriteBack: disk.failWriteBack()
     case .upgradeFormat: try upgradeFormat(in: handle(step.process))
     case .delete(let owner): try delete(of: owner, in: handle(step.process))
     case .erase(let owner): try eraseRecord(of: owner, in: handle(step.process))
@@ -32,6 +34,16 @@ extension Machine {
     case .drop: try drop()
     case .acceptRollback: try acceptRollback()
     }
+  }
+
+  /// A fault is for the step's own process, so with one the other process stays out.
+  private func burst(_ step: Workload.Step) throws {
+    let isShared = step.fault == nil && random.chance(0.4)
+    for _ in 0..<8 {
+      try save(1, of: .nobody, in: handle(isShared && random.chance(0.3) ? 1 - step.process : step.process))
+    }
+    // An erasure would poll for the other process's thread, which a simulated disk does not run meanwhile.
+    if !isShared, random.chance(0.3) { try eraseRecord(of: .nobody, in: handle(step.process)) }
   }
 
   private func upgradeFormat(in handle: Handle) throws {

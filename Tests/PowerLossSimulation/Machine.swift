@@ -115,6 +115,7 @@ package final class Machine {
     freeBlocks = step.fault == .fullDisk ? [0, 0, 1, 4][random.below(4)] : nil
     disk.limitSpace(toBlocks: freeBlocks)
     var failure: StoreError?
+    let (firstDisk, earlierReports) = (disk, disk.lateReportCount)
     do { try perform(step) } catch let error as StoreError { failure = error }
     if disk.hasBackgroundWork {
       noteCrashPoint(before: nil)
@@ -127,7 +128,8 @@ package final class Machine {
       step.fsync == nil || wasStruck || skippedFsync != nil, "The script's sync was never made.")
 
     let trouble = warnings.withLock { $0 } + [failure].compactMap { $0 }
-    try BrokenPromise.unless(wasStruck || trouble.isEmpty, "Without a fault: \(trouble)")
+    let wasToldLate = firstDisk.lateReportCount > earlierReports
+    try BrokenPromise.unless(wasStruck || wasToldLate || trouble.isEmpty, "Without a fault: \(trouble)")
     if wasStruck, step.fault != .kill, step.fault != .losePower {
       try BrokenPromise.unless(
         trouble.allSatisfy { $0.code.category == .system || $0.systemCode == EIO },
@@ -135,6 +137,8 @@ package final class Machine {
     }
     if step.action == .losePower || (wasStruck && step.fault == .losePower) {
       start(from: disk.state.afterPowerLoss(using: &random))
+    } else if wasToldLate, step.action == .burst {
+      for process in handles.keys.sorted() { try handles.removeValue(forKey: process)?.store.close() }
     } else if trouble.contains(where: { $0.code == .syncFailed })
       || handles[step.process]?.process.isDead == true
     {

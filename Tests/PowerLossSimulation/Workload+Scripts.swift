@@ -41,6 +41,10 @@ extension Workload {
     [Step(.keepHistory("record.1")), Step(.save(12)), Step(.save(12)), Step(.rebuild(after: .nothing))],
     // An upload dies between its chunks and its manifest, and the next one clears them away.
     [Step(.open), Step(.saveFile(isLarge: true), .kill, at: "commit"), Step(.saveFile(isLarge: true))],
+    // A handle that opens after a failed write-back checkpoints the files that it lost.
+    [Step(.save(3)), Step(.failWriteBack), Step(.erase(), by: 1), Step(.open, by: 1)],
+    [Step(.burst), Step(.burst, .fail(EIO), at: "write-back"), Step(.burst, by: 1), Step(.burst)],
+    [Step(.burst), Step(.save(1), by: 1), Step(.burst), Step(.erase(), by: 1), Step(.burst), Step(.close)],
   ]
 
   private static let everyKindOfCommit: [Step] = [

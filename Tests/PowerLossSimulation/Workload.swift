@@ -13,6 +13,8 @@ package struct Workload: Sendable {
     case close
     /// One transaction that saves so many records, and deletes some if it saves more than one.
     case save(Int, of: Owner = .nobody)
+    /// So many commits in a row that a checkpoint is prepared beside them, some by the other process.
+    case burst
     case delete(of: Owner = .nobody)
     case erase(of: Owner = .nobody)
     case eraseOwner(Owner)
@@ -32,6 +34,8 @@ package struct Workload: Sendable {
     /// Copies an older state of the store over it, and accepts that.
     case acceptRollback
     case kill, losePower
+    /// The kernel fails to write what waits for the disk, and tells another program first.
+    case failWriteBack
   }
 
   /// What happens to the store before a rebuild.
@@ -91,6 +95,7 @@ package struct Workload: Sendable {
     tuning.pageBytes = 300
     tuning.journalRestingBytes = 32 << 10
     tuning.journalLimitBytes = 40 << 10
+    tuning.unpreparedJournalBytes = seed % 2 == 0 ? 0 : 16 << 10
     tuning.streamingBytes = 13 << 10
     tuning.smallestBackgroundBatch = seed % 5 == 4 ? .max : 2
     tuning.largeCommitBytes = 650
@@ -98,7 +103,8 @@ package struct Workload: Sendable {
     tuning.auditBatchBytes = 3000
     tuning.rotationBatchCount = 5
     tuning.uploadBatchCount = 1
-    tuning.fsyncOneByOneLimit = seed % 4 == 1 ? 2 : 100
+    let needsBulk = isScripted && steps.contains { $0.action == .failWriteBack }
+    tuning.fsyncOneByOneLimit = seed % 4 == 1 || needsBulk ? 2 : 100
     tuning.spareBytes = seed % 3 == 2 ? 0 : 16 << 10
     return tuning
   }
@@ -111,7 +117,7 @@ package struct Workload: Sendable {
         .save(4, of: .ben), .save(5), .save(12), .delete(), .delete(of: .ada), .erase(), .erase(of: .ben),
         .eraseOwner(.ada), .changeIndex, .changeIndex, .log, .close, .close, .kill, .losePower, .rotate,
         .changeSlots, .forgetKeys, .backUp, .upgradeFormat, .saveFile(), .saveFile(), .saveFile(),
-        .deleteFile, .eraseFile,
+        .deleteFile, .eraseFile, .burst, .burst, .burst, .failWriteBack,
       ] + String.historyPrefixes.map(Action.keepHistory)
     let rescues: [Action] = [
       .restore, .restore, .drop, .drop, .acceptRollback, .acceptRollback, .rebuild(after: .nothing),

@@ -31,7 +31,8 @@ struct CipherTests {
       let box = sealer.seal(plaintext, associatedData: [1, 2, 3])
       for opener in keys {
         let opensWhole = opener.open(box, associatedData: [1, 2, 3]) == plaintext
-        #expect(opensWhole)
+        let opensInPlace = opener.open(reusing: box, associatedData: [1, 2, 3]) == plaintext[...]
+        #expect(opensWhole && opensInPlace)
       }
     }
   }
@@ -44,6 +45,8 @@ struct CipherTests {
       var altered = box
       altered[index] ^= 1
       #expect(key.open(altered, associatedData: [7]) == nil)
+      #expect(key.open(reusing: altered, associatedData: [7]) == nil)
+      #expect(key.open(reusing: Bytes(box[..<index]), associatedData: [7]) == nil)
       #expect(key.open(Bytes(box[..<index]), associatedData: [7]) == nil)
     }
     #expect(key.open(box, associatedData: []) == nil)

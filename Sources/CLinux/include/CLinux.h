@@ -11,6 +11,9 @@ int clinux_sync_file_system(int descriptor);
 /// Starts writing a range of a file to the disk, and does not wait.
 void clinux_start_write_back(int file, long offset, long count);
 
+/// Waits for the writing that has started, and fails if any has failed. It flushes no cache of the disk.
+int clinux_await_write_back(int file);
+
 /// 1 if `syncfs` is known to make this file system durable, 0 if not, -1 on failure. On FUSE and other stacked or
 /// shared file systems it can report success without having asked the layer below.
 int clinux_can_sync_file_system(int descriptor);

@@ -35,20 +35,27 @@ package struct JSONFields: JSONWritable, ExpressibleByDictionaryLiteral {
 
   package var byteCount: Int { bytes.count }
 
-  package mutating func add(_ name: String, _ value: some JSONWritable) { add(name, writing: value.write) }
+  package mutating func add(_ name: String, _ value: some JSONWritable) {
+    addName(name)
+    value.write(to: &bytes)
+  }
 
   /// `write` must append one JSON value.
   package mutating func add(_ name: String, writing write: (inout Bytes) -> Void) {
+    addName(name)
+    write(&bytes)
+  }
+
+  private mutating func addName(_ name: String) {
     if !isEmpty { bytes.append(UInt8(ascii: ",")) }
     isEmpty = false
     bytes.append(jsonString: name)
     bytes.append(UInt8(ascii: ":"))
-    write(&bytes)
   }
 
   /// Everything before the value of a last member. The caller writes that, and the closing brace.
   package consuming func opening(before name: String) -> Bytes {
-    add(name) { _ in }
+    addName(name)
     return bytes
   }
 
@@ -132,8 +139,9 @@ extension Optional: JSONWritable where Wrapped: JSONWritable {
 extension Sequence where Self: JSONWritable, Element: JSONWritable {
   package func write(to json: inout Bytes) {
     json.append(UInt8(ascii: "["))
-    for (index, element) in enumerated() {
-      if index > 0 { json.append(UInt8(ascii: ",")) }
+    let start = json.count
+    for element in self {
+      if json.count > start { json.append(UInt8(ascii: ",")) }
       element.write(to: &json)
     }
     json.append(UInt8(ascii: "]"))

@@ -6,5 +6,8 @@ extension JSONValue {
 }
 
 extension Bytes {
-  package mutating func append(text: String) { append(contentsOf: text.utf8) }
+  package mutating func append(text: String) {
+    var text = text
+    text.withUTF8 { append(contentsOf: $0) }
+  }
 }

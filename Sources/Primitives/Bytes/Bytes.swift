@@ -33,18 +33,24 @@ extension Array where Element == UInt8 {
   /// Appends `id.text` without making a string of it.
   package mutating func append(textOf id: UUID) {
     let digits = ("0123456789abcdef" as StaticString).utf8Start
-    Swift.withUnsafeBytes(of: id.uuid) { bytes in
-      for (index, byte) in bytes.enumerated() {
-        if index == 4 || index == 6 || index == 8 || index == 10 { append(UInt8(ascii: "-")) }
-        append(digits[Int(byte >> 4)])
-        append(digits[Int(byte & 15)])
+    withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 36) { text in
+      text.initialize(repeating: UInt8(ascii: "-"))
+      var place = 0
+      Swift.withUnsafeBytes(of: id.uuid) { bytes in
+        for index in 0..<16 {
+          if index == 4 || index == 6 || index == 8 || index == 10 { place += 1 }
+          text[place] = digits[Int(bytes[index] >> 4)]
+          text[place + 1] = digits[Int(bytes[index] & 15)]
+          place += 2
+        }
       }
+      append(contentsOf: text)
     }
   }
 }
 
 extension UInt8 {
-  package var hexDigitValue: UInt8? {
+  @inlinable package var hexDigitValue: UInt8? {
     switch self {
     case 0x30...0x39: self - 0x30
     case 0x41...0x46: self - 0x37

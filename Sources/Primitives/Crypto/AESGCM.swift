@@ -9,7 +9,8 @@ protocol AESGCM: Sendable {
   func encrypt(
     _ text: UnsafeMutableRawBufferPointer, tag: UnsafeMutablePointer<UInt8>, with inputs: AESGCMInputs)
 
-  /// Writes as many bytes as the ciphertext has. If the tag is wrong, returns false and leaves no plain text.
+  /// Writes as many bytes as the ciphertext has, over it if need be. If the tag is wrong, returns false and
+  /// leaves no plain text.
   func decrypt(
     _ ciphertext: UnsafeRawBufferPointer, tag: UnsafePointer<UInt8>, with inputs: AESGCMInputs,
     into plaintext: UnsafeMutablePointer<UInt8>

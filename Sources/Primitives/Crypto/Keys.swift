@@ -69,10 +69,21 @@ package struct SealingKey: Sendable {
     guard box.count >= Self.overhead else { return nil }
     var isAuthentic = false
     let plaintext = Bytes(unsafeUninitializedCapacity: box.count - Self.overhead) { buffer, filled in
-      isAuthentic = open(box, associatedData: associatedData, into: UnsafeMutableRawBufferPointer(buffer))
+      let output = UnsafeMutableRawBufferPointer(buffer)
+      isAuthentic = box.withUnsafeBytes { open($0, associatedData: associatedData, into: output) }
       filled = isAuthentic ? box.count - Self.overhead : 0
     }
     return isAuthentic ? plaintext : nil
+  }
+
+  /// Decrypts the box where it lies, which saves a second buffer of its size.
+  package func open(reusing box: consuming Bytes, associatedData: Bytes) -> ArraySlice<UInt8>? {
+    guard box.count >= Self.overhead else { return nil }
+    let text = Self.nonceLength..<box.count - Self.tagLength
+    let isAuthentic = box.withUnsafeMutableBytes { box in
+      open(UnsafeRawBufferPointer(box), associatedData: associatedData, into: .init(rebasing: box[text]))
+    }
+    return isAuthentic ? box[text] : nil
   }
 
   package func seal(_ plaintext: Secret, associatedData: Bytes) -> Bytes {
@@ -85,23 +96,22 @@ package struct SealingKey: Sendable {
   package func openSecret(_ box: Bytes, associatedData: Bytes) throws -> Secret? {
     guard box.count >= Self.overhead else { return nil }
     var isAuthentic = false
-    let plaintext = try Secret(count: box.count - Self.overhead) {
-      isAuthentic = open(box, associatedData: associatedData, into: $0)
+    let plaintext = try Secret(count: box.count - Self.overhead) { output in
+      isAuthentic = box.withUnsafeBytes { open($0, associatedData: associatedData, into: output) }
     }
     return isAuthentic ? plaintext : nil
   }
 
-  private func open(_ box: Bytes, associatedData: Bytes, into output: UnsafeMutableRawBufferPointer) -> Bool {
-    let count = box.count - Self.overhead
+  private func open(
+    _ box: UnsafeRawBufferPointer, associatedData: Bytes, into output: UnsafeMutableRawBufferPointer
+  ) -> Bool {
+    let (count, text) = (box.count - Self.overhead, box.start + Self.nonceLength)
     let cipher = cipher(forByteCount: count)
-    return box.withUnsafeBytes { box in
-      let text = box.start + Self.nonceLength
-      return secret.withUnsafeBytes { key in
-        cipher.decrypt(
-          UnsafeRawBufferPointer(start: text, count: count), tag: text + count,
-          with: AESGCMInputs(key: key.start, nonce: box.start, associatedData: associatedData),
-          into: output.start)
-      }
+    return secret.withUnsafeBytes { key in
+      cipher.decrypt(
+        UnsafeRawBufferPointer(start: text, count: count), tag: text + count,
+        with: AESGCMInputs(key: key.start, nonce: box.start, associatedData: associatedData),
+        into: output.start)
     }
   }
 

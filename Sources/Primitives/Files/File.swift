@@ -63,8 +63,8 @@ package final class File: Sendable {
     do { try system.truncate(descriptor, to: size) } catch { throw failure(error, "resize") }
   }
 
-  package func fsync(_ purpose: String) throws {
-    do { try system.fsync(descriptor, .content, purpose: purpose) } catch {
+  package func fsync(_ purpose: String, extent: FsyncExtent = .content) throws {
+    do { try system.fsync(descriptor, extent, purpose: purpose) } catch {
       throw StoreError.syncFailed(error, path: path)
     }
   }

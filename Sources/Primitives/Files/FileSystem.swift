@@ -82,6 +82,8 @@ package enum FsyncExtent: Sendable {
   case names
   /// Everything on the file system, which is far cheaper than many files one by one. See `canFsyncInBulk`.
   case fileSystem
+  /// Nothing: it only fails if writing the file to the disk has failed, and no fsync of that file has said so.
+  case earlierErrors
 }
 
 package enum LockMode: Sendable {

@@ -107,6 +107,7 @@ package struct LinuxFileSystem: FileSystem {
       case .content: fdatasync(descriptor)
       case .names: Glibc.fsync(descriptor)
       case .fileSystem: clinux_sync_file_system(descriptor)
+      case .earlierErrors: clinux_await_write_back(descriptor)
       }
     }
   }

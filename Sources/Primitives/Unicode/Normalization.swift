@@ -28,7 +28,9 @@ extension String {
 
   /// Whether normalising it depends on the version of Unicode.
   package var hasRecentCharacters: Bool {
-    utf8.contains { $0 >= 0xE0 } && unicodeScalars.contains { Normalizer.isRecent($0.value) }
+    var text = self
+    return text.withUTF8 { $0.contains { $0 >= 0xE0 } }
+      && unicodeScalars.contains { Normalizer.isRecent($0.value) }
   }
 
   /// Unlike `==`, it tells canonically equivalent texts apart.

@@ -25,7 +25,7 @@ package enum RecordKey {
   package static func normalizedPrefix(_ prefix: String) throws -> String {
     // Composing shrinks text to no less than a third, so this refuses a huge key without reading it.
     guard prefix.utf8.count <= 4 * Limits.keyBytes else { throw tooLong }
-    if prefix.utf8.count <= Limits.keyBytes, prefix.utf8.allSatisfy({ $0 >= 0x20 && $0 < 0x7F }) {
+    if prefix.utf8.count <= Limits.keyBytes, isPrintableASCII(prefix) {
       return prefix
     }
     guard !prefix.unicodeScalars.contains(where: { $0.properties.generalCategory == .control }) else {
@@ -35,6 +35,11 @@ package enum RecordKey {
     let composed = prefix.nfc
     guard composed.utf8.count <= Limits.keyBytes else { throw tooLong }
     return composed
+  }
+
+  private static func isPrintableASCII(_ text: String) -> Bool {
+    var text = text
+    return text.withUTF8 { $0.allSatisfy { $0 >= 0x20 && $0 < 0x7F } }
   }
 
   private static let tooLong: StoreError = StoreError(

@@ -10,7 +10,7 @@ struct AuditBatchWriter {
 
   private(set) var changes: ChangeSet = ChangeSet()
   /// Not durable yet.
-  private(set) var written: [FileID] = []
+  private(set) var written: [StoredFile] = []
   private(set) var replaced: [StoredFile] = []
   private(set) var sealedBytes: Int = 0
 
@@ -51,7 +51,7 @@ struct AuditBatchWriter {
       try files.seal($0, in: envelope, generation: generation)
     }
     try files.layout.store.create(file.id.entityName, holding: file.bytes)
-    written.append(file.id)
+    written.append(entry.storedFile)
     sealedBytes += file.bytes.count
     changes.set(Item(key: envelope.address.catalogKey, value: entry.encoded))
     end = AuditEnd(hash: batcher.hash ?? end.hash, lastBatchKey: batch.span.key)

@@ -48,9 +48,12 @@ final class Page: Sendable {
   }
 
   var encoded: Bytes {
-    var bytes: Bytes = [UInt8(clamping: level)]
+    var bytes = Bytes()
+    bytes.reserveCapacity(fileSize)
+    bytes.append(UInt8(clamping: level))
     run.encode(into: &bytes)
-    return bytes + Bytes(repeating: 0, count: fileSize - SealingKey.overhead - bytes.count)
+    bytes.append(contentsOf: Bytes(repeating: 0, count: fileSize - SealingKey.overhead - bytes.count))
+    return bytes
   }
 
   var fileSize: Int { (Self.headerSize + run.byteCount + SealingKey.overhead).roundedUp(to: Self.blockSize) }

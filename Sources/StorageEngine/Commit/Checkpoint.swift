@@ -10,60 +10,69 @@ extension JournalWriter {
       format: format ?? view.head.format, epoch: view.head.epoch &+ 1,
       ledger: draft.map(advancedLedger) ?? view.ledger)
     if draft != nil { head.ledger.extendChain(with: head.journalID) }
-    var batches = AuditBatchWriter(
-      files: handle.entities, after: view.head.auditEnd,
-      lastBatch: try view.catalog.entity(at: Address(.audit, key: view.head.auditEnd.lastBatchKey)),
-      generation: head.ledger.totals.generation, batchBytes: handle.tuning.auditBatchBytes)
-    var writer = TreeWriter(
-      pages: handle.pages, generation: head.ledger.totals.generation, pageBytes: handle.tuning.pageBytes)
-    writer.reseals = draft?.resealsPages ?? false
+    var files = handle.checkpointPreparer.takeFiles(for: self)
+    if draft != nil {
+      // A draft was made against the view, and may change the very batch or key that these files build on.
+      files.abandon(in: handle)
+      files = CheckpointFiles(after: view)
+    }
     do {
-      let pending = Catalog(layers: (draft?.layers ?? []) + [view.overlay])
-      try foldAuditEntries(of: pending, into: &batches, head: &head)
-      let changes = Catalog(layers: [batches.changes] + pending.layers).changes()
-      head.root = try writer.apply(changes.prefix { $0.key[0] < Keyspace.auditTail.number }, to: view.tree)
-        .root
-      try handle.layout.fsync(
-        entities: view.journalEntities().map(\.entry.file) + batches.written, pages: writer.written.map(\.id),
-        oneByOneUpTo: handle.tuning.fsyncOneByOneLimit, purpose: "checkpoint")
+      try files.complete(at: view, adding: draft, ledger: &head.ledger, in: handle)
+      (head.root, head.auditEnd) = (files.tree.root, files.auditEnd)
+      head.ledger.sealedBytes &+= UInt64(files.sealedBytes)
+      try fsyncJournalFiles(and: files.written)
       try handle.layout.catalog.remove(Head.temporaryName)
       try handle.layout.catalog.create(
         Head.temporaryName, holding: head.sealed(storeID: handle.layout.id, keys: handle.keys)
       )
       .fsync("head content")
     } catch {
-      for file in batches.written { try? handle.layout.remove(file, .entity) }
-      for file in writer.written { try? handle.layout.remove(file.id, .page) }
+      files.discard(in: handle)
       try? handle.layout.catalog.remove(Head.temporaryName)
       throw error
     }
     try replaceHead(with: head)
-    handle.pages.forget(writer.replaced)
-    handle.deadFiles.add(batches.replaced + writer.replaced)
+    handle.pages.forget(files.replaced)
+    handle.deadFiles.add(files.replaced)
   }
 
-  /// A failed checkpoint fails no commit: the journal just grows until one succeeds.
+  /// Has a full journal's checkpoint prepared, and completes it once that is done or the journal is twice as
+  /// full. A failed checkpoint fails no commit: the journal just grows until one succeeds.
   mutating func checkpointIfFull() {
-    let limit = handle.tuning.journalLimitBytes
-    let isFull = view.journalEnd >= limit || view.overlay.byteCount >= handle.tuning.overlayLimitBytes
-    guard isFull, !isUnrecovered, view.journalEnd >= handle.state.withLock({ $0.nextCheckpointAttempt })
+    let preparer = handle.checkpointPreparer
+    // Another handle was quicker.
+    if let epoch = preparer.preparedEpoch, epoch != view.head.epoch { _ = preparer.takeFiles(for: self) }
+    guard isJournalFull(times: 1), !isUnrecovered,
+      view.journalEnd >= handle.state.withLock({ $0.nextCheckpointAttempt })
     else { return }
-    handle.state.withLock { $0.nextCheckpointAttempt = view.journalEnd + limit / 4 }
+    let isDue = preparer.preparedEpoch != nil || isJournalFull(times: 2)
+    guard isDue || !preparer.isUnderWay else { return }
+    let nextAttempt = view.journalEnd + handle.tuning.journalLimitBytes / 4
+    if isDue { handle.state.withLock { $0.nextCheckpointAttempt = nextAttempt } }
     handle.warnIfFails("A checkpoint failed, so committed changes stay in the journal for now.") {
-      try writing { try $0.checkpoint() }
+      try writing { isDue ? try $0.checkpoint() : try preparer.start(with: $0) }
     }
   }
 
-  private func foldAuditEntries(of pending: Catalog, into batches: inout AuditBatchWriter, head: inout Head)
-    throws
-  {
-    let now = handle.configuration.clock.now.milliseconds
-    try pending.changes(from: [Keyspace.auditTail.number]).each { item in
-      let isDraft = item.key[0] == Keyspace.auditDraft.number
-      try batches.add(AuditLine(isDraft ? AuditLine.stamp(item, in: &head.ledger, at: now) : item))
+  private func isJournalFull(times factor: Int) -> Bool {
+    view.journalEnd >= factor * handle.tuning.journalLimitBytes
+      || view.overlay.byteCount >= factor * handle.tuning.overlayLimitBytes
+  }
+
+  private func fsyncJournalFiles(and written: [StoredFile]) throws {
+    func ids(_ kind: FileID.Kind) -> [FileID] { written.filter { $0.kind == kind }.map(\.id) }
+    try handle.layout.fsync(
+      entities: view.journalEntities().map(\.entry.file) + ids(.entity), pages: ids(.page),
+      oneByOneUpTo: handle.tuning.fsyncOneByOneLimit, purpose: "checkpoint")
+    // An fsync in bulk is silent about an error that anyone heard of before this handle opened the store, so
+    // files of that age are asked one by one. A recovery has written them all anew.
+    guard !isUnrecovered, let joined = handle.state.withLock({ $0.viewOnJoining }),
+      joined.head.epoch == view.head.epoch
+    else { return }
+    for entity in try joined.journalEntities() {
+      try handle.layout.store.openIfPresent(entity.entry.file.entityName, for: .reading)?
+        .fsync("inherited entity", extent: .earlierErrors)
     }
-    head.auditEnd = try batches.finish()
-    head.ledger.sealedBytes &+= UInt64(batches.sealedBytes)
   }
 
   private mutating func replaceHead(with head: Head) throws {
@@ -74,7 +83,7 @@ extension JournalWriter {
     }
     try handle.layout.catalog.fsync("head name")
     view = View(head: head, pages: handle.pages)
-    handle.state.withLock { $0.nextCheckpointAttempt = 0 }
+    handle.state.withLock { ($0.nextCheckpointAttempt, $0.viewOnJoining) = (0, nil) }
     // The header only helps to notice an older head, so nothing depends on this write.
     try? handle.journal.write(Journal.Header(epoch: head.epoch))
     handle.warnIfFails("The anchor may lag behind.") { try handle.anchor.write(view, fsyncing: true) }

@@ -8,7 +8,7 @@ import Primitives
 //   4. Append one frame with the changes and a copy of the new files, write those files, and fsync the
 //      journal. This is the commit. A very large draft replaces the head instead: see `Checkpoint.swift`.
 //   5. Publish the new end of the journal to readers, and record it in the anchor.
-//   6. Let the replaced files go, and checkpoint if the journal is full.
+//   6. Let the replaced files go, and start or complete a checkpoint if the journal is full.
 
 /// The right to run write transactions. It exists only under the transaction lock.
 struct Committer {
@@ -229,11 +229,13 @@ struct JournalWriter {
     }
     let position = try handle.journal.append(
       frame, at: view.journalEnd, after: view.head, mayUseReserve: draft.sealedBytes == 0)
-    // The disk takes the frame while this thread writes the files.
+    // The disk takes the frame while the files are written.
     let next: View
     do {
-      for file in frame.copies { try handle.fileWriter.write(file) }
-      next = try view.applying(frame, at: position)
+      let files = FileBatch(frame.copies, in: handle)
+      let applied = Result { try view.applying(frame, at: position) }
+      try files.finish()
+      next = try applied.get()
     } catch {
       try withdraw(frame, endingAt: position.end)
       throw error
@@ -292,7 +294,7 @@ struct JournalWriter {
 
   /// Removes, or keeps as spares, what this handle's commits replaced, unless someone may still read it.
   func releaseDeadFiles() throws {
-    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders() else {
+    guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders(countingOwnCheckpoint: false) else {
       return
     }
     try handle.deadFiles.release(keepingSpares: true)

@@ -39,14 +39,10 @@ struct EntityFiles: Sendable {
     let entry = entity.entry
     let sealed = try copy ?? read(entity)
     guard sealed.count == entry.fileSize,
-      let plaintext = try open(
-        sealed, as: entry.file, owner: entity.address.owner, generation: entry.generation)
+      let plaintext = try key(owner: entity.address.owner, generation: entry.generation)
+        .open(reusing: consume sealed, associatedData: layout.binding(entry.file))
     else { throw StoreError.damaged(entity, "was altered, cut short or replaced", kinds: kinds) }
-    return plaintext[entry.valueOffset..<entry.valueOffset + entry.size]
-  }
-
-  func open(_ sealed: Bytes, as file: FileID, owner: UUID?, generation: UInt32) throws -> Bytes? {
-    try key(owner: owner, generation: generation).open(sealed, associatedData: layout.binding(file))
+    return plaintext.dropFirst(entry.valueOffset).prefix(entry.size)
   }
 
   /// One byte more than is due is asked for, which shows a file that has grown without reading it all.

@@ -33,11 +33,26 @@ extension FileID {
 
   /// Nil unless the name is exactly what `name(_:)` gives.
   init?(name: String, _ kind: Kind) {
-    guard name.utf8.count > 32, let high = UInt64(name.prefix(16), radix: 16),
-      let low = UInt64(name.dropFirst(16).prefix(16), radix: 16)
-    else { return nil }
-    self.init(high: high, low: low)
-    guard self.name(kind) == name else { return nil }
+    var name = name
+    let parsed: FileID? = name.withUTF8 { text in
+      guard text.count > 32, kind.suffix.withUTF8Buffer(text[32...].elementsEqual),
+        let high = Self.word(text[..<16]), let low = Self.word(text[16..<32])
+      else { return nil }
+      return FileID(high: high, low: low)
+    }
+    guard let parsed else { return nil }
+    self = parsed
+  }
+
+  private static func word(_ digits: Slice<UnsafeBufferPointer<UInt8>>) -> UInt64? {
+    var word: UInt64 = 0
+    for digit in digits {
+      guard let value = digit.hexDigitValue, !(UInt8(ascii: "A")...UInt8(ascii: "F")).contains(digit) else {
+        return nil
+      }
+      word = word << 4 | UInt64(value)
+    }
+    return word
   }
 }
 

@@ -21,6 +21,8 @@ final class Handle: Sendable {
     var hasFailedToRecover: Bool = false
     /// After a failed checkpoint, the journal length at which to try again.
     var nextCheckpointAttempt: Int = 0
+    /// What other handles had left in the journal when this one was opened, until its first checkpoint.
+    var viewOnJoining: View?
   }
 
   let configuration: Configuration
@@ -36,6 +38,7 @@ final class Handle: Sendable {
   let deadFiles: DeadFiles
   let fileWriter: FileWriter
   let commitQueue: CommitQueue = CommitQueue()
+  let checkpointPreparer: CheckpointPreparer = CheckpointPreparer()
   let commitSignal: CommitSignal = CommitSignal()
   let state: Locked<State>
 

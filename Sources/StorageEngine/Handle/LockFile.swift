@@ -71,7 +71,8 @@ final class LockFile: Sendable {
   private let catalog: Directory
   private let presence: Presence
   private let checksum: Checksum
-  private let readerCount: Locked<Int> = Locked(0)
+  /// `checkpoints` counts those among them that only prepare a checkpoint.
+  private let readers: Locked<(count: Int, checkpoints: Int)> = Locked((0, 0))
   private let claims: Locked<Set<UInt32>> = Locked([])
   private let isInTransaction: Locked<Bool> = Locked(false)
 
@@ -149,17 +150,17 @@ final class LockFile: Sendable {
   /// Handles that locked a deleted file would not exclude those that open its successor.
   func isStillInPlace() throws -> Bool { try file?.status().linkCount != 0 }
 
-  func addReader() throws {
-    try readerCount.withLock { count in
-      if count == 0 { _ = try file?.tryLock(byte: Byte.reader.rawValue, .shared) }
-      count += 1
+  func addReader(forCheckpoint: Bool = false) throws {
+    try readers.withLock { readers in
+      if readers.count == 0 { _ = try file?.tryLock(byte: Byte.reader.rawValue, .shared) }
+      readers = (readers.count + 1, readers.checkpoints + (forCheckpoint ? 1 : 0))
     }
   }
 
-  func removeReader() {
-    readerCount.withLock { count in
-      count -= 1
-      if count == 0 { file?.unlock(byte: Byte.reader.rawValue) }
+  func removeReader(forCheckpoint: Bool = false) {
+    readers.withLock { readers in
+      readers = (readers.count - 1, readers.checkpoints - (forCheckpoint ? 1 : 0))
+      if readers.count == 0 { file?.unlock(byte: Byte.reader.rawValue) }
     }
   }
 
@@ -189,8 +190,9 @@ final class LockFile: Sendable {
   func setInTransaction(_ isInside: Bool) { isInTransaction.withLock { $0 = isInside } }
 
   /// Whether a reader or a transaction may still read dead files, or has written files not yet named.
-  func hasReaders() throws -> Bool {
-    if readerCount.withLock({ $0 > 0 }) { return true }
+  /// This handle's own checkpoint reads no dead file, so it need not count for whoever removes only those.
+  func hasReaders(countingOwnCheckpoint: Bool = true) throws -> Bool {
+    if readers.withLock({ $0.count > (countingOwnCheckpoint ? 0 : $0.checkpoints) }) { return true }
     if transaction.isHeldByThisThread ? isInTransaction.withLock({ $0 }) : transaction.isWanted {
       return true
     }

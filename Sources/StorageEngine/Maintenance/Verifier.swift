@@ -113,7 +113,7 @@ struct Verifier {
     }
     let areUnnamedStrays =
       try findings.catalogDamage.isEmpty && handle.locks.isAlone() && !handle.locks.transaction.isWanted
-      && !handle.currentView().isLater(than: reader.view)
+      && !handle.checkpointPreparer.isUnderWay && !handle.currentView().isLater(than: reader.view)
     findings.strays = (foreign + (areUnnamedStrays ? unnamed : [])).sorted()
   }
 }

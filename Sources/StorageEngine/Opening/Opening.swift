@@ -38,6 +38,7 @@ enum Opening {
     var shared = try seen ?? handle.locks.assumedState()
     if isAlone { shared = SharedState(activity: shared.activity == .fsyncFailed ? .fsyncFailed : .idle) }
     try handle.locks.setPresent(true)
+    handle.state.withLock { $0.viewOnJoining = view }
     if !handle.configuration.isReadOnly {
       handle.warnIfFails("Rollback protection is off until the store is opened again.") {
         try handle.anchor.keepIfPossible(totals: view.head.ledger.totals)

@@ -26,7 +26,8 @@ struct Cleanup {
 
   /// False if a reader still holds dead files.
   private func tryToPurge(_: Committer, alwaysSweeping: Bool) throws -> Bool {
-    try handle.withJournal { writer in
+    handle.checkpointPreparer.wait()
+    return try handle.withJournal { writer in
       guard try !handle.locks.hasReaders() else { return false }
       var isPurged = false
       try writer.writing { isPurged = try purge(with: &$0, alwaysSweeping: alwaysSweeping) }
@@ -39,7 +40,7 @@ struct Cleanup {
   private func purge(with writer: inout JournalWriter, alwaysSweeping: Bool) throws -> Bool {
     let sweeps = alwaysSweeping || writer.shared.untidyHandles != 1 || writer.shared.isStreaming
     try writer.requireRecovered(or: "its journal cannot be emptied")
-    if writer.view.hasFrames { try writer.checkpoint() }
+    if writer.view.hasFrames || handle.checkpointPreparer.isUnderWay { try writer.checkpoint() }
     // Readers must learn of the new head before the frames and pages of the old one go.
     try writer.publish()
     guard try !handle.locks.hasReaders() else { return false }
@@ -132,6 +133,7 @@ struct Cleanup {
     }
     defer {
       withdraw()
+      handle.checkpointPreparer.wait()
       handle.keys.wipe()
       handle.pages.emptyCache()
       handle.commitSignal.send()
@@ -149,6 +151,10 @@ struct Cleanup {
   }
 
   private func leave(_ writer: inout JournalWriter) throws {
+    // Or else short-lived handles would each prepare a checkpoint, and none complete it.
+    if handle.checkpointPreparer.isUnderWay, !writer.isUnrecovered {
+      try writer.writing { try $0.checkpoint() }
+    }
     guard handle.state.withLock({ $0.hasWritten }),
       try handle.deadFiles.all.isEmpty || !handle.locks.hasReaders()
     else { return }

@@ -16,6 +16,8 @@ struct PowerLossTests {
     "wiped journal",
     // It is for release 1, which must find the newer manifest. This version goes by the head.
     "upgraded manifest name",
+    // It only leaves less for the checkpoint's own fsync to write.
+    "write-back",
   ]
 
   @Test(arguments: 0..<shardCount) func everyPromiseHoldsAtEveryCrashPoint(shard: Int) throws {

@@ -1,0 +1,115 @@
+import DiskSimulator
+import Foundation
+import Primitives
+import StorageEngine
+import TestSupport
+import Testing
+
+/// Checkpoints that a second thread prepares.
+final class CheckpointTests {
+  private let disk = SimulatedDisk()
+  private var place: EnginePlace
+  private var expected: [String: Int] = [:]
+  private let warnings = Locked<[String]>([])
+
+  init() throws {
+    place = try EnginePlace()
+    place.configuration.tuning.fsyncOneByOneLimit = 2
+    place.configuration.onWarning = { [warnings] warning in warnings.withLock { $0.append(warning.code.name) }
+    }
+  }
+
+  private func open() throws -> Database {
+    place.configuration.fileSystem = disk.startProcess()
+    return try place.open()
+  }
+
+  private func put(in database: Database) throws {
+    let number = expected.count
+    try database.put("key \(number)", number)
+    expected["key \(number)"] = number
+  }
+
+  private var catalogFiles: [String: Bytes] {
+    disk.state.cache.files(below: place.configuration.storePath + "/catalog")
+  }
+
+  /// Commits until pages of the next head are written, and that head is not.
+  private func prepareCheckpoint(in database: Database) throws {
+    let (head, names) = (catalogFiles["head"], catalogFiles.keys.sorted())
+    for _ in 0..<20 where catalogFiles.keys.sorted() == names {
+      try put(in: database)
+      disk.finishBackgroundWork()
+    }
+    try #require(catalogFiles.keys.sorted() != names && catalogFiles["head"] == head)
+  }
+
+  private func requireAllAfterPowerLoss() throws {
+    place.configuration.fileSystem = SimulatedDisk(disk.state.afterLosingEverythingUnsynced).startProcess()
+    #expect(try place.use { try $0.numbers() } == expected)
+    #expect(try place.use { try $0.verify().isClean })
+  }
+
+  @Test func theCommittingThreadWritesOnlyWhatIsLeft() throws {
+    let database = try open()
+    let head = catalogFiles["head"]
+    try prepareCheckpoint(in: database)
+    let prepared = Set(catalogFiles.keys)
+    try put(in: database)
+    #expect(catalogFiles["head"] != head && !disk.hasBackgroundWork)
+    #expect(prepared.contains { $0.hasSuffix(".page") && catalogFiles[$0] != nil })
+    try requireAllAfterPowerLoss()
+    #expect(warnings.withLock { $0 } == [])
+  }
+
+  @Test func filesThatAreGoneAreWrittenAgain() throws {
+    let database = try open()
+    let names = Set(catalogFiles.keys)
+    try prepareCheckpoint(in: database)
+    let catalog = try Directory(place.configuration.storePath + "/catalog", on: disk.startProcess())
+    for name in catalogFiles.keys where !names.contains(name) { try catalog.remove(name) }
+    try put(in: database)
+    #expect(try database.verify().isClean)
+    try requireAllAfterPowerLoss()
+  }
+
+  @Test func filesThatCameTooLateAreNotUsedOrLeftBehind() throws {
+    let (first, second) = (try open(), try open())
+    try prepareCheckpoint(in: first)
+    try prepareCheckpoint(in: second)
+    for database in [second, first] { try put(in: database) }
+    for database in [first, second] { database.close() }
+    #expect(try open().verify().isClean)
+    try requireAllAfterPowerLoss()
+  }
+
+  @Test func aHandleThatLeavesCompletesItsCheckpoint() throws {
+    let (staying, leaving) = (try open(), try open())
+    let head = catalogFiles["head"]
+    try prepareCheckpoint(in: leaving)
+    leaving.close()
+    #expect(catalogFiles["head"] != head)
+    #expect(try staying.numbers() == expected && staying.verify().isClean)
+  }
+
+  @Test func aFailedWriteBackStopsTheHandleAndLosesNothing() throws {
+    let database = try open()
+    disk.intercept { $0 == .fsync(purpose: "write-back") ? .fail(EIO) : .proceed }
+    let error = failure { () -> Void in
+      for _ in 0..<20 {
+        try put(in: database)
+        disk.finishBackgroundWork()
+      }
+    }
+    #expect(error?.code.name == "sync_failed" && warnings.withLock { $0.contains("sync_failed") })
+    try requireAllAfterPowerLoss()
+  }
+
+  @Test func aHandleThatOpensAfterAFailedWriteBackStillHearsOfIt() throws {
+    let first = try open()
+    for _ in 0..<4 { try put(in: first) }
+    disk.failWriteBack()
+    #expect(failure(of: try open().purge)?.code.name == "sync_failed")
+    try requireAllAfterPowerLoss()
+  }
+}
