@@ -296,7 +296,7 @@ extension SecureStore {
   }
 
   /// Looks for damage, a rotation that is due, a stale backup, flagged events, and a lack of space or inodes.
-  /// It reads the whole store, as ``verify(progress:)`` does, and changes nothing.
+  /// It reads the whole store, as `verify(progress:)` does, and changes nothing.
   public func checkHealth(
     maximumBackupAge: Duration? = nil, flaggedSince: Date? = nil, progress: ProgressHandler? = nil
   ) async throws -> HealthReport {

@@ -199,8 +199,17 @@ public final class SecureStore: RecordStore {
       if case .closed = next { try opened?.database.requireNoOpenWrite() }
       phase.withLock { if case .closed = $0 {} else { $0 = next } }
       wakePhaseWaiters()
-      if let opened { earlierReadLog.withLock { $0 = opened.readLog } }
-      try opened?.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
+      guard let opened else { return try reportUnloggedReads() }
+      earlierReadLog.withLock { $0 = isLocked ? opened.readLog : nil }
+      try opened.close(wait: wait, refusal: isLocked ? .storeLocked : .storeClosed)
     }
+  }
+
+  /// Reads that a lock could not log wait for the unlock, which never comes once the store is closed.
+  private func reportUnloggedReads() throws {
+    guard isClosed, earlierReadLog.withLock({ $0.take() })?.hasNotes == true else { return }
+    throw StoreError(
+      .locked, "The store is closed, but reads from before it was locked are missing from the audit log.",
+      hint: "After a lock that fails, unlock the store before closing it.")
   }
 }

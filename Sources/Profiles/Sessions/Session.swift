@@ -30,7 +30,7 @@ public final class Session: RecordStore {
     life = SessionLife(token, stored, store: store, tokenFile: tokenFile)
   }
 
-  /// The user's own records, and the shared ones that they have a ``Grant`` for.
+  /// The user's own records, and the shared ones that they have a `Grant` for.
   public var access: StoreAccess { access(sharing: []) }
 
   /// Counts as activity, for a tap or a key press that touches no record.

@@ -25,6 +25,8 @@ final class ReadLog: Sendable {
   /// Where callers wait while another is writing.
   private let turn: ConditionLock = ConditionLock()
 
+  var hasNotes: Bool { state.withLock { !$0.pending.isEmpty } }
+
   /// Notes reads. Those of one `block` share an entry.
   func note(_ event: AuditEvent, of block: UUID? = nil, in database: Database) throws {
     try database.requireWritable()
@@ -90,10 +92,7 @@ final class ReadLog: Sendable {
 
   /// Refuses further reads, and writes those that are noted.
   func close(refusing refusal: StoreError, in database: Database, until deadline: Deadline) throws {
-    let hasNotes: Bool = state.withLock { state in
-      (state.refusal, state.timer) = (refusal, nil)
-      return !state.pending.isEmpty
-    }
+    state.withLock { ($0.refusal, $0.timer) = (refusal, nil) }
     if hasNotes { try write(to: database, until: deadline) }
   }
 

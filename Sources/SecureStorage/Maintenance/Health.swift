@@ -30,7 +30,7 @@ extension StoreError.Code {
 
 extension SecureStore {
   /// Looks for damage, a rotation that is due, a stale backup, flagged events, and a lack of space or inodes.
-  /// It reads the whole store, as ``verify(progress:)`` does, and changes nothing.
+  /// It reads the whole store, as `verify(progress:)` does, and changes nothing.
   ///
   /// ```swift
   /// let report = try store.checkHealth(maximumBackupAge: .seconds(26 * 3600))

@@ -70,6 +70,22 @@ struct ReadLoggingTests {
     #expect(failure(of: store.close)?.code == .syncFailed)
   }
 
+  @Test func closingALockedStoreTellsOfReadsThatWereNotLogged() throws {
+    let place = try ScratchStore()
+    let store = try place.open { $0.logsReads = true }
+    try store.save(1, forKey: "seen")
+    try holdingJournal(of: place) {
+      _ = failure {
+        try store.snapshot { snapshot -> Void in
+          _ = try snapshot.record(forKey: "seen")
+          #expect(failure(of: store.lock)?.code == .busy)
+        }
+      }
+    }
+    #expect(failure(of: store.close)?.message.contains("missing from the audit log") == true)
+    try store.close()
+  }
+
   @Test func aSmallAsyncWriteThatMeetsDamageRaisesTheAlert() async throws {
     let place = try ScratchStore()
     let definition = try place.use { store in
