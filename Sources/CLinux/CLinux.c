@@ -15,7 +15,11 @@ void clinux_start_write_back(int file, long offset, long count) {
   sync_file_range(file, offset, count, SYNC_FILE_RANGE_WRITE);
 }
 
-int clinux_await_write_back(int file) { return sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE); }
+int clinux_await_write_back(int file) {
+  if (sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WAIT_AFTER) == 0) return 0;
+  // Some sandboxes refuse the call.
+  return errno == ENOSYS || errno == EPERM || errno == EINVAL || errno == EOPNOTSUPP ? fdatasync(file) : -1;
+}
 
 int clinux_can_sync_file_system(int descriptor) {
   struct statfs found;

@@ -15,6 +15,12 @@ final class SeededScheduler: @unchecked Sendable {
     let id: ThreadID
 
     func wait() throws { try scheduler.wait(for: id).get() }
+
+    /// A simulated disk takes no time.
+    func wait(until deadline: Deadline) -> Bool {
+      _ = scheduler.wait(for: id)
+      return true
+    }
   }
 
   private static let deadlockSeconds: TimeInterval = 300

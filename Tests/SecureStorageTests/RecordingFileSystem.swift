@@ -5,6 +5,10 @@ final class RecordingFileSystem: FileSystem {
   private let system = LinuxFileSystem()
   private let opened = Locked<[String]>([])
 
+  private let beforeFsync: @Sendable (_ purpose: String) -> Void
+
+  init(beforeFsync: @escaping @Sendable (String) -> Void = { _ in }) { self.beforeFsync = beforeFsync }
+
   var openedEntityFiles: [String] { opened.withLock { $0.filter { $0.hasSuffix(".enc") } } }
 
   func openDirectory(_ path: String) throws(Errno) -> Int32 { try system.openDirectory(path) }
@@ -32,6 +36,7 @@ final class RecordingFileSystem: FileSystem {
   }
   func truncate(_ file: Int32, to size: Int) throws(Errno) { try system.truncate(file, to: size) }
   func fsync(_ descriptor: Int32, _ extent: FsyncExtent, purpose: String) throws(Errno) {
+    beforeFsync(purpose)
     try system.fsync(descriptor, extent, purpose: purpose)
   }
   func canFsyncInBulk(_ directory: Int32) -> Bool { system.canFsyncInBulk(directory) }

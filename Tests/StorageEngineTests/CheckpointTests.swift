@@ -26,7 +26,10 @@ final class CheckpointTests {
 
   private func put(in database: Database) throws {
     let number = expected.count
-    try database.put("key \(number)", number)
+    try database.write { transaction in
+      try transaction.put("key \(number)", number)
+      try transaction.log(Event(name: String(repeating: "x", count: 800)))
+    }
     expected["key \(number)"] = number
   }
 
@@ -80,6 +83,25 @@ final class CheckpointTests {
     for database in [second, first] { try put(in: database) }
     for database in [first, second] { database.close() }
     #expect(try open().verify().isClean)
+    try requireAllAfterPowerLoss()
+  }
+
+  /// A rebuild would take them for part of the log, beside those of the checkpoint that came first.
+  @Test func noAuditBatchIsWrittenAhead() throws {
+    try prepareCheckpoint(in: open())
+    let names = disk.state.cache.files(below: place.configuration.storePath).keys
+    #expect(names.count { $0.hasSuffix(".enc") } == expected.count)
+  }
+
+  @Test func aBatchThatWasDeletedMeanwhileIsNotToppedUp() throws {
+    try open().close()
+    let database = try open()
+    try prepareCheckpoint(in: database)
+    try database.write { transaction in
+      try transaction.catalog.entities(of: .audit).each { try transaction.delete($0.address) }
+    }
+    let batches = try database.read { try $0.catalog.entities(of: .audit).take() }
+    #expect(batches.first.flatMap { AuditSpan(key: $0.address.key) }?.firstSequence == 2)
     try requireAllAfterPowerLoss()
   }
 

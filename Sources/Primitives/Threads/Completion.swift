@@ -2,6 +2,8 @@
 package protocol BackgroundWork: Sendable {
   /// Returns when the work has ended, and throws what it threw.
   func wait() throws
+  /// Whether the work has ended by then, however it went. No cancellation cuts the wait short.
+  func wait(until deadline: Deadline) -> Bool
 }
 
 /// The outcome of work on another thread, for a thread that blocks until it is known.
@@ -22,6 +24,13 @@ package final class Completion: BackgroundWork, @unchecked Sendable {
     try condition.withLock {
       while outcome == nil { condition.wait() }
       try outcome?.get()
+    }
+  }
+
+  package func wait(until deadline: Deadline) -> Bool {
+    condition.withLock {
+      while outcome == nil, !deadline.hasPassed { condition.wait(atMost: .milliseconds(50)) }
+      return outcome != nil
     }
   }
 }

@@ -7,6 +7,8 @@ struct AuditBatchWriter {
   private var lastBatch: Entity?
   private var batcher: AuditBatcher
   private var end: AuditEnd
+  /// Nil while batches are written as they fill.
+  private var held: [(entry: Entry, file: SealedFile)]?
 
   private(set) var changes: ChangeSet = ChangeSet()
   /// Not durable yet.
@@ -25,6 +27,13 @@ struct AuditBatchWriter {
   mutating func add(_ line: AuditLine) throws {
     if let last = lastBatch.take() { reopen(last) }
     if let batch = batcher.add(line) { try write(batch) }
+  }
+
+  /// Keeps the batches that fill from now on in memory, until `writeHeldFiles`.
+  mutating func holdFiles() { held = held ?? [] }
+
+  mutating func writeHeldFiles() throws {
+    for (entry, file) in held.take() ?? [] { try write(file, for: entry) }
   }
 
   mutating func finish() throws -> AuditEnd {
@@ -50,10 +59,14 @@ struct AuditBatchWriter {
     let (entry, file) = try batch.document.withUnsafeBytes {
       try files.seal($0, in: envelope, generation: generation)
     }
-    try files.layout.store.create(file.id.entityName, holding: file.bytes)
-    written.append(entry.storedFile)
+    if held == nil { try write(file, for: entry) } else { held?.append((entry, file)) }
     sealedBytes += file.bytes.count
     changes.set(Item(key: envelope.address.catalogKey, value: entry.encoded))
     end = AuditEnd(hash: batcher.hash ?? end.hash, lastBatchKey: batch.span.key)
+  }
+
+  private mutating func write(_ file: SealedFile, for entry: Entry) throws {
+    try files.layout.store.create(file.id.entityName, holding: file.bytes)
+    written.append(entry.storedFile)
   }
 }

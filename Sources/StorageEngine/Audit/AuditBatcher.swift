@@ -4,7 +4,7 @@ import Primitives
 /// Gathers audit entries into the documents of batches.
 ///
 /// A batch is `{"previous":HASH,"entries":[…],"hash":HASH}`, or without a chain just `{"entries":[…]}`.
-package struct AuditBatcher {
+package struct AuditBatcher: Sendable {
   package typealias Batch = (span: AuditSpan, document: Bytes)
 
   /// The chain after the last entry: each link is SHA-256 of the one before and an entry.

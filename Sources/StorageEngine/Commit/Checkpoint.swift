@@ -10,16 +10,12 @@ extension JournalWriter {
       format: format ?? view.head.format, epoch: view.head.epoch &+ 1,
       ledger: draft.map(advancedLedger) ?? view.ledger)
     if draft != nil { head.ledger.extendChain(with: head.journalID) }
-    var files = handle.checkpointPreparer.takeFiles(for: self)
-    if draft != nil {
-      // A draft was made against the view, and may change the very batch or key that these files build on.
-      files.abandon(in: handle)
-      files = CheckpointFiles(after: view)
-    }
+    // A draft may change the very batch or key that prepared files build on.
+    let prepared = draft == nil ? handle.checkpointPreparer.takeFiles(for: self) : nil
+    var files =
+      try prepared ?? CheckpointFiles(after: view, generation: head.ledger.totals.generation, in: handle)
     do {
-      try files.complete(at: view, adding: draft, ledger: &head.ledger, in: handle)
-      (head.root, head.auditEnd) = (files.tree.root, files.auditEnd)
-      head.ledger.sealedBytes &+= UInt64(files.sealedBytes)
+      try files.complete(&head, at: view, adding: draft, in: handle)
       try fsyncJournalFiles(and: files.written)
       try handle.layout.catalog.remove(Head.temporaryName)
       try handle.layout.catalog.create(
@@ -40,12 +36,11 @@ extension JournalWriter {
   /// full. A failed checkpoint fails no commit: the journal just grows until one succeeds.
   mutating func checkpointIfFull() {
     let preparer = handle.checkpointPreparer
-    // Another handle was quicker.
-    if let epoch = preparer.preparedEpoch, epoch != view.head.epoch { _ = preparer.takeFiles(for: self) }
+    preparer.abandonIfOvertaken(for: self)
     guard isJournalFull(times: 1), !isUnrecovered,
       view.journalEnd >= handle.state.withLock({ $0.nextCheckpointAttempt })
     else { return }
-    let isDue = preparer.preparedEpoch != nil || isJournalFull(times: 2)
+    let isDue = preparer.hasEnded || isJournalFull(times: 2)
     guard isDue || !preparer.isUnderWay else { return }
     let nextAttempt = view.journalEnd + handle.tuning.journalLimitBytes / 4
     if isDue { handle.state.withLock { $0.nextCheckpointAttempt = nextAttempt } }
@@ -61,12 +56,12 @@ extension JournalWriter {
 
   private func fsyncJournalFiles(and written: [StoredFile]) throws {
     func ids(_ kind: FileID.Kind) -> [FileID] { written.filter { $0.kind == kind }.map(\.id) }
-    try handle.layout.fsync(
+    let wasInBulk = try handle.layout.fsync(
       entities: view.journalEntities().map(\.entry.file) + ids(.entity), pages: ids(.page),
       oneByOneUpTo: handle.tuning.fsyncOneByOneLimit, purpose: "checkpoint")
     // An fsync in bulk is silent about an error that anyone heard of before this handle opened the store, so
     // files of that age are asked one by one. A recovery has written them all anew.
-    guard !isUnrecovered, let joined = handle.state.withLock({ $0.viewOnJoining }),
+    guard wasInBulk, !isUnrecovered, let joined = handle.state.withLock({ $0.viewOnJoining }),
       joined.head.epoch == view.head.epoch
     else { return }
     for entity in try joined.journalEntities() {

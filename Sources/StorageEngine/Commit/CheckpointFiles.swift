@@ -1,42 +1,65 @@
 import Primitives
 
-/// The pages and audit batches of the next head. No head names them yet, so writing them needs no lock.
+/// The pages and audit batches of the next head, while no head names them.
 struct CheckpointFiles: Sendable {
   /// That of the head whose journal they take over.
   let epoch: UInt64
   /// They hold what the frames before this offset changed.
   private(set) var journalEnd: Int = Journal.firstFrameOffset
-  private(set) var tree: Tree
-  private(set) var auditEnd: AuditEnd
-  private(set) var sealedBytes: Int = 0
+
+  /// The batch that the head ends with, which the new ones may top up.
+  private let lastBatch: Entity?
+  private var batches: AuditBatchWriter
+  private var tree: Tree
+  private var writtenPages: [StoredFile] = []
+  private var replacedPages: [StoredFile] = []
+
+  init(after view: View, generation: UInt32, in handle: Handle) throws {
+    (epoch, tree, lastBatch) = (view.head.epoch, view.tree, try Self.lastBatch(in: view))
+    batches = AuditBatchWriter(
+      files: handle.entities, after: view.head.auditEnd, lastBatch: lastBatch, generation: generation,
+      batchBytes: handle.tuning.auditBatchBytes)
+  }
+
   /// Not known to be durable.
-  private(set) var written: [StoredFile] = []
+  var written: [StoredFile] { batches.written + writtenPages }
   /// What the next head makes dead.
-  private(set) var replaced: [StoredFile] = []
+  var replaced: [StoredFile] { batches.replaced + replacedPages }
 
-  init(after view: View) { (epoch, tree, auditEnd) = (view.head.epoch, view.tree, view.head.auditEnd) }
-
-  /// Takes in the rest of the view's frames, while others may still follow. If it throws, call `discard`.
+  /// Takes in the rest of the view's frames, while more may follow. If it throws, call `discard`.
   mutating func advance(to view: View, in handle: Handle) throws {
-    var ledger = view.ledger
-    // A later commit may still change or prune the batch that the head ends with.
-    let ownsLastBatch = auditEnd.lastBatchKey != view.head.auditEnd.lastBatchKey
-    try write(view, draft: nil, ledger: &ledger, toppingUpLastBatch: ownsLastBatch, in: handle)
+    let committed = Catalog(layers: [try changes(until: view, in: handle.journal)])
+    // This checkpoint may never be completed, and a rebuild would take its batches for part of the log.
+    batches.holdFiles()
+    try committed.changes(from: [Keyspace.auditTail.number]).each { try batches.add(AuditLine($0)) }
+    try writePages(for: committed, generation: view.ledger.totals.generation, resealing: false, in: handle)
+    journalEnd = view.journalEnd
   }
 
-  /// Takes in the last frames, and then a draft whose audit entries advance `ledger`. If it throws, call `discard`.
-  mutating func complete(at view: View, adding draft: Draft?, ledger: inout Ledger, in handle: Handle) throws
-  {
-    try write(view, draft: draft, ledger: &ledger, toppingUpLastBatch: true, in: handle)
+  /// Takes in the last frames and then the draft, and has `head` name the result. If it throws, call `discard`.
+  mutating func complete(_ head: inout Head, at view: View, adding draft: Draft?, in handle: Handle) throws {
+    let pending = Catalog(layers: (draft?.layers ?? []) + [try changes(until: view, in: handle.journal)])
+    try batches.writeHeldFiles()
+    let now = handle.configuration.clock.now.milliseconds
+    try pending.changes(from: [Keyspace.auditTail.number]).each { item in
+      let isDraft = item.key[0] == Keyspace.auditDraft.number
+      try batches.add(AuditLine(isDraft ? AuditLine.stamp(item, in: &head.ledger, at: now) : item))
+    }
+    head.auditEnd = try batches.finish()
+    head.ledger.sealedBytes &+= UInt64(batches.sealedBytes)
+    try writePages(
+      for: Catalog(layers: [batches.changes] + pending.layers), generation: head.ledger.totals.generation,
+      resealing: draft?.resealsPages ?? false, in: handle)
+    head.root = tree.root
   }
 
-  /// Another handle may have checkpointed since they were written, or swept them away as leftovers.
+  /// Since they were begun, there may have been a checkpoint, a sweep, or a change to the last batch.
   func stillApply(to view: View, in layout: Layout) throws -> Bool {
-    try epoch == view.head.epoch
-      && written.allSatisfy { try layout.directory(of: $0.kind).status(of: $0.id.name($0.kind)) != nil }
+    try epoch == view.head.epoch && lastBatch?.entry == Self.lastBatch(in: view)?.entry
+      && writtenPages.allSatisfy { try layout.catalog.status(of: $0.id.name(.page)) != nil }
   }
 
-  /// For files that came too late or do not fit. As dead files they can serve as spares.
+  /// For files that no longer apply. As dead files they can serve as spares.
   func abandon(in handle: Handle) {
     handle.pages.forget(written)
     handle.deadFiles.add(written)
@@ -48,32 +71,8 @@ struct CheckpointFiles: Sendable {
     handle.deadFiles.add(written.filter { (try? handle.layout.remove($0.id, $0.kind)) == nil })
   }
 
-  private mutating func write(
-    _ view: View, draft: Draft?, ledger: inout Ledger, toppingUpLastBatch: Bool, in handle: Handle
-  ) throws {
-    let committed = try changes(until: view, in: handle.journal)
-    let pending = Catalog(layers: (draft?.layers ?? []) + [committed])
-    let lastBatch = Address(.audit, key: auditEnd.lastBatchKey)
-    var batches = AuditBatchWriter(
-      files: handle.entities, after: auditEnd,
-      lastBatch: toppingUpLastBatch ? try Catalog(layers: [committed, tree]).entity(at: lastBatch) : nil,
-      generation: ledger.totals.generation, batchBytes: handle.tuning.auditBatchBytes)
-    var writer = TreeWriter(
-      pages: handle.pages, generation: ledger.totals.generation, pageBytes: handle.tuning.pageBytes)
-    writer.reseals = draft?.resealsPages ?? false
-    defer { written += batches.written + writer.written }
-
-    let now = handle.configuration.clock.now.milliseconds
-    try pending.changes(from: [Keyspace.auditTail.number]).each { item in
-      let isDraft = item.key[0] == Keyspace.auditDraft.number
-      try batches.add(AuditLine(isDraft ? AuditLine.stamp(item, in: &ledger, at: now) : item))
-    }
-    auditEnd = try batches.finish()
-    let changes = Catalog(layers: [batches.changes] + pending.layers).changes()
-    tree = try writer.apply(changes.prefix { $0.key[0] < Keyspace.auditTail.number }, to: tree)
-    journalEnd = view.journalEnd
-    sealedBytes += batches.sealedBytes
-    replaced += batches.replaced + writer.replaced
+  private static func lastBatch(in view: View) throws -> Entity? {
+    try view.catalog.entity(at: Address(.audit, key: view.head.auditEnd.lastBatchKey))
   }
 
   private func changes(until view: View, in journal: Journal) throws -> ChangeSet {
@@ -85,5 +84,15 @@ struct CheckpointFiles: Sendable {
       offset = position.end
     }
     return changes
+  }
+
+  private mutating func writePages(
+    for pending: Catalog, generation: UInt32, resealing: Bool, in handle: Handle
+  ) throws {
+    var writer = TreeWriter(pages: handle.pages, generation: generation, pageBytes: handle.tuning.pageBytes)
+    writer.reseals = resealing
+    defer { writtenPages += writer.written }
+    tree = try writer.apply(pending.changes().prefix { $0.key[0] < Keyspace.auditTail.number }, to: tree)
+    replacedPages += writer.replaced
   }
 }

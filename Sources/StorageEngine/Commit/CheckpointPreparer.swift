@@ -11,8 +11,8 @@ final class CheckpointPreparer: Sendable {
     case running
     /// Running, and someone waits for it.
     case hurried
-    /// With no files if it failed. The checkpoint then starts anew, and reports what goes wrong.
-    case ended(CheckpointFiles)
+    /// Without files if it failed. The checkpoint then starts anew, and reports what goes wrong.
+    case ended(CheckpointFiles?, epoch: UInt64)
   }
 
   private static let failureReportWait: Duration = .milliseconds(100)
@@ -22,10 +22,7 @@ final class CheckpointPreparer: Sendable {
 
   /// Whether there may be files that no head names yet.
   var isUnderWay: Bool { phase.withLock { if case .idle = $0 { false } else { true } } }
-  /// The epoch of the head that it prepared a successor for. Nil until it has ended.
-  var preparedEpoch: UInt64? {
-    phase.withLock { if case .ended(let files) = $0 { files.epoch } else { nil } }
-  }
+  var hasEnded: Bool { phase.withLock { if case .ended = $0 { true } else { false } } }
   private var isHurried: Bool { phase.withLock { if case .hurried = $0 { true } else { false } } }
 
   /// Call it inside `writing`, so that the files count as this handle's to clear away.
@@ -36,40 +33,49 @@ final class CheckpointPreparer: Sendable {
     let started = handle.layout.store.system.startInBackground {
       let files = Cancellation.ignoringTask { self.prepare(after: view, in: handle) }
       handle.locks.removeReader(forCheckpoint: true)
-      self.phase.withLock { $0 = .ended(files) }
+      self.phase.withLock { $0 = .ended(files, epoch: view.head.epoch) }
     }
     work.withLock { $0 = started }
   }
 
-  /// Returns once the round that is running has ended. It needs no lock.
-  func wait() {
-    phase.withLock { if case .running = $0 { $0 = .hurried } }
-    try? work.withLock { $0 }?.wait()
-  }
+  /// Lets the thread end after its current step. It needs no lock.
+  func wait() { try? hurry()?.wait() }
 
-  /// The files that a checkpoint goes on from, which are none unless they fit the writer's view.
-  func takeFiles(for writer: JournalWriter) -> CheckpointFiles {
+  /// False if time runs out first.
+  func wait(until deadline: Deadline) -> Bool { hurry()?.wait(until: deadline) ?? true }
+
+  /// What was prepared, if it fits the writer's view.
+  func takeFiles(for writer: JournalWriter) -> CheckpointFiles? {
     wait()
-    let prepared: CheckpointFiles? = phase.withLock { phase in
-      defer { phase = .idle }
-      return if case .ended(let files) = phase { files } else { nil }
-    }
-    if let prepared, (try? prepared.stillApply(to: writer.view, in: writer.handle.layout)) == true {
-      return prepared
-    }
-    prepared?.abandon(in: writer.handle)
-    return CheckpointFiles(after: writer.view)
+    defer { phase.withLock { $0 = .idle } }
+    guard case .ended(let files?, _) = phase.withLock({ $0 }) else { return nil }
+    if (try? files.stillApply(to: writer.view, in: writer.handle.layout)) == true { return files }
+    files.abandon(in: writer.handle)
+    return nil
   }
 
-  private func prepare(after first: View, in handle: Handle) -> CheckpointFiles {
-    var files = CheckpointFiles(after: first)
+  /// Gives up what was prepared if another checkpoint has come first.
+  func abandonIfOvertaken(for writer: JournalWriter) {
+    guard case .ended(_, let epoch) = phase.withLock({ $0 }), epoch != writer.view.head.epoch else { return }
+    _ = takeFiles(for: writer)
+  }
+
+  private func hurry() -> (any BackgroundWork)? {
+    phase.withLock { if case .running = $0 { $0 = .hurried } }
+    return work.withLock { $0 }
+  }
+
+  private func prepare(after first: View, in handle: Handle) -> CheckpointFiles? {
+    guard
+      var files = try? CheckpointFiles(after: first, generation: first.ledger.totals.generation, in: handle)
+    else { return nil }
     do {
       try writeBack(in: handle)
       var lastRoundBytes: Int?
       while !isHurried {
         let view = handle.state.withLock { $0.view }
-        let byteCount = view.journalEnd - files.journalEnd
         guard view.head.epoch == files.epoch else { break }
+        let byteCount = view.journalEnd - files.journalEnd
         // Another round pays only while much is left, and the rounds are catching up with the commits.
         if let lastRoundBytes,
           byteCount <= handle.tuning.unpreparedJournalBytes || byteCount > lastRoundBytes / 4 * 3
@@ -83,7 +89,7 @@ final class CheckpointPreparer: Sendable {
       return files
     } catch {
       files.discard(in: handle)
-      return CheckpointFiles(after: first)
+      return nil
     }
   }
 

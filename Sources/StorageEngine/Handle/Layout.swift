@@ -46,10 +46,13 @@ struct Layout: Sendable {
 
   func remove(_ file: FileID, _ kind: FileID.Kind) throws { try directory(of: kind).remove(file.name(kind)) }
 
-  /// Makes new files durable, with their names. Many are far cheaper to fsync all at once, where that works.
-  func fsync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws {
+  /// Makes new files durable, with their names. Many are far cheaper to fsync all at once, where that works,
+  /// and then it returns true.
+  @discardableResult
+  func fsync(entities: [FileID], pages: [FileID], oneByOneUpTo limit: Int, purpose: String) throws -> Bool {
     if entities.count + pages.count > limit, store.canFsyncInBulk {
-      return try store.fsync("\(purpose) in bulk", extent: .fileSystem)
+      try store.fsync("\(purpose) in bulk", extent: .fileSystem)
+      return true
     }
     for (kind, files) in [(FileID.Kind.entity, entities), (.page, pages)] where !files.isEmpty {
       for file in files {
@@ -58,6 +61,7 @@ struct Layout: Sendable {
       }
       try directory(of: kind).fsync("\(purpose) \(kind) names")
     }
+    return false
   }
 
   private func marked(_ file: FileID) -> FileID {

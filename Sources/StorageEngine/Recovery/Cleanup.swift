@@ -40,7 +40,8 @@ struct Cleanup {
   private func purge(with writer: inout JournalWriter, alwaysSweeping: Bool) throws -> Bool {
     let sweeps = alwaysSweeping || writer.shared.untidyHandles != 1 || writer.shared.isStreaming
     try writer.requireRecovered(or: "its journal cannot be emptied")
-    if writer.view.hasFrames || handle.checkpointPreparer.isUnderWay { try writer.checkpoint() }
+    handle.checkpointPreparer.abandonIfOvertaken(for: writer)
+    if writer.view.hasFrames { try writer.checkpoint() }
     // Readers must learn of the new head before the frames and pages of the old one go.
     try writer.publish()
     guard try !handle.locks.hasReaders() else { return false }
@@ -127,13 +128,16 @@ struct Cleanup {
   // MARK: Closing
 
   func close(until deadline: Deadline, refusing refusal: StoreError) {
+    // A caller who would wait for no other process still gives this handle's own thread a moment.
+    let grace = Deadline(after: .milliseconds(500))
+    func awaitPreparer() -> Bool { [deadline, grace].contains(where: handle.checkpointPreparer.wait) }
     func withdraw() {
       handle.state.withLock { $0.failure = $0.failure ?? refusal }
       try? handle.locks.setPresent(false)
     }
     defer {
       withdraw()
-      handle.checkpointPreparer.wait()
+      _ = awaitPreparer()
       handle.keys.wipe()
       handle.pages.emptyCache()
       handle.commitSignal.send()
@@ -141,6 +145,7 @@ struct Cleanup {
     guard handle.isWritable else { return }
     handle.warnIfFails("The store could not be cleaned up on closing. Its next use will do that.") {
       try handle.locks.transaction.amongThreads(until: deadline) {
+        guard awaitPreparer() else { throw StoreError.busy("a checkpoint") }
         try handle.withJournal(until: deadline) { writer in
           // Under the lock, or two handles closing at once would each leave the work to the other.
           defer { withdraw() }
@@ -151,6 +156,7 @@ struct Cleanup {
   }
 
   private func leave(_ writer: inout JournalWriter) throws {
+    handle.checkpointPreparer.abandonIfOvertaken(for: writer)
     // Or else short-lived handles would each prepare a checkpoint, and none complete it.
     if handle.checkpointPreparer.isUnderWay, !writer.isUnrecovered {
       try writer.writing { try $0.checkpoint() }

@@ -56,6 +56,16 @@ struct ConcurrencyTests {
     #expect(try runner.succeed("get", "after").text == "2")
   }
 
+  @Test func aSandboxWithoutSyncFileRangeCanCheckpointAnothersFiles() throws {
+    var sandboxed = runner
+    sandboxed.wrapper = ["strace", "-f", "-o", "/dev/null", "-e", "inject=sync_file_range:error=ENOSYS"]
+    try runner.use { store in
+      for number in 0..<20 { try store.save(number, forKey: "key \(number)") }
+      try sandboxed.succeed("erase", "key 0", "--yes")
+      #expect(try store.keys().count == 19)
+    }
+  }
+
   @Test func aStoppedWriterMakesOthersBusyAndAKilledOneBlocksNobody() throws {
     try runner.succeed("put", "k", input: "1")
     let writer = try runner.startProbe("hold")
