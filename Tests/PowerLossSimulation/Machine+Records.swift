@@ -10,7 +10,10 @@ extension Machine {
     let keys = owner.keys.shuffled(using: &random)
     var changes: [(key: String, json: Data?)] = keys.prefix(count).map { key in
       let padding = String(repeating: "x", count: random.chance(0.1) ? 5000 : random.below(40))
-      return (key, Data(#"{"step":\#(stepIndex),"padding":"\#(padding)"}"#.utf8))
+      // The model sees a save only by its content, which must therefore differ within a step too.
+      return (
+        key, Data(#"{"step":\#(stepIndex),"after":\#(promises.lastRevision),"padding":"\#(padding)"}"#.utf8)
+      )
     }
     if count > 1 { changes += keys.suffix(random.below(3)).map { ($0, nil) } }
     let records = owner.records(in: handle.store)

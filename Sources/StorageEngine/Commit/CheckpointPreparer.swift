@@ -98,19 +98,10 @@ final class CheckpointPreparer: Sendable {
   private func writeBack(in handle: Handle) throws {
     guard handle.layout.store.canFsyncInBulk else { return }
     do { try handle.layout.catalog.fsync("write-back", extent: .fileSystem) } catch {
-      report(StoreError(error), in: handle)
+      // The lock's holder may be waiting for this thread.
+      handle.reportFailedFsync(error, until: Deadline(after: Self.failureReportWait))
+      handle.configuration.onWarning(StoreError(error).preceded(by: "A checkpoint failed."))
       throw error
     }
-  }
-
-  /// Calls for a recovery at once, unless the lock is taken: its holder may be waiting for this thread.
-  private func report(_ failure: StoreError, in handle: Handle) {
-    try? handle.locks.journal.withLock(until: Deadline(after: Self.failureReportWait)) {
-      var shared = try handle.locks.sharedState() ?? handle.locks.assumedState()
-      shared.activity = .fsyncFailed
-      try handle.locks.write(shared)
-      handle.state.withLock { $0.failure = $0.failure ?? failure }
-    }
-    handle.configuration.onWarning(failure.preceded(by: "A checkpoint failed."))
   }
 }

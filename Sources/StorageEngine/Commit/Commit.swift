@@ -98,8 +98,7 @@ struct Committer {
         entities: draft.stream?.files ?? [], pages: [], oneByOneUpTo: handle.tuning.fsyncOneByOneLimit,
         purpose: "streamed")
     } catch  where error.has(.syncFailed) {
-      // The failure may belong to files that earlier commits wrote, which a recovery writes anew.
-      try? handle.withJournal { try $0.writing { _ in throw error } }
+      handle.reportFailedFsync(error, until: handle.deadline)
       throw error
     }
   }

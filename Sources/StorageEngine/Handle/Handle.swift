@@ -148,6 +148,17 @@ final class Handle: Sendable {
     if let failure = state.withLock({ $0.failure }) { throw failure }
   }
 
+  /// For an fsync outside the journal lock, whose failure may belong to files that earlier commits wrote. It
+  /// calls for a recovery, which writes those anew. If it cannot, the other handles' own fsyncs tell them.
+  func reportFailedFsync(_ error: any Error, until deadline: Deadline) {
+    state.withLock { $0.failure = $0.failure ?? StoreError(error) }
+    try? locks.journal.withLock(until: deadline) {
+      var shared = try locks.sharedState() ?? locks.assumedState()
+      shared.activity = .fsyncFailed
+      try locks.write(shared)
+    }
+  }
+
   func warnIfFails(_ consequence: String, _ work: () throws -> Void) {
     do { try work() } catch { configuration.onWarning(StoreError(error).preceded(by: consequence)) }
   }

@@ -117,7 +117,8 @@ final class LockFile: Sendable {
   /// What stands in for a shared state that is not intact: that a writer died.
   func assumedState() throws -> SharedState {
     let hasFsyncFailed = try file?.status().size == Self.sizeAfterFailedFsync
-    return SharedState(activity: hasFsyncFailed ? .fsyncFailed : .writing, untidyHandles: 1)
+    // The count is lost. This one stays above 1 however many leave, so each purge sweeps until one is alone.
+    return SharedState(activity: hasFsyncFailed ? .fsyncFailed : .writing, untidyHandles: 1 << 16)
   }
 
   /// Where a full disk allows no shared state at all, the handles do without, and

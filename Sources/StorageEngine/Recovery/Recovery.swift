@@ -141,7 +141,8 @@ struct Recovery {
       let hasWarned = handle.state.withLock { $0.hasFailedToRecover }
       do { try recovery() } catch {
         handle.state.withLock { $0.hasFailedToRecover = true }
-        if hasWarned { return }
+        // A failed fsync also ends this handle's writing, which is news.
+        if hasWarned, !error.has(.syncFailed) { return }
         throw error
       }
       handle.state.withLock { $0.hasFailedToRecover = false }

@@ -7,7 +7,10 @@ struct PowerLossFindingTests {
   private typealias Step = Workload.Step
 
   @Test(
-    arguments: [8024, 10_022, 16_001, 17_025, 17_045, 777_165, 888_163, 888_320, 27, 792_910_738] as [UInt64])
+    arguments: [
+      8024, 10_022, 16_001, 17_025, 17_045, 777_165, 888_163, 888_320, 27, 792_910_738, 478_857_124,
+      478_857_378, 478_857_433,
+    ] as [UInt64])
   func aSeedThatOnceFailedPasses(
     seed: UInt64
   )
