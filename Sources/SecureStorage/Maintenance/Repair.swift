@@ -107,7 +107,7 @@ extension SecureStore {
 extension RepairPlan {
   fileprivate func carryOut(_ repair: Repair) throws -> RepairReport {
     var (report, hasErased) = (RepairReport(), false)
-    try repair.commit(dropping: entitiesToDrop(in: repair.database)) { transaction, dropped in
+    try repair.commit(dropping: entitiesToDrop(in: repair)) { transaction, dropped in
       if repair.wasRolledBack { try ChangeNotes.noteRollback(in: transaction) }
       try AuditGap.recordLostBatches(among: dropped, in: transaction)
       // The files of an erasure that was never finished look like any others.
@@ -122,7 +122,8 @@ extension RepairPlan {
     return report
   }
 
-  private func entitiesToDrop(in database: Database) throws -> [Entity] {
+  private func entitiesToDrop(in repair: Repair) throws -> [Entity] {
+    let database = repair.database
     let reader = try database.beginRead()
     let files = FileDamage(reader: reader, files: FileObserver())
     guard !drops.isEmpty else { return try files.withDependents([], orphans: rebuildsCatalog) }
@@ -133,6 +134,8 @@ extension RepairPlan {
     }
     // A rebuild has already left out whatever was damaged.
     for name in drops where !rebuildsCatalog && !damaged.contains(where: { isNamed($0, name) }) {
+      // An earlier attempt may have dropped it in a commit that is not on the disk yet.
+      try repair.requireRecovered()
       throw StoreError(
         .recordNotFound, "There is no damaged record or file \"\(name)\" to drop.",
         hint: "Verify the store to find the damaged ones. An intact record is deleted, not dropped.",

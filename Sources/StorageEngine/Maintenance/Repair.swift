@@ -41,6 +41,11 @@ package final class Repair {
     database = Database(handle: try Opening.join(files, head: head))
   }
 
+  package func requireRecovered() throws {
+    try database.requireWritable()
+    try database.handle.withJournal { try $0.requireRecovered(or: "it cannot tell what is left to repair") }
+  }
+
   /// Drops those of `damaged` that are still current, and commits that with whatever `body` adds for them.
   package func commit(dropping damaged: [Entity], _ body: (WriteTransaction, [Entity]) throws -> Void) throws
   {

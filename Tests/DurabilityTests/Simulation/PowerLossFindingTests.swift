@@ -9,7 +9,7 @@ struct PowerLossFindingTests {
   @Test(
     arguments: [
       8024, 10_022, 16_001, 17_025, 17_045, 777_165, 888_163, 888_320, 27, 792_910_738, 478_857_124,
-      478_857_378, 478_857_433,
+      478_857_378, 478_857_433, 306_694_153,
     ] as [UInt64])
   func aSeedThatOnceFailedPasses(
     seed: UInt64
@@ -27,6 +27,15 @@ struct PowerLossFindingTests {
       try machine.run()
       try machine.crash(at: machine.crashPoints.count - 1)
     }
+  }
+
+  /// The second attempt sees the first one's commit, which neither could make durable.
+  @Test func aDropIsNotTakenForDoneBeforeItIsDurable() throws {
+    let steps = [
+      Step(.save(2)), Step(.drop, .fail(EIO), at: "commit"),
+      Step(.open, .fail(EIO), at: "recovered head name"),
+    ]
+    for seed: UInt64 in 100..<103 { try Machine.check(Workload(steps, seed: seed)) }
   }
 
   /// The power fails while the creation clears away what it made.
