@@ -7,22 +7,10 @@ import Testing
 
 /// Checkpoints that a second thread prepares.
 final class CheckpointTests {
-  private let disk = SimulatedDisk()
-  private var place: EnginePlace
+  private let place: SimulatedPlace
   private var expected: [String: Int] = [:]
-  private let warnings = Locked<[String]>([])
 
-  init() throws {
-    place = try EnginePlace()
-    place.configuration.tuning.fsyncOneByOneLimit = 2
-    place.configuration.onWarning = { [warnings] warning in warnings.withLock { $0.append(warning.code.name) }
-    }
-  }
-
-  private func open() throws -> Database {
-    place.configuration.fileSystem = disk.startProcess()
-    return try place.open()
-  }
+  init() throws { place = try SimulatedPlace() }
 
   private func put(in database: Database) throws {
     let number = expected.count
@@ -34,7 +22,7 @@ final class CheckpointTests {
   }
 
   private var catalogFiles: [String: Bytes] {
-    disk.state.cache.files(below: place.configuration.storePath + "/catalog")
+    place.disk.state.cache.files(below: place.storePath + "/catalog")
   }
 
   /// Commits until pages of the next head are written, and that head is not.
@@ -42,34 +30,34 @@ final class CheckpointTests {
     let (head, names) = (catalogFiles["head"], catalogFiles.keys.sorted())
     for _ in 0..<20 where catalogFiles.keys.sorted() == names {
       try put(in: database)
-      disk.finishBackgroundWork()
+      place.disk.finishBackgroundWork()
     }
     try #require(catalogFiles.keys.sorted() != names && catalogFiles["head"] == head)
   }
 
   private func requireAllAfterPowerLoss() throws {
-    place.configuration.fileSystem = SimulatedDisk(disk.state.afterLosingEverythingUnsynced).startProcess()
-    #expect(try place.use { try $0.numbers() } == expected)
-    #expect(try place.use { try $0.verify().isClean })
+    let survivor = place.afterPowerLoss()
+    #expect(try survivor.use { try $0.numbers() } == expected)
+    #expect(try survivor.use { try $0.verify().isClean })
   }
 
   @Test func theCommittingThreadWritesOnlyWhatIsLeft() throws {
-    let database = try open()
+    let database = try place.open()
     let head = catalogFiles["head"]
     try prepareCheckpoint(in: database)
     let prepared = Set(catalogFiles.keys)
     try put(in: database)
-    #expect(catalogFiles["head"] != head && !disk.hasBackgroundWork)
+    #expect(catalogFiles["head"] != head && !place.disk.hasBackgroundWork)
     #expect(prepared.contains { $0.hasSuffix(".page") && catalogFiles[$0] != nil })
     try requireAllAfterPowerLoss()
-    #expect(warnings.withLock { $0 } == [])
+    #expect(place.warnings == [])
   }
 
   @Test func filesThatAreGoneAreWrittenAgain() throws {
-    let database = try open()
+    let database = try place.open()
     let names = Set(catalogFiles.keys)
     try prepareCheckpoint(in: database)
-    let catalog = try Directory(place.configuration.storePath + "/catalog", on: disk.startProcess())
+    let catalog = try Directory(place.storePath + "/catalog", on: place.disk.startProcess())
     for name in catalogFiles.keys where !names.contains(name) { try catalog.remove(name) }
     try put(in: database)
     #expect(try database.verify().isClean)
@@ -77,25 +65,25 @@ final class CheckpointTests {
   }
 
   @Test func filesThatCameTooLateAreNotUsedOrLeftBehind() throws {
-    let (first, second) = (try open(), try open())
+    let (first, second) = (try place.open(), try place.open())
     try prepareCheckpoint(in: first)
     try prepareCheckpoint(in: second)
     for database in [second, first] { try put(in: database) }
     for database in [first, second] { database.close() }
-    #expect(try open().verify().isClean)
+    #expect(try place.open().verify().isClean)
     try requireAllAfterPowerLoss()
   }
 
   /// A rebuild would take them for part of the log, beside those of the checkpoint that came first.
   @Test func noAuditBatchIsWrittenAhead() throws {
-    try prepareCheckpoint(in: open())
-    let names = disk.state.cache.files(below: place.configuration.storePath).keys
+    try prepareCheckpoint(in: place.open())
+    let names = place.disk.state.cache.files(below: place.storePath).keys
     #expect(names.count { $0.hasSuffix(".enc") } == expected.count)
   }
 
   @Test func aBatchThatWasDeletedMeanwhileIsNotToppedUp() throws {
-    try open().close()
-    let database = try open()
+    try place.open().close()
+    let database = try place.open()
     try prepareCheckpoint(in: database)
     try database.write { transaction in
       try transaction.catalog.entities(of: .audit).each { try transaction.delete($0.address) }
@@ -106,7 +94,7 @@ final class CheckpointTests {
   }
 
   @Test func aHandleThatLeavesCompletesItsCheckpoint() throws {
-    let (staying, leaving) = (try open(), try open())
+    let (staying, leaving) = (try place.open(), try place.open())
     let head = catalogFiles["head"]
     try prepareCheckpoint(in: leaving)
     leaving.close()
@@ -115,23 +103,23 @@ final class CheckpointTests {
   }
 
   @Test func aFailedWriteBackStopsTheHandleAndLosesNothing() throws {
-    let database = try open()
-    disk.intercept { $0 == .fsync(purpose: "write-back") ? .fail(EIO) : .proceed }
+    let database = try place.open()
+    place.disk.intercept { $0 == .fsync(purpose: "write-back") ? .fail(EIO) : .proceed }
     let error = failure { () -> Void in
       for _ in 0..<20 {
         try put(in: database)
-        disk.finishBackgroundWork()
+        place.disk.finishBackgroundWork()
       }
     }
-    #expect(error?.code.name == "sync_failed" && warnings.withLock { $0.contains("sync_failed") })
+    #expect(error?.code.name == "sync_failed" && place.warnings.contains("sync_failed"))
     try requireAllAfterPowerLoss()
   }
 
   @Test func aHandleThatOpensAfterAFailedWriteBackStillHearsOfIt() throws {
-    let first = try open()
+    let first = try place.open()
     for _ in 0..<4 { try put(in: first) }
-    disk.failWriteBack()
-    #expect(failure(of: try open().purge)?.code.name == "sync_failed")
+    place.disk.failWriteBack()
+    #expect(failure(of: try place.open().purge)?.code.name == "sync_failed")
     try requireAllAfterPowerLoss()
   }
 }
