@@ -48,7 +48,7 @@ let package: Package = Package(
     .testTarget(name: "KeyFileTests", dependencies: ["KeyFile", "DiskSimulator", "TestSupport"]),
     .testTarget(name: "PrimitivesTests", dependencies: ["Primitives", "TestSupport"]),
     .testTarget(name: "FormatsTests", dependencies: ["Formats", "TestSupport"]),
-    .target(name: "EngineTestSupport", dependencies: ["StorageEngine"], path: "Tests/EngineTestSupport"),
+    .target(name: "EngineTestSupport", dependencies: ["Primitives"], path: "Tests/EngineTestSupport"),
     .testTarget(
       name: "StorageEngineTests",
       dependencies: ["StorageEngine", "EngineTestSupport", "DiskSimulator", "TestSupport"]),

@@ -45,9 +45,3 @@ package enum LongJob: Sendable {
   /// Whatever a layer above needs to run alone.
   case other(name: String)
 }
-
-/// The sizes past which input is refused.
-package enum Limits {
-  package static let keyBytes: Int = 1024
-  package static let documentBytes: Int = 64 << 20
-}

@@ -51,9 +51,6 @@ extension StoreError {
       systemCode: cause.systemCode, underlyingError: cause)
   }
 
-  package static let documentTooLarge: StoreError = StoreError(
-    .limitExceeded, "A document may have at most 64 MiB.", hint: "Split it into several records.")
-
   package static let storeLocked: StoreError = StoreError(
     .locked, "The store is locked.", hint: "Unlock it first.")
 

@@ -1,3 +1,4 @@
+import Formats
 import Primitives
 
 /// Something to read entities from: a read transaction, a write transaction, or a catalog being rebuilt.

@@ -32,7 +32,8 @@ package struct SealedSecret: Sendable {
   package func write(_ secret: Secret, in transaction: WriteTransaction) throws {
     let generation = transaction.totals.generation
     let box = try key(generation, in: transaction.handle).seal(secret, associatedData: [])
-    try transaction.write(Bytes(#"{"generation":\#(generation),"sealed":"\#(box.hex)"}"#.utf8), to: address)
+    let fields: JSONFields = ["generation": generation, "sealed": box.hex]
+    try transaction.write(fields.jsonBytes, to: address)
   }
 
   /// The generation of the master key that it needs; nil if there is no such secret.

@@ -1,4 +1,4 @@
-import StorageEngine
+import Primitives
 
 extension Tuning {
   /// So small that a few dozen records reach splits, checkpoints, streaming and spilling.

@@ -1,4 +1,5 @@
 import DiskSimulator
+import Formats
 import Foundation
 import Primitives
 import StorageEngine

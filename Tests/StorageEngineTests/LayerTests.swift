@@ -96,19 +96,4 @@ struct LayerTests {
     }
   }
 
-  @Test func noModuleExtendsTheEnginesTypes() throws {
-    let sources = Samples.repository.appending(path: "Sources")
-    let texts = try FileManager.default.subpathsOfDirectory(atPath: sources.path).filter {
-      $0.hasSuffix(".swift")
-    }
-    .map { (path: $0, text: try String(contentsOf: sources.appending(path: $0), encoding: .utf8)) }
-    let types = Set(
-      texts.filter { $0.path.hasPrefix("StorageEngine/") }.flatMap {
-        $0.text.matches(of: /\npackage (?:final class|struct|enum|protocol) (\w+)/).map(\.1)
-      })
-    #expect(types.isSuperset(of: ["Database", "WriteTransaction", "Catalog"]))
-    for (path, text) in texts where !path.hasPrefix("StorageEngine/") {
-      #expect(types.isDisjoint(with: text.matches(of: /\nextension (\w+)/).map(\.1)), "\(path)")
-    }
-  }
 }

@@ -1,4 +1,5 @@
 import Foundation
+import Primitives
 import StorageEngine
 import Testing
 

@@ -46,6 +46,82 @@ import Testing
     }
   }
 
+  /// How many times the remote holds a file of the video's size.
+  func copies(in folder: Folder) throws -> Int {
+    try folder.files.values.map { $0.count / video.count }.reduce(0, +)
+  }
+
+  @Test func aConflictAndItsResolutionSendNoFileAgain() throws {
+    let other = Data(video.reversed())
+    try first.store.saveFile(from: .data(video), forKey: "video")
+    try second.store.saveFile(from: .data(other), forKey: "video")
+    try syncAll([first, second])
+    #expect(try copies(in: folder) == 2)
+    let winner = try first.store.loadFile(forKey: "video")
+    try first.replicator.resolve(
+      key: "video", keeping: #require(first.replicator.conflicts().first).versions[1].name)
+    try syncAll([first, second])
+    #expect(try copies(in: folder) == 2)
+    #expect(try second.store.loadFile(forKey: "video") == (winner == video ? other : video))
+  }
+
+  @Test(arguments: [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]])
+  func devicesThatAllTrustEachOtherUploadAFileOnce(order: [Int]) throws {
+    let folder = try Folder()
+    let all = try folder.devices(3)
+    let devices = order.map { all[$0] }
+    try devices[0].store.saveFile(from: .data(video), forKey: "video")
+    for device in devices { #expect(try device.sync().notices == []) }
+    try syncAll(devices)
+    #expect(try copies(in: folder) == 1)
+    for device in devices { #expect(try device.store.loadFile(forKey: "video") == video) }
+  }
+
+  @Test func aFileIsPassedOnOnceToADeviceThatCannotHearItsSender() throws {
+    let third = try Device()
+    try folder.join(third, with: [second])
+    try syncAll([first, second, third])
+    try first.store.saveFile(from: .data(video), forKey: "video")
+    try syncAll([first, second, third])
+    #expect(try third.store.loadFile(forKey: "video") == video)
+    #expect(try copies(in: folder) == 2)
+  }
+
+  @Test func aRevertedFileThatThePeerHasDroppedIsSentAgainByItself() throws {
+    try first.store.keepHistory(withPrefix: "", days: 1)
+    for content in [video, Data([1])] {
+      try first.store.saveFile(from: .data(content), forKey: "video")
+      try syncAll([first, second])
+    }
+    try first.store.revert(forKey: "video")
+    #expect(try !first.sync().sentSnapshot)
+    #expect(try second.sync().notices == [])
+    #expect(try second.store.loadFile(forKey: "video") == video)
+  }
+
+  @Test func devicesThatEachDroppedWhatTheOtherKeptAskForFullChangeSets() throws {
+    let other = Data(video.reversed())
+    try first.store.saveFile(from: .data(video), forKey: "video")
+    try second.store.saveFile(from: .data(other), forKey: "video")
+    try syncAll([first, second])
+    for (index, device) in [first, second].enumerated() {
+      try device.replicator.resolve(
+        key: "video", keeping: #require(device.replicator.conflicts().first).versions[index].name)
+    }
+    try first.put("later", "1")
+    try first.sync()
+    #expect(try second.sync().notices.map(\.code) == [.changeSetIncomplete])
+    #expect(try second.get("later") == nil)
+    try syncAll([first, second])
+    #expect(try second.get("later") == "1")
+    #expect(try first.store.loadFile(forKey: "video") == second.store.loadFile(forKey: "video"))
+    for device in [first, second] {
+      #expect(
+        try device.replicator.reading { try $0.catalog.entities(of: Keyspaces.chunk).take().count } == 2)
+      #expect(try device.sync().notices == [])
+    }
+  }
+
   @Test func aPeersOverwriteIsKeptInHistory() throws {
     try second.store.keepHistory(withPrefix: "", days: 1)
     for value in ["1", "2"] {

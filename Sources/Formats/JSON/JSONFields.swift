@@ -59,6 +59,13 @@ package struct JSONFields: JSONWritable, ExpressibleByDictionaryLiteral {
     return bytes
   }
 
+  /// What stands between the value of one member and that of the next, for an object that is written in pieces.
+  package static func separator(before name: String) -> Bytes {
+    var fields = JSONFields(capacity: name.utf8.count + 4)
+    (fields.bytes, fields.isEmpty) = ([], false)
+    return fields.opening(before: name)
+  }
+
   /// The object without its opening brace, which ``joined(with:)`` puts at the end of another.
   package consuming func continuation() -> Bytes {
     bytes.removeFirst()

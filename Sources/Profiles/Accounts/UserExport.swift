@@ -18,20 +18,18 @@ extension Accounts {
           try add($0.fields(modified: snapshot.info(forKey: $0.key)?.modified).jsonBytes)
         }
       }
-      try sink.write(Bytes(#","oldVersions":"#.utf8))
+      try sink.write(JSONFields.separator(before: "oldVersions"))
       try sink.writeArray { add in
         try snapshot.forEachOldVersion { try add($0.fields(modified: $1).jsonBytes) }
       }
       let grants = try Setting.grants(of: user).load(from: snapshot.reader) ?? []
       let privateCount = try PrivateOwner.recordCount(of: user, in: snapshot.catalog())
-      let rest: JSONFields = [
-        "grants": grants.map { ["prefix": $0.prefix, "access": $0.access.rawValue] as JSONFields },
-        "privateRecordsLeftOut": privateCount,
-      ]
-      try sink.write([UInt8(ascii: ",")] + rest.continuation().dropLast())
+      let listed: [JSONFields] = grants.map { ["prefix": $0.prefix, "access": $0.access.rawValue] }
+      try sink.write(JSONFields.separator(before: "grants") + listed.jsonBytes)
+      try sink.write(JSONFields.separator(before: "privateRecordsLeftOut") + privateCount.jsonBytes)
       ExportSummary(storedFiles: fileCount, privateRecordsSkipped: privateCount).omissions.forEach(
         store.options.onWarning)
-      try sink.write(Bytes(#","audit":"#.utf8))
+      try sink.write(JSONFields.separator(before: "audit"))
       try sink.writeArray { try snapshot.forEachAuditEntry(of: user, $0) }
       try sink.write(Bytes("}\n".utf8))
     }

@@ -140,10 +140,10 @@ extension PrunableBatches {
 
   /// Another device's batch gets that device's id as its first member.
   fileprivate func archive(from log: AuditLog, to sink: any ByteSink) throws {
-    let opening = Bytes((device.map { #"{"device":"\#($0)","# } ?? "{").utf8)
     for batch in batches {
-      let members = try log.document(of: batch.entity).dropFirst()
-      try sink.write(opening + members + [0x0A])
+      let document = try log.document(of: batch.entity)
+      let labelled = device.map { (["device": $0] as JSONFields).joined(with: Bytes(document.dropFirst())) }
+      try sink.write((labelled ?? document) + [0x0A])
     }
   }
 }

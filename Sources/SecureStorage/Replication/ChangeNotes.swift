@@ -12,6 +12,8 @@ package enum SyncItem: UInt8 {
   case outbox = 6
   /// A note that earlier change sets may hold what an erasure by condition meant.
   case searchedErasure = 7
+  /// By share and address, the stored files that the peers have been sent.
+  case sentFiles = 8
 
   package func key(_ rest: Bytes = []) -> Bytes { [Keyspaces.syncState.number, rawValue] + rest }
 }

@@ -52,10 +52,9 @@ extension RecordStore {
 extension Bytes {
   /// `{"key":…,"value":…}` and a line end.
   package mutating func append(exportLineOf json: Data, key: String) {
-    append(text: #"{"key":"#)
-    append(jsonString: key)
-    append(text: #","value":"#)
-    json.withUnsafeBytes { append(oneLineJSON: $0) }
-    append(text: "}\n")
+    var fields = JSONFields(capacity: json.count + key.utf8.count + 32)
+    fields.add("key", key)
+    fields.add("value") { line in json.withUnsafeBytes { line.append(oneLineJSON: $0) } }
+    self += fields.line()
   }
 }

@@ -10,17 +10,12 @@ struct Reply: JSONWritable {
   var disclosesContent: Bool = false
 
   func write(to json: inout Bytes) {
-    json += #"{"jsonrpc":"2.0","id":"#.utf8
-    id.write(to: &json)
+    var fields: JSONFields = ["jsonrpc": "2.0", "id": id]
     switch outcome {
-    case .success(let result):
-      json += #","result":"#.utf8
-      result.write(to: &json)
-    case .failure(let fault):
-      json += #","error":"#.utf8
-      fault.write(to: &json)
+    case .success(let result): fields.add("result", result)
+    case .failure(let fault): fields.add("error", fault)
     }
-    json.append(UInt8(ascii: "}"))
+    fields.write(to: &json)
   }
 }
 

@@ -1,3 +1,4 @@
+import Formats
 import Primitives
 
 /// Writes the journal's audit entries into batch files at a checkpoint.
@@ -44,7 +45,7 @@ struct AuditBatchWriter {
   /// A batch of an older generation is left for the rotation, which may be rewriting it now, and a
   /// damaged one for `verify` to report.
   private mutating func reopen(_ last: Entity) {
-    guard last.entry.generation == generation, batcher.shouldTopUp(last),
+    guard last.entry.generation == generation, batcher.shouldTopUp(batchOf: last.entry.size),
       let stored = try? files.document(of: last), let span = AuditSpan(key: last.address.key)
     else { return }
     batcher.reopen(stored, span: span)

@@ -31,13 +31,16 @@ package struct Catalog: Sendable {
 
   /// The items whose keys are below `end`, highest first.
   package func items(before end: Bytes) -> Cursor<Item> {
-    Cursor.merging(layers.map { $0.items(before: end) }) { compareBytes($1.key, $0.key) }
-      .filter { !$0.isDeletion }
+    changes(before: end).filter { !$0.isDeletion }
   }
 
   /// The newest item for each key, deletions included.
   func changes(from start: Bytes = []) -> Cursor<Item> {
     .merging(layers.map { $0.items(from: start) }) { compareBytes($0.key, $1.key) }
+  }
+
+  func changes(before end: Bytes) -> Cursor<Item> {
+    .merging(layers.map { $0.items(before: end) }) { compareBytes($1.key, $0.key) }
   }
 
   package func entity(at address: Address) throws -> Entity? {

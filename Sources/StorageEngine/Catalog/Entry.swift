@@ -54,3 +54,16 @@ extension Entity {
     self.init(address: address, entry: try Entry(decoding: item.value))
   }
 }
+
+extension Cursor<Entity> {
+  /// As many entities as can be read at once: under 8 MiB of documents, unless it is one. Empty at the end.
+  package func nextBatch(limit: Int = 500) throws -> [Entity] {
+    try Cancellation.check()
+    var (batch, byteCount): ([Entity], Int) = ([], 0)
+    while batch.count < limit, byteCount < 8 << 20, let entity = try next() {
+      batch.append(entity)
+      byteCount += entity.entry.size
+    }
+    return batch
+  }
+}

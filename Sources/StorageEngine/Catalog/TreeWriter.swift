@@ -114,7 +114,7 @@ struct TreeWriter {
   private mutating func write(_ run: Run, at level: Int) throws {
     let page = try Page(level: level, run: run)
     // A large commit must not fill memory with pages that nobody may ask for.
-    let reference = try pages.write(page, generation: generation, caching: written.count < 256)
+    let reference = try pages.write(page, generation: generation, caching: written.count < 64)
     written.append(StoredFile(id: reference.file, kind: .page, size: page.fileSize))
     try add(Item(key: run[0].key, value: reference.encoded), at: level + 1)
   }

@@ -2,10 +2,11 @@ import Primitives
 
 extension JournalWriter {
   /// Moves all that the journal holds into pages and audit batches, and replaces the head. With a draft,
-  /// replacing the head is also what commits it. Call it inside `writing`.
+  /// replacing the head is also what commits it.
   ///
   /// The order is what makes it safe: new files, their fsyncs, the head, and only then the removals.
   mutating func checkpoint(committing draft: Draft? = nil, format: Int? = nil) throws {
+    assertBusy()
     var head = Head(
       format: format ?? view.head.format, epoch: view.head.epoch &+ 1,
       ledger: draft.map(advancedLedger) ?? view.ledger)
@@ -81,6 +82,8 @@ extension JournalWriter {
     handle.state.withLock { ($0.nextCheckpointAttempt, $0.viewOnJoining) = (0, nil) }
     // The header only helps to notice an older head, so nothing depends on this write.
     try? handle.journal.write(Journal.Header(epoch: head.epoch))
-    handle.warnIfFails("The anchor may lag behind.") { try handle.anchor.write(view, fsyncing: true) }
+    handle.warnIfFails("The anchor may lag behind.") {
+      try handle.anchor.write(view, fsyncing: true, holding: lock)
+    }
   }
 }

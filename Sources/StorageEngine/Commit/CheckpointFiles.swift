@@ -1,3 +1,4 @@
+import Formats
 import Primitives
 
 /// The pages and audit batches of the next head, while no head names them.
@@ -77,11 +78,9 @@ struct CheckpointFiles: Sendable {
 
   private func changes(until view: View, in journal: Journal) throws -> ChangeSet {
     guard journalEnd > Journal.firstFrameOffset else { return view.overlay }
-    var (changes, offset) = (ChangeSet(), journalEnd)
-    while offset < view.journalEnd {
-      let (frame, position) = try journal.committedFrame(at: offset, after: view.head)
+    var changes = ChangeSet()
+    try journal.forEachFrame(from: journalEnd, in: view) { frame in
       for change in frame.changes { changes.set(change) }
-      offset = position.end
     }
     return changes
   }

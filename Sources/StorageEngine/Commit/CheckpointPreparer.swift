@@ -25,8 +25,8 @@ final class CheckpointPreparer: Sendable {
   var hasEnded: Bool { phase.withLock { if case .ended = $0 { true } else { false } } }
   private var isHurried: Bool { phase.withLock { if case .hurried = $0 { true } else { false } } }
 
-  /// Call it inside `writing`, so that the files count as this handle's to clear away.
   func start(with writer: JournalWriter) throws {
+    writer.assertBusy()
     let (handle, view) = (writer.handle, writer.view)
     try handle.locks.addReader(forCheckpoint: true)
     phase.withLock { $0 = .running }

@@ -1,3 +1,4 @@
+import Formats
 import Primitives
 
 // A commit, from top to bottom. Each step is a function below, in the order in which it runs:
@@ -94,9 +95,13 @@ struct Committer {
     try draft.streamFiles(in: handle)
     try draft.stream?.finish()
     do {
-      try handle.layout.fsync(
-        entities: draft.stream?.files ?? [], pages: [], oneByOneUpTo: handle.tuning.fsyncOneByOneLimit,
-        purpose: "streamed")
+      let batches = draft.streamedFiles.batches(readingFrom: handle.pages)
+      while let files = try batches.next() {
+        let wasInBulk = try handle.layout.fsync(
+          entities: files.map(\.id), pages: [], oneByOneUpTo: handle.tuning.fsyncOneByOneLimit,
+          purpose: "streamed")
+        if wasInBulk { break }
+      }
     } catch  where error.has(.syncFailed) {
       handle.reportFailedFsync(error, until: handle.deadline)
       throw error
@@ -108,8 +113,10 @@ struct Committer {
     guard let stream = draft.stream else { return }
     try? stream.finish()
     handle.warnIfFails("The files of an unfinished transaction remain.") {
-      for file in stream.files { try handle.layout.remove(file, .entity) }
-      for file in draft.spillPages { try handle.layout.remove(file.id, .page) }
+      try draft.streamedFiles.batches(readingFrom: handle.pages).each { files in
+        for file in files { try handle.layout.remove(file.id, .entity) }
+      }
+      for file in draft.ownPages { try handle.layout.remove(file.id, .page) }
       try handle.withJournal { writer in
         writer.shared.isStreaming = false
         try writer.publish()
@@ -133,13 +140,14 @@ struct Committer {
 /// The right to change the journal, the head and the shared state. It exists only under the journal lock.
 struct JournalWriter {
   let handle: Handle
+  let lock: JournalLock
   var view: View
   var shared: SharedState
   /// A recovery is due, and this handle could not complete it.
   var isUnrecovered: Bool = false
 
   init(_ handle: Handle, view: View, shared: SharedState) {
-    handle.locks.journal.assertHeld()
+    lock = JournalLock(handle.locks)
     self.handle = handle
     self.view = view
     self.shared = shared
@@ -156,8 +164,7 @@ struct JournalWriter {
       if draft.stream != nil { writer.shared.isStreaming = false }
     }
     handle.locks.setInTransaction(false)
-    handle.pages.forget(draft.spillPages)
-    handle.deadFiles.add(draft.deadFiles + draft.spillPages)
+    takeDeadFiles(of: draft)
     tidy()
   }
 
@@ -203,6 +210,9 @@ struct JournalWriter {
     shared = raised
     handle.state.withLock { $0.hasWritten = true }
   }
+
+  /// For code that makes or removes files, which a recovery must clear up after if it dies.
+  func assertBusy() { assert(shared.activity != .idle, "This code needs the busy mark.") }
 
   /// Durable before any file is written, so that after a crash the journal calls for a recovery.
   func markJournalOpen(_ purpose: String) throws {
@@ -275,7 +285,9 @@ struct JournalWriter {
     } catch {
       // The busy mark stays, so the next holder of the lock recovers.
     }
-    if hasCommitted { handle.warnIfFails("The anchor lags behind.") { try handle.anchor.write(view) } }
+    if hasCommitted {
+      handle.warnIfFails("The anchor lags behind.") { try handle.anchor.write(view, holding: lock) }
+    }
   }
 
   mutating func publish() throws {
@@ -285,6 +297,25 @@ struct JournalWriter {
   }
 
   // MARK: 6. Tidying
+
+  /// A long list is let go piece by piece, so that it is in memory only if a reader still needs the files.
+  private mutating func takeDeadFiles(of draft: Draft) {
+    guard draft.spilled != nil else { return handle.deadFiles.add(draft.deadFiles.latest) }
+    handle.warnIfFails("Replaced files remain for now.") {
+      do {
+        try draft.deadFiles.batches(readingFrom: handle.pages).each { files in
+          handle.deadFiles.add(files)
+          try releaseDeadFiles()
+        }
+      } catch {
+        // Counting one more handle makes the next purge sweep.
+        shared.untidyHandles &+= 1
+        try publish()
+        throw error
+      }
+    }
+    handle.deadFiles.add(draft.ownPages)
+  }
 
   fileprivate mutating func tidy() {
     checkpointIfFull()
@@ -296,6 +327,6 @@ struct JournalWriter {
     guard handle.deadFiles.isWaiting, try !handle.locks.hasReaders(countingOwnCheckpoint: false) else {
       return
     }
-    try handle.deadFiles.release(keepingSpares: true)
+    try handle.deadFiles.release(keepingSpares: true, holding: lock)
   }
 }

@@ -3,9 +3,9 @@ import Primitives
 /// All that a commit will change, while it is being put together.
 struct Draft {
   var changes: ChangeSet = ChangeSet()
-  /// Earlier changes that no longer fit in memory, in pages that only this draft names.
-  private(set) var spilled: Tree?
-  private(set) var spillPages: [StoredFile] = []
+  /// Earlier changes that no longer fit in memory.
+  private(set) var spilled: SpilledChanges?
+  private var spillPages: [StoredFile] = []
   /// Nil for a draft of audit entries alone, which needs no transaction lock.
   var totals: Totals?
   /// The format that the store needs for these changes.
@@ -19,7 +19,9 @@ struct Draft {
   private var bufferedBytes: Int = 0
   /// Takes the new files once there are too many to hold. Nil until then.
   private(set) var stream: FileStream?
-  private(set) var deadFiles: [StoredFile] = []
+  /// Every file handed to the stream, whether or not it has been written yet.
+  private(set) var streamedFiles: FileList = FileList()
+  private(set) var deadFiles: FileList = FileList()
   private(set) var sealedBytes: Int = 0
   private var streamedFormat: Int = 1
   private var eventCount: UInt64 = 0
@@ -30,9 +32,12 @@ struct Draft {
 
   var isEmpty: Bool { changes.isEmpty && spilled == nil && !needsCheckpoint }
 
+  /// The pages that only this draft names.
+  var ownPages: [StoredFile] { spillPages + streamedFiles.pages + deadFiles.pages }
+
   /// The buffered files, less those that the draft itself replaced.
   var liveFiles: [SealedFile] {
-    bufferedFiles.filter { file in !deadFiles.contains { $0.id == file.id } }
+    bufferedFiles.filter { file in !deadFiles.latest.contains { $0.id == file.id } }
   }
 
   mutating func log(_ event: some LoggedEvent, in handle: Handle) throws {
@@ -51,7 +56,7 @@ struct Draft {
       bufferedBytes += file.bytes.count
       bufferedFiles.append(file)
     }
-    if let old { deadFiles.append(old.entry.storedFile) }
+    if let old { deadFiles.append(CollectionOfOne(old.entry.storedFile)) }
     changes.set(Item(key: address.catalogKey, value: new?.entry.encoded ?? []))
     if address.kind == .record {
       totals?.recordCount += (new == nil ? 0 : 1) - (old == nil ? 0 : 1)
@@ -67,13 +72,13 @@ struct Draft {
     let mustSpill = changes.byteCount > handle.tuning.spillBytes
     if mustSpill || bufferedBytes > handle.tuning.streamingBytes { try streamFiles(in: handle) }
     guard mustSpill, let generation = totals?.generation else { return }
-    let pages = spilled?.pages ?? handle.pages.withCache(ofBytes: handle.tuning.spillBytes)
-    var writer = TreeWriter(pages: pages, generation: generation, pageBytes: handle.tuning.pageBytes)
-    writer.keepsDeletions = true
-    // Replaced pages stay until the end, since an open cursor may still read them.
+    let earlier = spilled ?? SpilledChanges(for: handle)
+    var writer = TreeWriter(pages: earlier.pages, generation: generation, pageBytes: handle.tuning.pageBytes)
     defer { spillPages += writer.written }
-    spilled = try writer.apply(changes.items(from: []), to: spilled ?? Tree(root: nil, pages: pages))
+    spilled = try earlier.adding(changes, with: &writer)
     changes = ChangeSet()
+    try streamedFiles.moveToDisk(handle.pages, generation: generation)
+    try deadFiles.moveToDisk(handle.pages, generation: generation)
   }
 
   mutating func streamFiles(in handle: Handle) throws {
@@ -84,6 +89,8 @@ struct Draft {
       }
       (stream, streamedFormat) = (stream ?? FileStream(for: handle), format)
     }
+    streamedFiles.append(
+      bufferedFiles.lazy.map { StoredFile(id: $0.id, kind: .entity, size: $0.bytes.count) })
     try stream?.write(bufferedFiles)
     (bufferedFiles, bufferedBytes) = ([], 0)
   }

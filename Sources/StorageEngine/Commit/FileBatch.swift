@@ -16,6 +16,8 @@ final class FileBatch: Sendable {
     helper.withLock { $0 = work }
   }
 
+  var hasHelper: Bool { helper.withLock { $0 != nil } }
+
   /// Whether it returns or throws, no thread writes any more.
   func finish() throws {
     writeRest()

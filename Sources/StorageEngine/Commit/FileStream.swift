@@ -4,8 +4,6 @@ import Primitives
 final class FileStream {
   private let handle: Handle
   private var writing: FileBatch?
-  /// Every file handed over, whether or not it has been written yet.
-  private(set) var files: [FileID] = []
   /// The batch that may not be on the disk yet.
   private(set) var lastBatch: [SealedFile] = []
 
@@ -14,10 +12,9 @@ final class FileStream {
   /// A failure may show only at the next call.
   func write(_ batch: [SealedFile]) throws {
     try finish()
-    files += batch.lazy.map(\.id)
     lastBatch = batch
     writing = FileBatch(batch, in: handle)
-    if batch.count < handle.tuning.smallestBackgroundBatch { try finish() }
+    if writing?.hasHelper == false { try finish() }
   }
 
   func finish() throws { try writing?.finish() }

@@ -4,8 +4,8 @@ import Primitives
 
 /// Remembers the newest commit outside the store, so that putting back an older copy is noticed.
 ///
-/// It may be older than the store, but never newer. Its file has two places, and writing moves to the other only once the one in use
-/// is intact and fsynced, so a torn write always spares one. Its calls are made under the journal lock.
+/// It may be older than the store, but never newer. Its file has two places, and writing moves to the other only
+/// once the one in use is intact and fsynced, so a torn write always spares one.
 final class Anchor: Sendable {
   private static let placeSize: Int = 8192
   static let suffix: String = ".anchor"
@@ -69,7 +69,7 @@ final class Anchor: Sendable {
 
   /// Refuses a store that is behind the anchor or at odds with it. Returns whether the two are level.
   @discardableResult
-  func check(_ ledger: Ledger) throws -> Bool {
+  func check(_ ledger: Ledger, holding _: JournalLock) throws -> Bool {
     guard !isSuspended.withLock({ $0 }), let record = try read() else { return false }
     let isForgotten = ledger.witnesses.count == Ledger.maximumWitnesses
     let ownCommit = ledger.lastCommit(beside: witnessID) ?? (isForgotten ? .max : 0)
@@ -86,7 +86,7 @@ final class Anchor: Sendable {
   }
 
   /// With nowhere to keep an anchor the store still works, and `status` says so. A failing disk is an error.
-  func keepIfPossible(totals: Totals) throws {
+  func keepIfPossible(totals: Totals, holding _: JournalLock) throws {
     guard !isSuspended.withLock({ $0 }) else { return }
     do { try keep(totals: totals) } catch
       where error.has(.permissionDenied) || error.has(.diskFull) || error.isErrno(ENOENT, ENOTDIR)
@@ -111,7 +111,7 @@ final class Anchor: Sendable {
   }
 
   /// Records a view that is durable already.
-  func write(_ view: View, fsyncing: Bool = false) throws {
+  func write(_ view: View, fsyncing: Bool = false, holding _: JournalLock) throws {
     guard let file = file.withLock({ $0 }) else { return }
     let (_, index, turn) =
       try lastWrite.withLock { $0?.epoch == view.head.epoch ? $0 : nil }

@@ -44,8 +44,8 @@ final class DeadFiles: Sendable {
   /// Only once the commit that replaced them is durable.
   func add(_ files: [StoredFile]) { state.withLock { $0.waiting += files } }
 
-  /// Only under the journal lock, and when no reader is open. A file that cannot be removed stays listed.
-  func release(keepingSpares: Bool) throws {
+  /// Only when no reader is open. A file that cannot be removed stays listed.
+  func release(keepingSpares: Bool, holding _: JournalLock) throws {
     var unwanted: [StoredFile] = state.withLock { state in
       guard keepingSpares else {
         defer { state = State() }

@@ -188,7 +188,10 @@ final class LockFile: Sendable {
   }
 
   /// Set by the holder of the transaction lock from taking its view until it has committed or given up.
-  func setInTransaction(_ isInside: Bool) { isInTransaction.withLock { $0 = isInside } }
+  func setInTransaction(_ isInside: Bool) {
+    transaction.assertHeld()
+    isInTransaction.withLock { $0 = isInside }
+  }
 
   /// Whether a reader or a transaction may still read dead files, or has written files not yet named.
   /// This handle's own checkpoint reads no dead file, so it need not count for whoever removes only those.
@@ -207,4 +210,9 @@ final class LockFile: Sendable {
   private func isHeldByAnother(_ byte: Byte) throws -> Bool {
     try file?.isLockedByAnother(byte: byte.rawValue) ?? false
   }
+}
+
+/// Shows that the caller holds the journal lock. What needs that lock takes this or a `JournalWriter`.
+struct JournalLock {
+  init(_ locks: LockFile) { locks.journal.assertHeld() }
 }

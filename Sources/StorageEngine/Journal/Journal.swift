@@ -93,6 +93,15 @@ struct Journal: Sendable {
     return found
   }
 
+  func forEachFrame(from start: Int, in view: View, _ body: (Frame) -> Void) throws {
+    var offset = start
+    while offset < view.journalEnd {
+      let (frame, position) = try committedFrame(at: offset, after: view.head)
+      body(frame)
+      offset = position.end
+    }
+  }
+
   func isBlank(at offset: Int) throws -> Bool {
     try file.read(count: Self.labelSize, at: offset).allSatisfy { $0 == 0 }
   }

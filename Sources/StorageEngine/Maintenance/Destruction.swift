@@ -10,8 +10,9 @@ enum Destruction {
     let (files, head) = try StoreFiles.openDamaged(configuration)
     defer { files.keys.wipe() }
     let (store, catalog) = (files.layout.store, files.layout.catalog)
-    return try files.alone {
-      do { try head.map { try check(contents(of: files, head: $0)) } } catch  where error.has(.catalogDamaged)
+    return try files.alone { lock in
+      do { try head.map { try check(contents(of: files, head: $0, holding: lock)) } } catch
+        where error.has(.catalogDamaged)
       {}
       try files.anchor.requireNoCopy(needingGenerationBelow: .max)
       try files.keys.masterKeys.requireWritable()
@@ -29,10 +30,13 @@ enum Destruction {
     }
   }
 
-  private static func contents(of files: StoreFiles, head: Head) throws -> FoundEntities {
+  private static func contents(of files: StoreFiles, head: Head, holding lock: JournalLock) throws
+    -> FoundEntities
+  {
     let journal = try Journal(layout: files.layout, keys: files.keys, access: .reading, restingSize: 0)
     let (view, _) = try Recovery.load(
-      after: View(head: head, pages: files.pages), journal: journal, keys: files.keys, layout: files.layout)
+      after: View(head: head, pages: files.pages), journal: journal, keys: files.keys, layout: files.layout,
+      holding: lock)
     return FoundEntities(catalog: view.catalog, totals: view.ledger.totals, files: files.entities)
   }
 

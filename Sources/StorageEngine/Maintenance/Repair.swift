@@ -26,11 +26,13 @@ package final class Repair {
     if rebuildsCatalog {
       let (damaged, oldHead) = try StoreFiles.openDamaged(configuration)
       var rebuilder = CatalogRebuilder(store: damaged, oldHead: oldHead)
-      (files, head) = (damaged, try damaged.alone { try rebuilder.run() })
+      (files, head) = (damaged, try damaged.alone { _ in try rebuilder.run() })
       (setAside, caveats) = (rebuilder.setAside, rebuilder.caveats)
     } else {
       (files, head) = try StoreFiles.open(configuration)
-      if acceptsRollback { rollback = try files.alone { try AcceptedRollback(files, head: head) } }
+      if acceptsRollback {
+        rollback = try files.alone { try AcceptedRollback(files, head: head, holding: $0) }
+      }
       (setAside, caveats) = (rollback?.setAside ?? [], rollback?.caveats ?? [])
     }
     self.acceptsRollback = acceptsRollback
@@ -78,8 +80,8 @@ package final class Repair {
     do {
       try handle.withJournal { writer in
         try handle.anchor.remove()
-        try handle.anchor.keepIfPossible(totals: writer.view.head.ledger.totals)
-        try handle.anchor.write(writer.view)
+        try handle.anchor.keepIfPossible(totals: writer.view.head.ledger.totals, holding: writer.lock)
+        try handle.anchor.write(writer.view, holding: writer.lock)
       }
     } catch {
       throw StoreError(error).preceded(
@@ -100,18 +102,19 @@ private struct AcceptedRollback {
 
   /// Nil if there was no rollback. Files that this state does not name may be all that is left of the newer
   /// one, so they are moved aside before a recovery can clear them away.
-  init?(_ files: StoreFiles, head: Head) throws {
+  init?(_ files: StoreFiles, head: Head, holding lock: JournalLock) throws {
     let layout = files.layout
     let journal = try Journal(layout: layout, keys: files.keys, access: .reading, restingSize: 0)
     let (view, _) = try Recovery.load(
-      after: View(head: head, pages: files.pages), journal: journal, keys: files.keys, layout: layout)
+      after: View(head: head, pages: files.pages), journal: journal, keys: files.keys, layout: layout,
+      holding: lock)
     do {
-      try files.anchor.check(view.ledger)
+      try files.anchor.check(view.ledger, holding: lock)
       return nil
     } catch  where error.has(.rolledBack) {}
     lastRevision =
       max(view.ledger.totals.lastRevision, try files.anchor.lastRevision()) &+ Repair.revisionLeap
-    let leftovers = try Leftovers(in: layout, of: view)
+    let leftovers = try Leftovers(in: layout, of: view, holding: lock)
     setAside = try leftovers.entities.compactMap { try layout.setAside($0.entityName, in: layout.store) }
     setAside += try leftovers.pages.compactMap { try layout.setAside($0.name(.page), in: layout.catalog) }
       .map { "\(Layout.catalogName)/\($0)" }

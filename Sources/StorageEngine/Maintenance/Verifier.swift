@@ -43,13 +43,13 @@ struct Verifier {
         let journal = try Journal(layout: handle.layout, keys: handle.keys, access: .reading, restingSize: 0)
         let (view, _) = try Recovery.load(
           after: View(head: head, pages: handle.pages), journal: journal, keys: handle.keys,
-          layout: handle.layout)
+          layout: handle.layout, holding: writer.lock)
         guard view.ledger == writer.view.ledger else {
           throw StoreError.catalogDamaged("The head and the journal on the disk lack the latest commits.")
         }
         try Manifest(readingFrom: handle.layout.store).check(
           against: head, of: handle.layout, mayBeUpgrading: writer.isUnrecovered)
-        try handle.anchor.check(view.ledger)
+        try handle.anchor.check(view.ledger, holding: writer.lock)
       }
     } catch  where error.has(category: .integrity) {
       findings.catalogDamage.append((nil, StoreError(error)))

@@ -16,7 +16,7 @@ struct Manifest: Equatable {
   let id: UUID
   let format: Int
 
-  var content: Bytes { Bytes(#"{"format":\#(format),"id":"\#(id.text)"}\#n"#.utf8) }
+  var content: Bytes { (["format": format, "id": id] as JSONFields).line() }
 
   func install(in store: Directory, purpose: String) throws {
     try store.install(content, as: Self.fileName, via: Self.repairedName, replacing: true, purpose: purpose)

@@ -25,7 +25,7 @@ enum Opening {
   }
 
   private static func join(_ handle: Handle, opened files: StoreFiles) throws {
-    let (recovery, layout) = (Recovery(handle), handle.layout)
+    let (recovery, layout, lock) = (Recovery(handle), handle.layout, JournalLock(handle.locks))
     let loaded = try recovery.load(after: handle.state.withLock { $0.view })
     let view = loaded.view
     if let format = files.manifestFormat, format != view.head.format {
@@ -33,7 +33,7 @@ enum Opening {
       try Manifest(readingFrom: layout.store).check(
         against: view.head, of: layout, mayBeUpgrading: !loaded.isClosed)
     }
-    let isAnchorCurrent = try handle.anchor.check(view.ledger)
+    let isAnchorCurrent = try handle.anchor.check(view.ledger, holding: lock)
     let (seen, isAlone) = (try handle.locks.sharedState(), try handle.locks.isAlone())
     var shared = try seen ?? handle.locks.assumedState()
     if isAlone { shared = SharedState(activity: shared.activity == .fsyncFailed ? .fsyncFailed : .idle) }
@@ -41,7 +41,7 @@ enum Opening {
     handle.state.withLock { $0.viewOnJoining = view }
     if !handle.configuration.isReadOnly {
       handle.warnIfFails("Rollback protection is off until the store is opened again.") {
-        try handle.anchor.keepIfPossible(totals: view.head.ledger.totals)
+        try handle.anchor.keepIfPossible(totals: view.head.ledger.totals, holding: lock)
       }
       handle.warnIfFails("Other users may be able to read the store's encrypted files.") {
         try tightenIfLoosened(layout)
@@ -50,7 +50,9 @@ enum Opening {
     let writer = try recovery.adopt(loaded, seen: seen, shared: shared, isFirstToOpen: isAlone)
     // Only now is every frame known to be durable, and the anchor must never be newer than the store.
     if !isAnchorCurrent && !writer.isUnrecovered {
-      handle.warnIfFails("The rollback anchor could not be updated.") { try handle.anchor.write(writer.view) }
+      handle.warnIfFails("The rollback anchor could not be updated.") {
+        try handle.anchor.write(writer.view, holding: lock)
+      }
     }
   }
 

@@ -26,7 +26,7 @@ extension StoreFiles {
   }
 
   /// Runs `body` while no other handle has the store open, or can open it.
-  func alone<Result>(_ body: () throws -> Result) throws -> Result {
+  func alone<Result>(_ body: (JournalLock) throws -> Result) throws -> Result {
     if let lock = try layout.catalog.status(of: LockFile.fileName), lock.kind != .file {
       try layout.setAside(LockFile.fileName, in: layout.catalog)
     }
@@ -37,7 +37,7 @@ extension StoreFiles {
           .busy, "The store is open elsewhere, and this needs exclusive access.",
           hint: "Close it everywhere, then try again.")
       }
-      return try body()
+      return try body(JournalLock(locks))
     }
   }
 

@@ -36,8 +36,9 @@ struct Cleanup {
   }
 
   /// Leaves nothing in the store but its live entities and its catalog, durably. False if a reader still
-  /// holds dead files. Call it inside `writing`, where this handle counts as one of the untidy ones.
+  /// holds dead files. Under the busy mark, this handle counts as one of the untidy ones.
   private func purge(with writer: inout JournalWriter, alwaysSweeping: Bool) throws -> Bool {
+    writer.assertBusy()
     let sweeps = alwaysSweeping || writer.shared.untidyHandles != 1 || writer.shared.isStreaming
     try writer.requireRecovered(or: "its journal cannot be emptied")
     handle.checkpointPreparer.abandonIfOvertaken(for: writer)
@@ -46,9 +47,9 @@ struct Cleanup {
     try writer.publish()
     guard try !handle.locks.hasReaders() else { return false }
     if sweeps {
-      try remove(Leftovers(in: handle.layout, of: writer.view), with: &writer)
+      try remove(Leftovers(in: handle.layout, of: writer.view, holding: writer.lock), with: &writer)
     } else {
-      try handle.deadFiles.release(keepingSpares: false)
+      try handle.deadFiles.release(keepingSpares: false, holding: writer.lock)
     }
     try handle.layout.store.fsync("removed entities")
     try handle.layout.catalog.fsync("removed pages")
@@ -68,9 +69,12 @@ struct Cleanup {
 
   /// For the next holder of the transaction lock, after a transaction died while it was writing files.
   func removeAbandonedFiles(with writer: inout JournalWriter) throws {
+    handle.locks.transaction.assertHeld()
     if writer.shared.isStreaming, !writer.isUnrecovered, try !handle.locks.hasReaders() {
       handle.warnIfFails("The files of an unfinished transaction remain.") {
-        try writer.writing { try remove(Leftovers(in: handle.layout, of: $0.view), with: &$0) }
+        try writer.writing {
+          try remove(Leftovers(in: handle.layout, of: $0.view, holding: $0.lock), with: &$0)
+        }
       }
     }
     guard writer.shared.isStreaming else { return }
@@ -164,7 +168,7 @@ struct Cleanup {
     guard handle.state.withLock({ $0.hasWritten }),
       try handle.deadFiles.all.isEmpty || !handle.locks.hasReaders()
     else { return }
-    try handle.deadFiles.release(keepingSpares: false)
+    try handle.deadFiles.release(keepingSpares: false, holding: writer.lock)
     writer.shared.untidyHandles = max(writer.shared.untidyHandles, 1) - 1
     try writer.publish()
   }
@@ -177,7 +181,7 @@ struct Cleanup {
       handle.anchor.isKept
     {
       // A command that only read skips the checkpoint. The durable anchor vouches for its audit entries.
-      try handle.anchor.write(writer.view, fsyncing: true)
+      try handle.anchor.write(writer.view, fsyncing: true, holding: writer.lock)
       return try markJournalClosed(with: writer)
     }
     try writer.writing { writer in

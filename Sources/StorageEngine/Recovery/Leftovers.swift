@@ -6,7 +6,7 @@ struct Leftovers {
   /// Reads the whole catalog, and fails if any of it is damaged: a file that a lost page named must never
   /// pass for a leftover. Make one only when `hasReaders` is false, which also rules out a transaction that
   /// has begun to write files.
-  init(in layout: Layout, of view: View) throws {
+  init(in layout: Layout, of view: View, holding _: JournalLock) throws {
     var named = Set(try view.journalEntities().map(\.entry.file))
     try view.tree.walk { reference, page in
       named.insert(reference.file)

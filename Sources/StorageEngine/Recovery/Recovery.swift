@@ -10,9 +10,10 @@ import Primitives
 // All of it runs under the journal lock, where no frame is half written by a living writer.
 struct Recovery {
   private let handle: Handle
+  private let lock: JournalLock
 
   init(_ handle: Handle) {
-    handle.locks.journal.assertHeld()
+    lock = JournalLock(handle.locks)
     self.handle = handle
   }
 
@@ -30,11 +31,14 @@ struct Recovery {
 
   /// Frames up to the end of `known` are not read again, unless the head has been replaced.
   func load(after known: View) throws -> Loaded {
-    try Self.load(after: known, journal: handle.journal, keys: handle.keys, layout: handle.layout)
+    try Self.load(
+      after: known, journal: handle.journal, keys: handle.keys, layout: handle.layout, holding: lock)
   }
 
-  /// For a repair, which has the store to itself.
-  static func load(after known: View, journal: Journal, keys: KeyCache, layout: Layout) throws -> Loaded {
+  /// For a caller without a handle, or one that must not rely on it.
+  static func load(
+    after known: View, journal: Journal, keys: KeyCache, layout: Layout, holding _: JournalLock
+  ) throws -> Loaded {
     var view = known
     let sealed = try SealedHead(readingFrom: layout.catalog)
     if sealed.journalID != known.head.journalID {
@@ -76,7 +80,7 @@ struct Recovery {
     // An unclosed journal is normal only while a living handle vouches for it.
     let isDue = !loaded.isClosed && (isFirstToOpen || !shared.isIdle(at: view))
     // Checked before anything is written, since a recovery would clear away the evidence.
-    if isDue { try handle.anchor.check(view.ledger) }
+    if isDue { try handle.anchor.check(view.ledger, holding: lock) }
     let copies = isDue ? try liveCopies(in: view) : [:]
     handle.state.withLock { state in
       if isDue || state.view.head.epoch != view.head.epoch { state.copies = copies }
@@ -97,11 +101,8 @@ struct Recovery {
   private func liveCopies(in view: View) throws -> [FileID: Bytes] {
     let live = Set(try view.journalEntities().map(\.entry.file))
     var copies: [FileID: Bytes] = [:]
-    var offset = Journal.firstFrameOffset
-    while offset < view.journalEnd {
-      let (frame, position) = try handle.journal.committedFrame(at: offset, after: view.head)
+    try handle.journal.forEachFrame(from: Journal.firstFrameOffset, in: view) { frame in
       for copy in frame.copies where live.contains(copy.id) { copies[copy.id] = copy.bytes }
-      offset = position.end
     }
     return copies
   }
@@ -110,7 +111,8 @@ struct Recovery {
 
   /// Where it cannot write the files, reads go on from the copies, and the next holder of the lock tries again.
   private func recover(_ writer: inout JournalWriter, from copies: [FileID: Bytes]) throws {
-    let leftovers = try handle.locks.hasReaders() ? nil : try Leftovers(in: handle.layout, of: writer.view)
+    let leftovers =
+      try handle.locks.hasReaders() ? nil : try Leftovers(in: handle.layout, of: writer.view, holding: lock)
     let isJournalDurable = writer.shared.activity != .fsyncFailed
     if isJournalDurable { writer.shared.activity = .writing }
     // Without this mark, another handle could take the store for intact and checkpoint its lost files.

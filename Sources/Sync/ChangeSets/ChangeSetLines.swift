@@ -21,6 +21,10 @@ struct Preamble: Codable {
   var receiveOnly: [String]?
   /// Every one that the sender knows of, as far as the share covers it.
   var erasedPrefixes: [ErasedPrefix]?
+  /// The ids of the devices that the sender trusts.
+  var trusted: [String]?
+  /// By device, a change set that the sender cannot take for want of a stored file. It asks for a full one.
+  var stuckAt: [String: UInt64]?
 }
 
 /// All that a sender knows of one record, one account, or the erasure of one user.

@@ -47,6 +47,7 @@ extension Replica {
     let now = syncStore.options.clock.now.milliseconds
     var known = details[share.name]?.devices[device.id] ?? ShareDetails.Device()
     (known.lastHeard, known.reads) = (min(preamble.sent ?? now, now), preamble.reads ?? 1)
+    (known.trusted, known.stuckAt) = (preamble.trusted, nil)
     details[share.name, default: ShareDetails()].devices[device.id] = known
   }
 }

@@ -27,10 +27,11 @@ extension Exchange {
     guard let plan, let auditSequence = held?.position.auditSequence else { return }
     let stream = ChangeSetName.stream(of: plan.keys.identity, in: plan.share.name)
     var sending = plan.share.sending
+    var sentFiles: [SentFiles] = []
     try remote.add(ChangeSetName(stream: stream, number: plan.number)) { file in
       // The store's files are not held in place while the upload runs.
       guard let view = held.take() else { return }
-      let cover = try write(plan, from: view, to: file)
+      let cover = try write(plan, from: view, to: file) { sentFiles.append($0) }
       if plan.isFull {
         sending = Sending(owesFullChangeSet: false, fullChangeSetBytes: Int(clamping: cover.ciphertextLength))
       }
@@ -43,12 +44,13 @@ extension Exchange {
     try removeWhatIsReplaced(by: plan)
     try syncStore.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
+      for files in sentFiles { try files.save(in: replica.transaction) }
       try replica.dropSentAncestors(in: plan.share)
       var details = replica.details[plan.share.name] ?? ShareDetails()
       (details.announced, details.lastSent) = (
         plan.preamble.announcement(number: plan.number), plan.preamble.sent
       )
-      if plan.isFull { details.sentSchema = plan.schema }
+      if plan.isFull { (details.sentSchema, details.lastFull) = (plan.schema, plan.number) }
       replica.details[plan.share.name] = details
       replica.roster.shares[plan.share.name]?.sending = sending
     }
@@ -107,7 +109,9 @@ extension Exchange {
       selection: selection)
   }
 
-  private func write(_ plan: Plan, from held: ReadTransaction, to file: File) throws -> Cover {
+  private func write(
+    _ plan: Plan, from held: ReadTransaction, to file: File, noting note: (SentFiles) -> Void
+  ) throws -> Cover {
     let (share, tables) = (plan.share, SyncTables(reader: held))
     let writer = try ChangeSetWriter(
       to: file, for: share.peers.map(\.identity),
@@ -129,9 +133,11 @@ extension Exchange {
           try held.document(of: tables.holder(of: version, at: address)))
       }
       try writer.add(change)
-      for file in Set(change.files) {
+      let (files, sent) = (change.files, try SentFiles(of: address, in: share, from: held.catalog))
+      for file in Set(files) where plan.isFull || !sent.contains(file) {
         try write(file, of: address, as: change.address, from: held, to: writer)
       }
+      sent.updated(to: files, adding: files).map(note)
       done += 1
       progress?(done, report.sent)
     }
@@ -192,11 +198,13 @@ extension Exchange {
 
 extension Replica {
   fileprivate func preamble(for share: Share, details: ShareDetails) throws -> Preamble {
-    Preamble(
+    let stuckAt = share.peers.map(\.identity.id).reduce(into: [:]) { $0[$1] = details.devices[$1]?.stuckAt }
+    return Preamble(
       format: details.formatOneReaders(in: share).isEmpty ? transaction.base.position.format : 1,
       isOneUser: share.coverage.user != nil, revocations: share.revocations, reads: Preamble.newestFormat,
       sent: syncStore.options.clock.now.milliseconds, receiveOnly: details.receiveOnly.sorted(),
-      erasedPrefixes: try tables.erasedPrefixes(travellingIn: share.coverage))
+      erasedPrefixes: try tables.erasedPrefixes(travellingIn: share.coverage),
+      trusted: share.peers.map(\.identity.id), stuckAt: stuckAt.isEmpty ? nil : stuckAt)
   }
 
   fileprivate func fileBytes() throws -> Int {
@@ -221,7 +229,8 @@ extension Replica {
 extension Preamble {
   fileprivate func announcement(number: UInt64) -> ShareDetails.Announcement {
     ShareDetails.Announcement(
-      receiveOnlyCount: receiveOnly?.count ?? 0, erasedPrefixCount: erasedPrefixes?.count ?? 0, number: number
+      receiveOnlyCount: receiveOnly?.count ?? 0, erasedPrefixCount: erasedPrefixes?.count ?? 0,
+      stuckAt: stuckAt, number: number
     )
   }
 }

@@ -1,10 +1,14 @@
 /// Passes the lines of one change set to the replica, less those that this device must not take.
 struct Intake {
+  /// The change set leaves out a stored file that the store does not have.
+  struct FileNotSent: Error {}
+
   private let file: ChangeSetFile
   private let share: Share
   private let replica: Replica
   /// The erased prefixes that the sender had not heard of. What it wrote under one waits there, once it has.
   private let unheardPrefixes: [ErasedPrefix]
+  private let reachesAllPeers: Bool
   private var log: KeyLog
   private var audit: ReceivedAudit
   /// The stored files of the last change that the store needs the chunks of.
@@ -19,6 +23,7 @@ struct Intake {
     let details = ["share": share.name, "device": file.sender.id, "changeSet": String(file.name.number)]
     log = KeyLog(.syncReceived, details: details, in: replica.transaction)
     audit = ReceivedAudit(from: file.sender, in: replica.transaction)
+    reachesAllPeers = replica.details[share.name]?.reachesAllPeers(file.sender, in: share) == true
     let heard = Set(preamble.erasedPrefixes?.map(\.id) ?? [])
     // Nobody ever hears what a device erases that only receives.
     let canBeHeard =
@@ -78,6 +83,7 @@ struct Intake {
       try log.add(address)
       merged += 1
     }
+    try replica.noteSent(reachesAllPeers ? change.files : [], at: address, in: share)
     let transaction = replica.transaction
     let files = try change.files.filter {
       try $0.isNamed(for: address, in: transaction) && !$0.isComplete(for: address, in: transaction.catalog)
@@ -126,7 +132,8 @@ struct Intake {
   private mutating func requireExpectedChunks() throws {
     guard let (record, files) = expected.take() else { return }
     for file in files where try !file.isComplete(for: record, in: replica.transaction.catalog) {
-      throw ChangeSetPart.Malformed()
+      let isLeftOut = try file.chunks(of: record, in: replica.transaction.catalog).next() == nil
+      throw isLeftOut && !self.file.cover.isFull ? FileNotSent() : ChangeSetPart.Malformed()
     }
   }
 }

@@ -36,7 +36,7 @@ struct ReceivedAudit {
     var last: Entity?
     try transaction.catalog.entities(under: Address(Keyspaces.sync, key: prefix)).each { last = $0 }
     let span = last.flatMap { AuditSpan(key: String($0.address.key.dropFirst(prefix.count))) }
-    if let last, let span, batcher.shouldTopUp(last) { smallBatch = (last, span) }
+    if let last, let span, batcher.shouldTopUp(batchOf: last.entry.size) { smallBatch = (last, span) }
     let end = span?.lastSequence ?? 0
     lastSequence = end
     return end

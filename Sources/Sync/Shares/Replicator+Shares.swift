@@ -76,6 +76,7 @@ extension Replicator {
   public func removeShare(_ name: String) throws {
     try change(name) { replica, share in
       try replica.emptyOutbox(of: share)
+      try replica.removeAll(withPrefix: share.sentFilesPrefix)
       replica.roster.shares[name] = nil
       replica.details[name] = nil
       try replica.transaction.log(

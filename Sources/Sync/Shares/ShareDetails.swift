@@ -7,12 +7,17 @@ struct ShareDetails: Codable, Equatable, Sendable {
     var lastHeard: Int64?
     /// The newest format of change sets that it reads; nil until it has been heard from.
     var reads: Int?
+    /// The ids of the devices that it trusts, as of its last change set.
+    var trusted: [String]?
+    /// Its change set that waits for a stored file.
+    var stuckAt: UInt64?
   }
 
   /// What this device's last change set told its peers. When that is out of date, another one is due.
   struct Announcement: Codable, Equatable, Sendable {
     var receiveOnlyCount: Int
     var erasedPrefixCount: Int
+    var stuckAt: [String: UInt64]?
     var number: UInt64
   }
 
@@ -27,6 +32,8 @@ struct ShareDetails: Codable, Equatable, Sendable {
   var receiveOnlyHere: Set<String> = []
   var announced: Announcement?
   var lastSent: Int64?
+  /// The number of the last full change set.
+  var lastFull: UInt64?
   /// The version of the app's model that the last full change set was in.
   var sentSchema: Int = 0
   /// Whether something was left out for the sake of a device that reads only format 1.
@@ -35,6 +42,15 @@ struct ShareDetails: Codable, Equatable, Sendable {
   /// The peers that are not known to read format 2.
   func formatOneReaders(in share: Share) -> [DeviceIdentity] {
     share.peers.map(\.identity).filter { devices[$0.id]?.reads ?? 1 < 2 }
+  }
+
+  /// Whether every other peer takes the sender's change sets itself, and so needs no stored file passed on.
+  func reachesAllPeers(_ sender: DeviceIdentity, in share: Share) -> Bool {
+    share.peers.map(\.identity.id).allSatisfy { peer in
+      peer == sender.id
+        || (devices[sender.id]?.trusted?.contains(peer) == true
+          && devices[peer]?.trusted?.contains(sender.id) == true)
+    }
   }
 
   /// Such as `5f1c09a2b7e4d368 (Front desk)`.

@@ -107,8 +107,10 @@ final class Replica {
     }
   }
 
-  func emptyOutbox(of share: Share) throws {
-    try transaction.catalog.items(withPrefix: share.outboxPrefix).each {
+  func emptyOutbox(of share: Share) throws { try removeAll(withPrefix: share.outboxPrefix) }
+
+  func removeAll(withPrefix prefix: Bytes) throws {
+    try transaction.catalog.items(withPrefix: prefix).each {
       try transaction.setValue(nil, for: $0.key)
     }
   }

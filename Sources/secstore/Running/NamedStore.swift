@@ -8,6 +8,8 @@ final class NamedStore: Sendable {
 
   /// Set while a shell runs, which keeps its session itself.
   let appLock: Locked<AppLock?> = Locked(nil)
+  /// Set by a command that passes over the catalog once, and would only fill memory by caching it.
+  let limitsCache: Locked<Bool> = Locked(false)
   fileprivate let opened: Locked<SecureStore?> = Locked(nil)
 
   init(arguments: Arguments) { self.arguments = arguments }
@@ -51,6 +53,7 @@ extension Context {
       isReadOnly: isReadOnly, credentials: credentials, stateDirectory: arguments.url(.stateDirectory),
       logsReads: !isReadOnly, onWarning: messages.warn)
     if let wait = try arguments.seconds(.wait) { options.wait = wait }
+    if namedStore.limitsCache.withLock({ $0 }) { options.tuning.pageCacheBytes = 2 << 20 }
     return options
   }
 

@@ -30,6 +30,7 @@ extension Command {
       "secstore import --neuroguide Documents/SecureStorage --legacy-key master.key",
     ]
   ) { context in
+    context.namedStore.limitsCache.withLock { $0 = true }
     let isNeuroGuide = context.arguments.has(.neuroGuide) || context.arguments.has(.legacyKey)
     try context.report(isNeuroGuide ? context.importNeuroGuide() : context.importFiles())
   }

@@ -1,28 +1,16 @@
 import Formats
 import Primitives
 
-/// One audit entry as JSON, the very bytes that the hash chain covers.
+/// Audit entries as the catalog holds them until a checkpoint.
 ///
-/// A transaction drafts all but the start of it. The sequence number, id and time are stamped on at
-/// the commit, under the journal lock, which is what puts entries in order.
-package struct AuditLine: Sendable {
-  package let sequence: UInt64
-  /// Milliseconds since 1970.
-  package let timestamp: Int64
-  package let json: Bytes
-
-  package init(sequence: UInt64, timestamp: Int64, json: Bytes) {
-    self.sequence = sequence
-    self.timestamp = timestamp
-    self.json = json
-  }
-
+/// A transaction drafts all but the start of an entry. The commit stamps on the sequence number, id and time,
+/// which is what puts entries in order.
+extension AuditLine {
   /// From an item of the `auditTail` keyspace.
   init(_ item: Item) throws {
     var (key, value) = (ByteReader(Bytes(item.key.dropFirst())), ByteReader(item.value))
-    sequence = try key.integer()
-    timestamp = try value.integer()
-    json = try value.bytes(value.remaining)
+    self.init(
+      sequence: try key.integer(), timestamp: try value.integer(), json: try value.bytes(value.remaining))
   }
 
   var item: Item {

@@ -1,4 +1,3 @@
-import Formats
 import Primitives
 
 /// Gathers audit entries into the documents of batches.
@@ -8,7 +7,7 @@ package struct AuditBatcher: Sendable {
   package typealias Batch = (span: AuditSpan, document: Bytes)
 
   /// The chain after the last entry: each link is SHA-256 of the one before and an entry.
-  private(set) var hash: Bytes?
+  package private(set) var hash: Bytes?
   private let batchBytes: Int
   /// The batch being filled, without its closing.
   private var document: Bytes = []
@@ -19,23 +18,27 @@ package struct AuditBatcher: Sendable {
     self.hash = hash
   }
 
-  private var closing: String { hash.map { #"],"hash":"\#($0.hex)"}"# } ?? "]}" }
+  private var opening: Bytes {
+    var fields = JSONFields(capacity: 100)
+    if let hash { fields.add("previous", hash.hex) }
+    return fields.opening(before: "entries") + "[".utf8
+  }
+
+  private var closing: Bytes {
+    "]".utf8 + (hash.map { JSONFields.separator(before: "hash") + $0.hex.jsonBytes } ?? []) + "}".utf8
+  }
 
   /// A small last batch is topped up, or each checkpoint would add a file.
-  package func shouldTopUp(_ batch: Entity) -> Bool { batch.entry.size < batchBytes / 4 }
+  package func shouldTopUp(batchOf byteCount: Int) -> Bool { byteCount < batchBytes / 4 }
 
   /// Goes on filling a stored batch, which the caller then deletes.
   package mutating func reopen(_ stored: ArraySlice<UInt8>, span: AuditSpan) {
-    (document, self.span) = (Bytes(stored.dropLast(closing.utf8.count)), span)
+    (document, self.span) = (Bytes(stored.dropLast(closing.count)), span)
   }
 
   /// Returns the batch if this entry has filled it.
   package mutating func add(_ line: AuditLine) -> Batch? {
-    if span == nil {
-      document.append(text: hash.map { #"{"previous":"\#($0.hex)","entries":["# } ?? #"{"entries":["#)
-    } else {
-      document.append(text: ",")
-    }
+    if span == nil { document = opening } else { document.append(text: ",") }
     document.append(contentsOf: line.json)
     hash = hash.map { SHA256.hash($0, line.json) }
     span = AuditSpan(extending: span, by: line)
@@ -46,6 +49,6 @@ package struct AuditBatcher: Sendable {
   package mutating func finish() -> Batch? {
     guard let span else { return nil }
     defer { (document, self.span) = ([], nil) }
-    return (span, document + closing.utf8)
+    return (span, document + closing)
   }
 }

@@ -1,5 +1,3 @@
-import Primitives
-
 /// Yields elements one by one, reading as it goes. Unlike an iterator, it can fail.
 package struct Cursor<Element> {
   package let next: () throws -> Element?
@@ -77,18 +75,5 @@ package struct Cursor<Element> {
       if let left, let right { order = compare(left, right) } else { order = left == nil ? 1 : -1 }
       return order <= 0 ? left : right
     }
-  }
-}
-
-extension Cursor<Entity> {
-  /// As many entities as can be read at once: under 8 MiB of documents, unless it is one. Empty at the end.
-  package func nextBatch(limit: Int = 500) throws -> [Entity] {
-    try Cancellation.check()
-    var (batch, byteCount): ([Entity], Int) = ([], 0)
-    while batch.count < limit, byteCount < 8 << 20, let entity = try next() {
-      batch.append(entity)
-      byteCount += entity.entry.size
-    }
-    return batch
   }
 }

@@ -1,5 +1,3 @@
-import Primitives
-
 /// Thresholds that change speed and memory, never the format. Tests shrink them to reach every path.
 package struct Tuning: Sendable {
   /// The items of a page, leaving room for its header within four blocks.
@@ -21,8 +19,8 @@ package struct Tuning: Sendable {
   package var smallestBackgroundBatch: Int = 32
   /// Past this many bytes of catalog changes, a commit skips the journal and ends as a checkpoint.
   package var largeCommitBytes: Int = 1 << 20
-  /// Past this many, a transaction moves its changes from memory to pages of its own, and caches as many of those.
-  package var spillBytes: Int = 6 << 20
+  /// Past this many, a transaction moves its changes from memory to pages of its own, and uses as many again to search those.
+  package var spillBytes: Int = 2 << 20
   /// More files than this are fsynced with the whole file system.
   package var fsyncOneByOneLimit: Int = 16
   package var auditBatchBytes: Int = 128 << 10
