@@ -9,7 +9,7 @@ extension StoreError.Code {
   public static let changeSetRefused: Self = Self("change_set_refused", .integrity)
   /// The remote lacks a change set that a device is known to have sent.
   public static let changeSetMissing: Self = Self("change_set_missing", .integrity)
-  /// A notice: a change set has only half arrived, or waits for a stored file.
+  /// A notice: a change set has only half arrived, or a change waits for a stored file.
   public static let changeSetIncomplete: Self = Self("change_set_incomplete", .busy)
   /// A notice: the share trusts no device, or one that it trusts has sent nothing for this one.
   public static let noPeer: Self = Self("no_peer", .notFound)

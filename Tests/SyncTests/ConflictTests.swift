@@ -151,4 +151,18 @@ import Testing
       #expect(try Tracked(decoding: Tracked(set: left, revision: 1).encoded).set == left)
     }
   }
+
+  @Test(arguments: [0, 1]) func aConflictResolvesAfterTheLosingValueWasSavedByHand(choice: Int) throws {
+    let folder = try Folder()
+    let (first, second) = try folder.pair()
+    try first.put("k", "1")
+    try second.put("k", "2")
+    try syncAll([first, second])
+    let loser = try first.get("k") == "1" ? "2" : "1"
+    try first.put("k", loser)
+    try first.replicator.resolve(
+      key: "k", keeping: #require(first.replicator.conflicts().first).versions[choice].name)
+    try syncAll([first, second])
+    #expect(try second.get("k") == loser && second.conflicts().isEmpty)
+  }
 }

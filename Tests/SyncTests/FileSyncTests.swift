@@ -99,7 +99,7 @@ import Testing
     #expect(try second.store.loadFile(forKey: "video") == video)
   }
 
-  @Test func devicesThatEachDroppedWhatTheOtherKeptAskForFullChangeSets() throws {
+  @Test func devicesThatEachDroppedWhatTheOtherKeptAskForIt() throws {
     let other = Data(video.reversed())
     try first.store.saveFile(from: .data(video), forKey: "video")
     try second.store.saveFile(from: .data(other), forKey: "video")
@@ -111,15 +111,62 @@ import Testing
     try first.put("later", "1")
     try first.sync()
     #expect(try second.sync().notices.map(\.code) == [.changeSetIncomplete])
-    #expect(try second.get("later") == nil)
-    try syncAll([first, second])
     #expect(try second.get("later") == "1")
+    #expect(try second.replicator.shares().first?.waiting == 1)
+    try syncAll([first, second])
+    #expect(try copies(in: folder) == 4)
     #expect(try first.store.loadFile(forKey: "video") == second.store.loadFile(forKey: "video"))
     for device in [first, second] {
       #expect(
         try device.replicator.reading { try $0.catalog.entities(of: Keyspaces.chunk).take().count } == 2)
       #expect(try device.sync().notices == [])
     }
+  }
+
+  /// Three devices, of which the second has passed on the first's video without its bytes.
+  func meshWithARelayedFile() throws -> (folder: Folder, devices: [Device], upload: URL) {
+    let folder = try Folder()
+    let devices = try folder.devices(3)
+    try devices[0].store.saveFile(from: .data(video), forKey: "video")
+    let upload = try folder.file(devices[0].sync().sentChangeSet, of: devices[0])
+    try devices[1].put("note", "1")
+    try devices[1].sync()
+    return (folder, devices, upload)
+  }
+
+  @Test func aLateUploadHoldsUpOnlyItsRecordAndIsAskedForOnce() throws {
+    let (folder, devices, upload) = try meshWithARelayedFile()
+    try FileManager.default.moveItem(at: upload, to: folder.scratch["late"])
+    for number in 0..<3 {
+      try devices[2].put("own", "\(number)")
+      #expect(try devices[2].sync().notices.map(\.code) == [.changeSetIncomplete])
+    }
+    #expect(try devices[2].get("note") == "1")
+    #expect(try !devices[1].sync().sentSnapshot)
+    #expect(try devices[2].sync().notices == [])
+    #expect(try devices[2].store.loadFile(forKey: "video") == video)
+    try FileManager.default.moveItem(at: folder.scratch["late"], to: upload)
+    try syncAll(devices)
+    #expect(try copies(in: folder) == 2)
+  }
+
+  @Test func aRevokedDevicesFilesStillReachTheOthers() throws {
+    let (folder, devices, _) = try meshWithARelayedFile()
+    try devices[1].replicator.revoke(devices[0].identity, in: "home")
+    try devices[1].sync()
+    try devices[2].sync()
+    #expect(try devices[2].store.loadFile(forKey: "video") == video)
+    withExtendedLifetime(folder) {}
+  }
+
+  @Test func aFileThatIsErasedWhileItIsWantedIsWantedNoMore() throws {
+    let (folder, devices, upload) = try meshWithARelayedFile()
+    try FileManager.default.removeItem(at: upload)
+    try devices[2].sync()
+    try devices[0].store.erase(keys: ["video"])
+    try syncAll(devices)
+    #expect(try devices[2].replicator.shares().first?.waiting == 0)
+    #expect(try copies(in: folder) == 0)
   }
 
   @Test func aPeersOverwriteIsKeptInHistory() throws {

@@ -14,6 +14,8 @@ package enum SyncItem: UInt8 {
   case searchedErasure = 7
   /// By share and address, the stored files that the peers have been sent.
   case sentFiles = 8
+  /// By share, device and address, a change that was left out for want of a stored file.
+  case wantedFiles = 9
 
   package func key(_ rest: Bytes = []) -> Bytes { [Keyspaces.syncState.number, rawValue] + rest }
 }

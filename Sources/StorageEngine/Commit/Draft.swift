@@ -69,7 +69,9 @@ struct Draft {
 
   /// Moves files and changes to the disk once there are too many to hold.
   mutating func limitMemory(in handle: Handle) throws {
-    let mustSpill = changes.byteCount > handle.tuning.spillBytes
+    // Few keys that are written again and again make few changes, but long lists.
+    let listBytes = 2 * deadFiles.latest.count * MemoryLayout<StoredFile>.stride
+    let mustSpill = max(changes.byteCount, listBytes) > handle.tuning.spillBytes
     if mustSpill || bufferedBytes > handle.tuning.streamingBytes { try streamFiles(in: handle) }
     guard mustSpill, let generation = totals?.generation else { return }
     let earlier = spilled ?? SpilledChanges(for: handle)

@@ -23,8 +23,8 @@ struct Preamble: Codable {
   var erasedPrefixes: [ErasedPrefix]?
   /// The ids of the devices that the sender trusts.
   var trusted: [String]?
-  /// By device, a change set that the sender cannot take for want of a stored file. It asks for a full one.
-  var stuckAt: [String: UInt64]?
+  /// By device, the ids of the stored files that the sender asks it to send again.
+  var wantedFiles: [String: [String]]?
 }
 
 /// All that a sender knows of one record, one account, or the erasure of one user.
@@ -34,6 +34,8 @@ struct Change {
   /// By the version's name. Deletions have none.
   var contents: [String: Bytes] = [:]
   var ancestors: [Ancestor] = []
+  /// The ids of the stored files whose chunks do not follow, since they were sent before.
+  var omittedFiles: [String] = []
 
   var files: [FileContent] {
     self.set.versions.compactMap { contents[$0.name].flatMap(FileContent.init(namedBy:)) }
@@ -49,6 +51,7 @@ struct Change {
       "owner": address.owner, "value": RawJSON(set.json),
     ]
     if !ancestors.isEmpty { fields.add("ancestors", RawJSON(ancestors.json)) }
+    if !omittedFiles.isEmpty { fields.add("omittedFiles", omittedFiles.joined(separator: " ")) }
     lines += fields.line()
     for version in set.versions {
       guard let content = contents[version.name] else { continue }
@@ -88,6 +91,7 @@ enum ChangeSetPart {
       address.kind != .owner || (set.erasures == 1 && set.seen.isEmpty)
     else { throw Malformed() }
     var change = Change(address: address, set: set, ancestors: [Ancestor](json: line["ancestors"]))
+    change.omittedFiles = line["omittedFiles"]?.string?.split(separator: " ").map(String.init) ?? []
     for version in set.versions where !version.isDeletion {
       guard let content = try lines.next().flatMap(DocumentLine.init), content.address == address,
         content.revision == version.counter

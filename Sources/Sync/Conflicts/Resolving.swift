@@ -27,8 +27,12 @@ extension Replicator {
     let address = try reading { tables in try tables.conflictedAddress(key: key, owner: owner) }
     try writing { syncStore in
       try syncStore.replicate { replica in
+        let place = Shelf.kept.address(of: address, named: version)
+        let wasKept = try replica.transaction.catalog.entity(at: place) != nil
         try replica.takeNotes()
-        try replica.resolve(address, keeping: version)
+        // A version whose very value has been saved since is the current one now.
+        let isCurrent = try wasKept && replica.transaction.catalog.entity(at: place) == nil
+        try replica.resolve(address, keeping: isCurrent ? Conflict.Version.current : version)
         try replica.transaction.log(
           AuditEvent(.conflictResolved, userID: address.owner, keys: [key], details: ["kept": version]))
       }
@@ -77,7 +81,7 @@ extension Replica {
         hint: "The next sync after the hold has ended erases them.", remedies: [.listHolds], key: address.key)
     }
     if head != nil, name == Conflict.Version.incoming { return try accept(waiting, at: address, after: old) }
-    guard !kept.isEmpty || head != nil, chosen != nil || name == Conflict.Version.current else {
+    guard chosen != nil || name == Conflict.Version.current else {
       throw StoreError(
         .conflictNotFound, "The conflict on \"\(address.key)\" has no such version.",
         hint: "Choose one of the conflict's versions.", remedies: [.listConflicts], key: address.key)

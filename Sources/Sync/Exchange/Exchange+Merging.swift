@@ -47,7 +47,11 @@ extension Replica {
     let now = syncStore.options.clock.now.milliseconds
     var known = details[share.name]?.devices[device.id] ?? ShareDetails.Device()
     (known.lastHeard, known.reads) = (min(preamble.sent ?? now, now), preamble.reads ?? 1)
-    (known.trusted, known.stuckAt) = (preamble.trusted, nil)
+    known.trusted = preamble.trusted
     details[share.name, default: ShareDetails()].devices[device.id] = known
+    if let wanted = preamble.wantedFiles?[keys.identity.id] {
+      let earlier = details[share.name]?.filesAskedFor ?? []
+      details[share.name]?.filesAskedFor = earlier + wanted
+    }
   }
 }

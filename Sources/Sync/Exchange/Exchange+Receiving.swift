@@ -1,14 +1,5 @@
 import Formats
 
-/// How far one peer's change sets have been taken in this sync.
-private struct InboxProgress {
-  let inbox: Inbox
-  var peer: Peer
-  var obstacle: StoreError?
-  /// The number of the next change set, if it waits for a stored file.
-  var stuckAt: UInt64?
-}
-
 extension Exchange {
   private static let maximumRounds: Int = 3
 
@@ -50,49 +41,18 @@ extension Exchange {
   private func take(_ inboxes: [Inbox]) throws -> [(fault: StoreError, sender: DeviceIdentity)] {
     let receiveOnly = try learnWhoOnlyReceives(from: inboxes)
     let peers = try honour(Inbox.revocations(in: inboxes.filter { !receiveOnly.contains($0.sender.id) }))
-    var progress = inboxes.compactMap { inbox in
-      peers.first { $0.identity == inbox.sender }.map { InboxProgress(inbox: inbox, peer: $0) }
-    }
-    var due = Array(progress.indices)
-    while !due.isEmpty {
-      let takenBefore = report.receivedChangeSets
-      for index in due { try advance(&progress[index]) }
-      // The file that one device left out may have come from another since.
-      due =
-        report.receivedChangeSets == takenBefore
-        ? [] : progress.indices.filter { progress[$0].stuckAt != nil }
-    }
-    try noteWhatIsStuck(progress)
     var absences: [(fault: StoreError, sender: DeviceIdentity)] = []
-    for taken in progress {
-      for fault in faults(after: taken) {
+    for inbox in inboxes {
+      guard let peer = peers.first(where: { $0.identity == inbox.sender }) else { continue }
+      for fault in try take(inbox, after: peer) {
         if fault.code == .changeSetRefused {
-          try tell(fault, of: taken.peer.identity)
+          try tell(fault, of: peer.identity)
         } else {
-          absences.append((fault, taken.peer.identity))
+          absences.append((fault, peer.identity))
         }
       }
     }
     return absences
-  }
-
-  /// A device that lacks a stored file asks for a full change set, and gets one unless it has been sent since.
-  private func noteWhatIsStuck(_ progress: [InboxProgress]) throws {
-    guard progress.contains(where: { $0.stuckAt != nil || $0.inbox.stuckAt != nil }) else { return }
-    try syncStore.replicate { replica in
-      var details = replica.details[report.share] ?? ShareDetails()
-      for taken in progress {
-        if let number = taken.stuckAt {
-          details.devices[taken.peer.identity.id, default: ShareDetails.Device()].stuckAt = number
-        }
-        if let number = taken.inbox.stuckAt, number > details.lastFull ?? 0,
-          number <= replica.roster.lastNumbers[report.share] ?? 0
-        {
-          replica.roster.shares[report.share]?.sending.owesFullChangeSet = true
-        }
-      }
-      replica.details[report.share] = details
-    }
   }
 
   /// As revocations do, this takes effect before any change is merged.
@@ -138,30 +98,26 @@ extension Exchange {
     }
   }
 
-  /// Takes change sets for as long as each follows the last.
-  private func advance(_ progress: inout InboxProgress) throws {
-    (progress.obstacle, progress.stuckAt) = (nil, nil)
-    for file in progress.inbox.files where file.name.number > progress.peer.accepted.number {
-      progress.obstacle = progress.inbox.obstacle(to: file, after: progress.peer)
-      guard progress.obstacle == nil else { return }
-      let next = Peer(identity: file.sender, accepted: file.link, beforeAccepted: file.cover.previous)
-      do { try take(file, reaching: next) } catch let error as StoreError where error.concernsChangeSet {
-        return progress.obstacle = error
-      } catch is Intake.FileNotSent {
-        progress.stuckAt = file.name.number
-        return progress.obstacle = .fileNotSent(in: file.name.number, from: file.sender)
+  /// Takes change sets for as long as each follows the last, and returns what stands in the way of more.
+  private func take(_ inbox: Inbox, after peer: Peer) throws -> [StoreError] {
+    var peer = peer
+    var obstacle: StoreError?
+    for file in inbox.files {
+      obstacle = inbox.obstacle(to: file, after: peer)
+      guard obstacle == nil else { break }
+      let next = Peer(identity: peer.identity, accepted: file.link, beforeAccepted: file.cover.previous)
+      do {
+        try take(file, reaching: next)
+      } catch let error as StoreError where error.concernsChangeSet {
+        obstacle = error
+        break
       }
-      progress.peer = next
+      peer = next
     }
-  }
-
-  /// What stands in the way of more change sets.
-  private func faults(after progress: InboxProgress) -> [StoreError] {
-    let (inbox, peer) = (progress.inbox, progress.peer)
     // A forgery is worth telling of even where a later change set has made it needless.
     var faults = inbox.faults.sorted { $0.key < $1.key }
       .filter { $0.key > peer.accepted.number || $0.value.code == .changeSetRefused }.map(\.value)
-    if let obstacle = progress.obstacle, !faults.contains(obstacle) { faults.append(obstacle) }
+    if let obstacle, !faults.contains(obstacle) { faults.append(obstacle) }
     if !names(of: peer.identity).contains(where: { $0.number >= peer.accepted.number }) {
       faults.append(silence(of: peer))
     }
@@ -200,6 +156,10 @@ extension Exchange {
 extension Replica {
   func revoke(_ revocation: Revocation, in share: inout Share, by revoker: DeviceIdentity) throws {
     share.add(revocation)
+    // Stored files were not passed on where that device was thought to bring them itself.
+    if try transaction.catalog.items(withPrefix: share.sentFilesPrefix).next() != nil {
+      share.sending.owesFullChangeSet = true
+    }
     roster.shares[share.name] = share
     let details = [
       "share": share.name, "device": revocation.identity.id, "by": revoker.id,

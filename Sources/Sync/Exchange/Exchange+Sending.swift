@@ -9,6 +9,8 @@ extension Exchange {
     let preamble: Preamble
     let schema: Int
     let selection: Selection
+    /// Those that the preamble asks for.
+    let wanted: [WantedFiles]
 
     var isFull: Bool { share.sending.owesFullChangeSet }
   }
@@ -45,12 +47,16 @@ extension Exchange {
     try syncStore.replicate { replica in
       try replica.emptyOutbox(of: plan.share)
       for files in sentFiles { try files.save(in: replica.transaction) }
+      for var wanted in plan.wanted {
+        wanted.isAskedFor = true
+        try wanted.save(in: plan.share, replica.transaction)
+      }
       try replica.dropSentAncestors(in: plan.share)
       var details = replica.details[plan.share.name] ?? ShareDetails()
       (details.announced, details.lastSent) = (
         plan.preamble.announcement(number: plan.number), plan.preamble.sent
       )
-      if plan.isFull { (details.sentSchema, details.lastFull) = (plan.schema, plan.number) }
+      if plan.isFull { details.sentSchema = plan.schema }
       replica.details[plan.share.name] = details
       replica.roster.shares[plan.share.name]?.sending = sending
     }
@@ -60,6 +66,8 @@ extension Exchange {
   private func plan(in replica: Replica, full: Bool) throws -> Plan? {
     try replica.takeNotes()
     var share = try replica.roster.share(named: report.share)
+    let stillWanted = try replica.pruneWantedFiles(in: share)
+    report.notices += stillWanted.notices
     guard !share.peers.isEmpty else {
       report.notices.append(
         StoreError(
@@ -69,7 +77,9 @@ extension Exchange {
     }
     let isOnRemote = names(of: replica.keys.identity).contains { $0.number == share.sending.last.number }
     var details = replica.details[share.name] ?? ShareDetails()
-    let preamble = try replica.preamble(for: share, details: details)
+    // Only now, or a change received later in this sync could note those files as sent again.
+    try replica.sendAgain(Set(details.filesAskedFor.take() ?? []), in: share)
+    var preamble = try replica.preamble(for: share, details: details)
     let selection = try Selection(in: replica, sendsFormat2: preamble.format > 1)
     // A migration makes every record one of the new schema, also those that it left as they were.
     let isOutdated = details.sentSchema != replica.schema || (details.hasWithheld && preamble.format > 1)
@@ -78,6 +88,12 @@ extension Exchange {
     }
     replica.roster.shares[share.name] = share
     if share.sending.owesFullChangeSet { try replica.trackEverything(in: share.coverage) }
+
+    // A full change set replaces those that asked before.
+    let wanted = stillWanted.filter { !$0.isAskedFor || share.sending.owesFullChangeSet }
+    if !wanted.isEmpty {
+      preamble.wantedFiles = Dictionary(wanted.map { ($0.device, $0.ids) }, uniquingKeysWith: +)
+    }
 
     let transaction = replica.transaction
     var log = KeyLog(.syncSent, details: ["share": share.name], in: transaction)
@@ -96,7 +112,7 @@ extension Exchange {
       share.coverage.isWholeStore && transaction.base.position.auditSequence > share.sending.auditSequence
     guard
       report.sent > 0 || owesAudit || owesNews || share.sending.owesFullChangeSet
-        || share.sending.owesRevocations
+        || share.sending.owesRevocations || !wanted.isEmpty
     else {
       try replica.emptyOutbox(of: share)
       try replica.dropSentAncestors(in: share)
@@ -106,7 +122,7 @@ extension Exchange {
     replica.roster.lastNumbers[share.name] = number
     return Plan(
       share: share, keys: replica.keys, number: number, preamble: preamble, schema: replica.schema,
-      selection: selection)
+      selection: selection, wanted: wanted)
   }
 
   private func write(
@@ -132,9 +148,10 @@ extension Exchange {
         change.contents[version.name] = Bytes(
           try held.document(of: tables.holder(of: version, at: address)))
       }
-      try writer.add(change)
       let (files, sent) = (change.files, try SentFiles(of: address, in: share, from: held.catalog))
-      for file in Set(files) where plan.isFull || !sent.contains(file) {
+      if !plan.isFull { change.omittedFiles = files.filter(sent.contains).map(\.id) }
+      try writer.add(change)
+      for file in Set(files) where !change.omittedFiles.contains(file.id) {
         try write(file, of: address, as: change.address, from: held, to: writer)
       }
       sent.updated(to: files, adding: files).map(note)
@@ -198,13 +215,12 @@ extension Exchange {
 
 extension Replica {
   fileprivate func preamble(for share: Share, details: ShareDetails) throws -> Preamble {
-    let stuckAt = share.peers.map(\.identity.id).reduce(into: [:]) { $0[$1] = details.devices[$1]?.stuckAt }
-    return Preamble(
+    Preamble(
       format: details.formatOneReaders(in: share).isEmpty ? transaction.base.position.format : 1,
       isOneUser: share.coverage.user != nil, revocations: share.revocations, reads: Preamble.newestFormat,
       sent: syncStore.options.clock.now.milliseconds, receiveOnly: details.receiveOnly.sorted(),
       erasedPrefixes: try tables.erasedPrefixes(travellingIn: share.coverage),
-      trusted: share.peers.map(\.identity.id), stuckAt: stuckAt.isEmpty ? nil : stuckAt)
+      trusted: share.peers.map(\.identity.id))
   }
 
   fileprivate func fileBytes() throws -> Int {
@@ -230,7 +246,7 @@ extension Preamble {
   fileprivate func announcement(number: UInt64) -> ShareDetails.Announcement {
     ShareDetails.Announcement(
       receiveOnlyCount: receiveOnly?.count ?? 0, erasedPrefixCount: erasedPrefixes?.count ?? 0,
-      stuckAt: stuckAt, number: number
+      number: number
     )
   }
 }

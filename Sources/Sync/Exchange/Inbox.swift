@@ -8,8 +8,6 @@ struct Inbox {
   /// Those of the newest file, which repeats all earlier ones.
   private(set) var revocations: [Revocation] = []
   private(set) var receiveOnly: [String] = []
-  /// The change set of this device that the sender cannot take for want of a stored file.
-  private(set) var stuckAt: UInt64?
 
   init(
     from sender: DeviceIdentity, names: [ChangeSetName], in directory: Directory, share: String,
@@ -22,10 +20,7 @@ struct Inbox {
       do {
         let file = try ChangeSetFile(name, in: directory, from: sender, share: share)
         let preamble = try file.read(with: keys) { preamble, _ in preamble }
-        if files.isEmpty {
-          (revocations, receiveOnly) = (preamble.revocations, preamble.receiveOnly ?? [])
-          stuckAt = preamble.stuckAt?[keys.identity.id]
-        }
+        if files.isEmpty { (revocations, receiveOnly) = (preamble.revocations, preamble.receiveOnly ?? []) }
         files.append(file)
       } catch let error as StoreError where error.concernsChangeSet {
         faults[name.number] = error
@@ -65,13 +60,6 @@ struct Inbox {
 extension StoreError {
   /// Whether only one change set is at fault, and the rest of the sync can go on.
   var concernsChangeSet: Bool { [.changeSetRefused, .changeSetIncomplete, .noPeer].contains(code) }
-
-  static func fileNotSent(in number: UInt64, from sender: DeviceIdentity) -> StoreError {
-    StoreError(
-      .changeSetIncomplete,
-      "Change set \(number) of device \(sender.id) waits for a stored file that this device does not have.",
-      hint: "That device is asked to send it. Sync there, then here again.")
-  }
 
   static func missing(_ number: UInt64, from sender: DeviceIdentity) -> StoreError {
     StoreError(

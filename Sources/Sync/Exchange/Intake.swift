@@ -1,8 +1,5 @@
 /// Passes the lines of one change set to the replica, less those that this device must not take.
 struct Intake {
-  /// The change set leaves out a stored file that the store does not have.
-  struct FileNotSent: Error {}
-
   private let file: ChangeSetFile
   private let share: Share
   private let replica: Replica
@@ -30,6 +27,9 @@ struct Intake {
       preamble.reads != nil
       && replica.details[share.name]?.receiveOnly.contains(replica.keys.identity.id) != true
     unheardPrefixes = !canBeHeard ? [] : try replica.tables.erasedPrefixes().filter { !heard.contains($0.id) }
+    if file.cover.isFull {
+      try replica.removeAll(withPrefix: WantedFiles.prefix(of: file.sender.id, in: share))
+    }
     try replica.learn(preamble.erasedPrefixes ?? [], in: share)
   }
 
@@ -78,7 +78,7 @@ struct Intake {
     for content in change.contents.values where address.kind == Keyspaces.user {
       _ = try replica.rival(of: content, at: address)
     }
-    guard try admit(&change) else { return }
+    guard try admit(&change), try leaveOutIfFileIsLacking(&change) else { return }
     if try replica.merge(change, in: share, level: share.peers.count == 1 ? share.name : nil) {
       try log.add(address)
       merged += 1
@@ -86,7 +86,8 @@ struct Intake {
     try replica.noteSent(reachesAllPeers ? change.files : [], at: address, in: share)
     let transaction = replica.transaction
     let files = try change.files.filter {
-      try $0.isNamed(for: address, in: transaction) && !$0.isComplete(for: address, in: transaction.catalog)
+      try !change.omittedFiles.contains($0.id) && $0.isNamed(for: address, in: transaction)
+        && !$0.isComplete(for: address, in: transaction.catalog)
     }
     expected = (address, files)
   }
@@ -121,6 +122,20 @@ struct Intake {
     return true
   }
 
+  /// Leaves only the erasures of a change that needs a file which this device lacks. False if nothing is left.
+  private func leaveOutIfFileIsLacking(_ change: inout Change) throws -> Bool {
+    let wanted = WantedFiles(
+      device: file.sender.id, address: change.address, set: change.set,
+      ids: try replica.lackingFiles(of: change))
+    guard !wanted.ids.isEmpty else {
+      try replica.remove(wanted.key(in: share))
+      return true
+    }
+    try wanted.save(in: share, replica.transaction)
+    change = Change(address: change.address, set: change.set.withoutHistory)
+    return change.set.erasures > 0
+  }
+
   private func take(_ chunk: DocumentLine) throws {
     guard let (record, files) = expected, chunk.address.subject == record.key,
       files.contains(where: { $0.id == chunk.address.partNames.first })
@@ -132,8 +147,7 @@ struct Intake {
   private mutating func requireExpectedChunks() throws {
     guard let (record, files) = expected.take() else { return }
     for file in files where try !file.isComplete(for: record, in: replica.transaction.catalog) {
-      let isLeftOut = try file.chunks(of: record, in: replica.transaction.catalog).next() == nil
-      throw isLeftOut && !self.file.cover.isFull ? FileNotSent() : ChangeSetPart.Malformed()
+      throw ChangeSetPart.Malformed()
     }
   }
 }

@@ -1,10 +1,10 @@
 /// The stored files of one record that every peer in a share has been sent, by this device or another.
 ///
-/// Only a full change set repeats their chunks. If a peer lacks one all the same, it asks for such a change set,
-/// so a wrong entry costs time and never data.
+/// Only a full change set repeats their chunks. If a peer lacks one all the same, it asks for it again, so a
+/// wrong entry costs time and never data.
 struct SentFiles: Equatable {
   private let key: Bytes
-  private(set) var ids: Set<String>
+  fileprivate var ids: Set<String>
 
   init(of address: Address, in share: Share, from catalog: Catalog) throws {
     key = share.sentFilesPrefix + address.catalogKey
@@ -27,6 +27,18 @@ struct SentFiles: Equatable {
 }
 
 extension Replica {
+  /// Has the next change set carry these files again. One that is not noted has been replaced or sent since.
+  func sendAgain(_ wanted: Set<String>, in share: Share) throws {
+    guard !wanted.isEmpty else { return }
+    try tables.addresses(in: share.sentFilesPrefix).each { address in
+      var sent = try SentFiles(of: address, in: share, from: transaction.catalog)
+      guard !sent.ids.isDisjoint(with: wanted) else { return }
+      sent.ids.subtract(wanted)
+      try sent.save(in: transaction)
+      try transaction.setValue([1], for: share.outboxPrefix + address.catalogKey)
+    }
+  }
+
   /// Call it after merging a change. `files` are those that its sender has brought to every peer.
   func noteSent(_ files: [FileContent], at address: Address, in share: Share) throws {
     let sent = try SentFiles(of: address, in: share, from: transaction.catalog)

@@ -75,8 +75,9 @@ extension Replicator {
   /// Stops syncing a share, and forgets whom it trusted. The records stay, here and on the remote.
   public func removeShare(_ name: String) throws {
     try change(name) { replica, share in
-      try replica.emptyOutbox(of: share)
-      try replica.removeAll(withPrefix: share.sentFilesPrefix)
+      for prefix in [share.outboxPrefix, share.sentFilesPrefix, share.wantedFilesPrefix] {
+        try replica.removeAll(withPrefix: prefix)
+      }
       replica.roster.shares[name] = nil
       replica.details[name] = nil
       try replica.transaction.log(

@@ -103,6 +103,7 @@ struct Share: Codable, Equatable, Sendable {
 
   var outboxPrefix: Bytes { SyncItem.outbox.key(Bytes(name.utf8) + [0]) }
   var sentFilesPrefix: Bytes { SyncItem.sentFiles.key(Bytes(name.utf8) + [0]) }
+  var wantedFilesPrefix: Bytes { SyncItem.wantedFiles.key(Bytes(name.utf8) + [0]) }
 
   func hasRevoked(_ identity: DeviceIdentity) -> Bool { revocations.contains { $0.identity == identity } }
 

@@ -9,15 +9,13 @@ struct ShareDetails: Codable, Equatable, Sendable {
     var reads: Int?
     /// The ids of the devices that it trusts, as of its last change set.
     var trusted: [String]?
-    /// Its change set that waits for a stored file.
-    var stuckAt: UInt64?
+
   }
 
   /// What this device's last change set told its peers. When that is out of date, another one is due.
   struct Announcement: Codable, Equatable, Sendable {
     var receiveOnlyCount: Int
     var erasedPrefixCount: Int
-    var stuckAt: [String: UInt64]?
     var number: UInt64
   }
 
@@ -32,8 +30,8 @@ struct ShareDetails: Codable, Equatable, Sendable {
   var receiveOnlyHere: Set<String> = []
   var announced: Announcement?
   var lastSent: Int64?
-  /// The number of the last full change set.
-  var lastFull: UInt64?
+  /// The ids of the stored files that peers have asked for since the last change set was planned.
+  var filesAskedFor: [String]?
   /// The version of the app's model that the last full change set was in.
   var sentSchema: Int = 0
   /// Whether something was left out for the sake of a device that reads only format 1.

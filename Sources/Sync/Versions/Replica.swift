@@ -50,7 +50,7 @@ final class Replica {
   func tracked(_ address: Address) throws -> Tracked? { try tables.tracked(address) }
 
   /// Remembers `set`, and has every share that covers the address send it, but for one that is `level`.
-  /// Sending on what was received is what lets any one device's change sets give the whole state.
+  /// Sending on what was received is what lets a change reach devices that do not trust its maker.
   func track(
     _ set: VersionSet, replacing old: VersionSet, at address: Address, level: String? = nil,
     ancestors: [Ancestor] = []
@@ -61,6 +61,7 @@ final class Replica {
       if set.erasures > old.erasures && !old.seen.isEmpty {
         roster.shares[share.name]?.sending.owesFullChangeSet = true
       }
+      if set.erasures > old.erasures { try remove(share.sentFilesPrefix + address.catalogKey) }
       guard share.name != level, !share.sending.owesFullChangeSet else { continue }
       try transaction.setValue([1], for: share.outboxPrefix + address.catalogKey)
     }
