@@ -15,8 +15,8 @@ package struct Tuning: Sendable {
   package var unpreparedJournalBytes: Int = 192 << 10
   /// Past this many bytes of files, a transaction fsyncs them itself and the journal gets no copies.
   package var streamingBytes: Int = 256 << 10
-  /// Fewer new files at a time are not worth a second thread.
-  package var smallestBackgroundBatch: Int = 32
+  /// Fewer bytes of new files at a time are not worth a second thread.
+  package var backgroundWriteBytes: Int = 32 << 10
   /// Past this many bytes of catalog changes, a commit skips the journal and ends as a checkpoint.
   package var largeCommitBytes: Int = 1 << 20
   /// Past this many, a transaction moves its changes from memory to pages of its own, and uses as many again to search those.

@@ -15,7 +15,7 @@ extension Promises {
       if warning.code != .droppedFilesRemain { warnings.withLock { $0.append(warning) } }
     }
     options.tuning = tuning
-    options.tuning.smallestBackgroundBatch = .max
+    options.tuning.backgroundWriteBytes = .max
     if let unfinishedRepair { try finish(unfinishedRepair, on: disk, options, lookingFirst: isThorough) }
 
     let store = try openOrMake(on: disk.startProcess(), options)

@@ -97,7 +97,7 @@ package struct Workload: Sendable {
     tuning.journalLimitBytes = 40 << 10
     tuning.unpreparedJournalBytes = seed % 2 == 0 ? 0 : 16 << 10
     tuning.streamingBytes = 13 << 10
-    tuning.smallestBackgroundBatch = seed % 5 == 4 ? .max : 2
+    tuning.backgroundWriteBytes = [8 << 10, 1, 8 << 10, 1, .max][Int(seed % 5)]
     tuning.largeCommitBytes = 650
     tuning.spillBytes = 800
     tuning.auditBatchBytes = 3000

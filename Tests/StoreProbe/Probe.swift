@@ -13,7 +13,7 @@ enum Probe {
   static func open(credentials: Credentials = Credentials()) throws -> SecureStore {
     var options = StoreOptions(credentials: credentials, wait: .seconds(100))
     options.tuning = .tiny
-    options.tuning.smallestBackgroundBatch = 1
+    options.tuning.backgroundWriteBytes = 1
     return try SecureStore.open(
       at: URL(filePath: "store"), keyFile: URL(filePath: "keys/store.key"), options: options)
   }

@@ -236,32 +236,40 @@ struct JournalWriter {
     frame.changes = try draft.changes.items(from: []).take().map { item in
       item.key[0] == Keyspace.auditDraft.number ? AuditLine.stamp(item, in: &frame.ledger, at: now) : item
     }
-    let position = try handle.journal.append(
-      frame, at: view.journalEnd, after: view.head, mayUseReserve: draft.sealedBytes == 0)
-    // The disk takes the frame while the files are written.
-    let next: View
-    do {
-      let files = FileBatch(frame.copies, in: handle)
-      let applied = Result { try view.applying(frame, at: position) }
-      try files.finish()
-      next = try applied.get()
-    } catch {
-      try withdraw(frame, endingAt: position.end)
+    let files = FileBatch(frame.copies, in: handle)
+    do { try commit(frame, beside: files, mayUseReserve: draft.sealedBytes == 0) } catch {
+      try? files.finish()
+      if !error.has(.syncFailed) { for file in frame.copies { try? handle.layout.remove(file.id, .entity) } }
       throw error
     }
-    try handle.journal.fsync("commit")
+  }
+
+  /// A second thread writes larger files during the fsync. This one writes small ones while the disk takes the frame.
+  private mutating func commit(_ frame: Frame, beside files: FileBatch, mayUseReserve: Bool) throws {
+    let position = try handle.journal.append(
+      frame, at: view.journalEnd, after: view.head, mayUseReserve: mayUseReserve)
+    let fsyncsFirst = files.hasHelper
+    if fsyncsFirst { try handle.journal.fsync("commit") }
+    let next: View
+    do {
+      next = try view.applying(frame, at: position)
+      try files.finish()
+    } catch {
+      try withdrawFrame(endingAt: position.end)
+      throw error
+    }
+    if !fsyncsFirst { try handle.journal.fsync("commit") }
     view = next
   }
 
   /// Nobody has seen the frame, but it may be on the disk already.
-  private func withdraw(_ frame: Frame, endingAt end: Int) throws {
+  private func withdrawFrame(endingAt end: Int) throws {
     do {
       try handle.journal.blank(view.journalEnd..<end)
       try handle.journal.fsync("withdrawn frame")
     } catch {
       throw StoreError.uncertain(error)
     }
-    for file in frame.copies { try? handle.layout.remove(file.id, .entity) }
   }
 
   func advancedLedger(for draft: Draft) -> Ledger {

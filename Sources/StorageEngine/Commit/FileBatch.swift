@@ -1,6 +1,6 @@
 import Primitives
 
-/// New files on their way to the page cache. A second thread starts on them at once if there are enough, and
+/// New files on their way to the page cache. A second thread starts on them at once if they are large enough, and
 /// whoever needs them done writes the rest alongside it.
 final class FileBatch: Sendable {
   private let fileWriter: FileWriter
@@ -11,7 +11,7 @@ final class FileBatch: Sendable {
   init(_ files: [SealedFile], in handle: Handle) {
     fileWriter = handle.fileWriter
     unwritten = Locked(.success(files[...]))
-    guard files.count >= handle.tuning.smallestBackgroundBatch else { return }
+    guard files.reduce(0, { $0 + $1.bytes.count }) >= handle.tuning.backgroundWriteBytes else { return }
     let work = handle.layout.store.system.startInBackground { self.writeRest() }
     helper.withLock { $0 = work }
   }
