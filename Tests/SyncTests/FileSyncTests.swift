@@ -169,6 +169,45 @@ import Testing
     #expect(try copies(in: folder) == 0)
   }
 
+  @Test func aFileUnderAPrefixThatIsErasedIsWantedNoMore() throws {
+    let (folder, devices, upload) = try meshWithARelayedFile()
+    try FileManager.default.removeItem(at: upload)
+    #expect(try devices[2].sync().notices.first?.message.contains(#""video""#) == true)
+    _ = try devices[2].store.erase(ErasureRequest(matching: Query(prefix: "vid")))
+    #expect(try devices[2].sync().notices == [])
+    withExtendedLifetime(folder) {}
+  }
+
+  @Test func aDeviceKeepsItsOwnCopyOfAFileThatAnotherStoredToo() throws {
+    let folder = try Folder()
+    let devices = try folder.devices(3).sorted { try $0.identity.id < $1.identity.id }
+    let (own, relay, rival) = (devices[0], devices[1], devices[2])
+    func storeOnRival(_ content: Data, hiding others: [URL]) throws -> URL {
+      try rival.store.saveFile(from: .data(content), forKey: "video")
+      let upload = try hiding(others) { try folder.file(rival.sync().sentChangeSet, of: rival) }
+      try relay.sync()
+      return upload
+    }
+    func hiding<Result>(_ files: [URL], _ body: () throws -> Result) throws -> Result {
+      for file in files {
+        try FileManager.default.moveItem(at: file, to: file.appendingPathExtension("late"))
+      }
+      let result = try body()
+      for file in files {
+        try FileManager.default.moveItem(at: file.appendingPathExtension("late"), to: file)
+      }
+      return result
+    }
+    try own.store.saveFile(from: .data(video), forKey: "video")
+    var unseen = [try folder.file(own.sync().sentChangeSet, of: own)]
+    var late = [try storeOnRival(video, hiding: unseen)]
+    unseen.append(try folder.file(relay.replicator.shares().first?.lastSent, of: relay))
+    late.append(try storeOnRival(Data([1]), hiding: unseen))
+    try hiding(late) { for device in [own, relay, own] { try device.sync() } }
+    #expect(try own.store.verify().isSound)
+    #expect(try own.replicator.conflicts().count == 1)
+  }
+
   @Test func aPeersOverwriteIsKeptInHistory() throws {
     try second.store.keepHistory(withPrefix: "", days: 1)
     for value in ["1", "2"] {

@@ -124,14 +124,15 @@ struct Intake {
 
   /// Leaves only the erasures of a change that needs a file which this device lacks. False if nothing is left.
   private func leaveOutIfFileIsLacking(_ change: inout Change) throws -> Bool {
-    let wanted = WantedFiles(
-      device: file.sender.id, address: change.address, set: change.set,
-      ids: try replica.lackingFiles(of: change))
-    guard !wanted.ids.isEmpty else {
-      try replica.remove(wanted.key(in: share))
+    let ids = try replica.reconcileFiles(of: &change)
+    guard !ids.isEmpty else {
+      try replica.remove(WantedFiles.prefix(of: file.sender.id, in: share) + change.address.catalogKey)
       return true
     }
-    try wanted.save(in: share, replica.transaction)
+    try WantedFiles(
+      device: file.sender.id, address: change.address, set: change.set, ids: ids,
+      erasedPrefixCount: replica.erasedPrefixCount(over: change.address)
+    ).save(in: share, replica.transaction)
     change = Change(address: change.address, set: change.set.withoutHistory)
     return change.set.erasures > 0
   }

@@ -8,6 +8,8 @@ struct WantedFiles {
   let address: Address
   let set: VersionSet
   let ids: [String]
+  /// How many erased prefixes covered the address then. A later one takes this change too.
+  let erasedPrefixCount: Int
   var isAskedFor: Bool = false
 
   static func all(in share: Share, _ catalog: Catalog) throws -> [WantedFiles] {
@@ -15,11 +17,12 @@ struct WantedFiles {
       let fields = JSONValue(trusted: item.value)
       guard let device = fields["device"]?.string, let set = fields["set"].flatMap(VersionSet.init),
         let ids = fields["files"]?.string, let isAskedFor = fields["asked"]?.integer.map({ $0 == 1 }),
+        let erasedPrefixCount = fields["erasedPrefixes"]?.integer.flatMap(Int.init(exactly:)),
         let address = Address(catalogKey: Bytes(item.key.dropFirst(prefix(of: device, in: share).count)))
       else { throw StoreError.syncStateDamaged }
       return WantedFiles(
         device: device, address: address, set: set, ids: ids.split(separator: " ").map(String.init),
-        isAskedFor: isAskedFor)
+        erasedPrefixCount: erasedPrefixCount, isAskedFor: isAskedFor)
     }
   }
 
@@ -30,24 +33,41 @@ struct WantedFiles {
   func save(in share: Share, _ transaction: WriteTransaction) throws {
     let fields: JSONFields = [
       "device": device, "set": RawJSON(set.json), "files": ids.joined(separator: " "),
-      "asked": isAskedFor ? 1 : 0,
+      "erasedPrefixes": erasedPrefixCount, "asked": isAskedFor ? 1 : 0,
     ]
     try transaction.setValue(fields.jsonBytes, for: key(in: share))
   }
 }
 
 extension Replica {
-  /// The ids of the files that merging the change needs, if the sender left any of them out. That includes those
+  /// Returns the ids of the files that the change needs, if the sender left any of them out. That includes those
   /// that it did send, since their chunks are passed over with the change.
-  func lackingFiles(of change: Change) throws -> [String] {
+  ///
+  /// A version that this device has seen needs none. It may come naming the sender's copy of the same bytes, so
+  /// it gets the content that is held here, or is dropped as merging would drop it.
+  func reconcileFiles(of change: inout Change) throws -> [String] {
     guard !change.omittedFiles.isEmpty else { return [] }
-    let old = try currentVersions(of: change.address)
+    let (address, old) = (change.address, try currentVersions(of: change.address))
     guard change.set.erasures >= old.erasures else { return [] }
     let isErasure = change.set.erasures > old.erasures
-    let needed = try change.set.versions.filter { isErasure || !old.hasSeen($0) }
-      .compactMap { change.contents[$0.name].flatMap(FileContent.init(namedBy:)) }
-      .filter { try isErasure || !$0.isComplete(for: change.address, in: transaction.catalog) }.map(\.id)
+    var needed: [String] = []
+    for version in change.set.versions {
+      guard let file = change.contents[version.name].flatMap(FileContent.init(namedBy:)),
+        try isErasure || !file.isComplete(for: address, in: transaction.catalog)
+      else { continue }
+      if isErasure || !old.hasSeen(version) {
+        needed.append(file.id)
+      } else if change.omittedFiles.contains(file.id) {
+        let isHeld = old.versions.contains(version)
+        change.contents[version.name] = isHeld ? try content(of: version, at: address) : nil
+        if !isHeld { change.set.versions.removeAll { $0 == version } }
+      }
+    }
     return needed.contains(where: change.omittedFiles.contains) ? needed : []
+  }
+
+  func erasedPrefixCount(over address: Address) throws -> Int {
+    try tables.erasedPrefixes().count { $0.covers(address) }
   }
 
   /// What is still wanted. The rest has come from another device or been erased, or its sender is revoked.
@@ -55,7 +75,8 @@ extension Replica {
     try WantedFiles.all(in: share, transaction.catalog).filter { wanted in
       let old = try tracked(wanted.address)?.set ?? VersionSet()
       if share.peers.contains(where: { $0.identity.id == wanted.device }), old.merging(wanted.set) != old,
-        try !tables.isErased(ownerOf: wanted.address)
+        try !tables.isErased(ownerOf: wanted.address),
+        try erasedPrefixCount(over: wanted.address) <= wanted.erasedPrefixCount
       {
         return true
       }
@@ -69,9 +90,11 @@ extension [WantedFiles] {
   /// Each sync repeats them.
   var notices: [StoreError] {
     Dictionary(grouping: self, by: \.device).sorted { $0.key < $1.key }.map { device, wanted in
-      StoreError(
+      let keys = wanted.prefix(10).map { "\"\($0.address.key)\"" }.joined(separator: ", ")
+      let more = wanted.count > 10 ? " and \(wanted.count - 10) more" : ""
+      return StoreError(
         .changeSetIncomplete,
-        "Changes by device \(device) wait for a stored file that has not arrived: \(wanted.count).",
+        "What device \(device) changed in \(keys)\(more) waits for a stored file that has not arrived.",
         hint: "That device is asked to send it again. Sync there, then here.", key: wanted.first?.address.key)
     }
   }

@@ -9,7 +9,6 @@ struct ShareDetails: Codable, Equatable, Sendable {
     var reads: Int?
     /// The ids of the devices that it trusts, as of its last change set.
     var trusted: [String]?
-
   }
 
   /// What this device's last change set told its peers. When that is out of date, another one is due.
