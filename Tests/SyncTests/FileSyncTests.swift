@@ -110,7 +110,10 @@ import Testing
     }
     try first.put("later", "1")
     try first.sync()
-    #expect(try second.sync().notices.map(\.code) == [.changeSetIncomplete])
+    let report = try second.sync()
+    #expect(report.notices.map(\.code) == [.changeSetIncomplete])
+    #expect(report.waiting == [WaitingChange(key: "video", owner: nil, cause: .file)])
+    #expect(try second.replicator.waitingChanges() == report.waiting)
     #expect(try second.get("later") == "1")
     #expect(try second.replicator.shares().first?.waiting == 1)
     try syncAll([first, second])
@@ -119,7 +122,7 @@ import Testing
     for device in [first, second] {
       #expect(
         try device.replicator.reading { try $0.catalog.entities(of: Keyspaces.chunk).take().count } == 2)
-      #expect(try device.sync().notices == [])
+      #expect(try device.sync().notices == [] && device.replicator.waitingChanges() == [])
     }
   }
 

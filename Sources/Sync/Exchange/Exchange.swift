@@ -36,7 +36,7 @@ final class Exchange {
       let tables = try syncStore.beginRead()
       let share = try Roster(in: tables).share(named: report.share)
       report.conflicts = try tables.conflictedAddresses().count(where: share.coverage.covers)
-      report.waiting = try tables.waitingHeads().filter { share.coverage.covers($0.address) }.map(\.change)
+      report.waiting = try tables.waitingChanges(in: share)
       report.notices += try (ShareDetails.all(in: tables)[share.name] ?? ShareDetails()).notices(
         on: share, for: syncStore.currentKeys(in: tables.reader)?.identity)
     } catch let error as StoreError where error.code != .cancelled { throw withWorkDone(error) }

@@ -3,7 +3,7 @@ import FoundationEssentials
 extension Replicator {
   /// The changes from other devices that this store holds back. It writes nothing.
   public func waitingChanges() throws -> [WaitingChange] {
-    try reading { try $0.waitingHeads().map(\.change) }
+    try reading { try $0.waitingChanges(in: nil) }
   }
 
   /// Takes a record that waits because it is in an older version of the app's model, as `convert` rewrites it.

@@ -15,6 +15,8 @@ public struct WaitingChange: Sendable, Equatable {
     public static let hold: Self = Self(description: "hold")
     /// It is in another version of the app's model. It is taken once both devices have migrated, or is converted.
     public static let schema: Self = Self(description: "schema")
+    /// The bytes of its stored file have not arrived. The sender is asked for them, and a later sync takes it.
+    public static let file: Self = Self(description: "file")
   }
 
   /// The record's key, or the id of a user whose erasure waits.
@@ -55,6 +57,18 @@ struct WaitingHead {
 extension SyncTables {
   func waitingHeads() throws -> [WaitingHead] {
     try catalog.entities(of: Keyspaces.sync).compactMap(WaitingHead.init).take()
+  }
+
+  /// Everything that waits, for any cause, in one share or with nil in the whole store.
+  func waitingChanges(in share: Share?) throws -> [WaitingChange] {
+    let held = try waitingHeads().filter { share?.coverage.covers($0.address) ?? true }.map(\.change)
+    let shares = try share.map { [$0] } ?? Roster(in: self).sortedShares
+    var seen: Set<Address> = []
+    let lackingFiles = try shares.flatMap { try WantedFiles.all(in: $0, catalog) }.map(\.address)
+    return held
+      + lackingFiles.filter { seen.insert($0).inserted }.map {
+        WaitingChange(key: $0.key, owner: $0.owner, cause: .file)
+      }
   }
 
   func waitingHeads(of address: Address) throws -> [WaitingHead] {

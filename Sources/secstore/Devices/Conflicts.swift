@@ -61,7 +61,7 @@ extension Command {
         ["key": key, "kept": version], "Kept \(version). The next sync tells the other devices.")
     }
     let count = try replicator.resolveAllKeepingCurrent()
-    let left = try replicator.waitingChanges().filter { $0.cause != .schema }.map(\.key)
+    let left = try replicator.waitingChanges().filter { ![.schema, .file].contains($0.cause) }.map(\.key)
     try context.report(
       ["resolved": count, "kept": version, "left": left], "Resolved \(count.counting("conflict")).")
     if !left.isEmpty {
@@ -77,6 +77,7 @@ extension WaitingChange.Cause {
     case .erasure: "another device erased this key, and may have meant another record"
     case .erasedPrefix: "another device erased the prefix without knowing this record"
     case .hold: "a legal hold covers what another device deleted or erased"
+    case .file: "the bytes of a stored file have not arrived"
     default: "it is in another version of the app's model"
     }
   }
