@@ -28,6 +28,8 @@ static long checked(long result) {
   exit(1);
 }
 
+#include "required_work.h"
+
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
@@ -40,6 +42,7 @@ static void read_file(long index, char *buffer) {
   int file = checked(openat(store, names[index].text, O_RDONLY | O_NOATIME));
   checked(pread(file, buffer, file_size + 1, 0));
   close(file);
+  unseal(buffer, file_size);
 }
 
 // Gives a record a new file, over a spare if there is one.
@@ -57,14 +60,18 @@ static void write_file(long index) {
 static void commit(long first, long count) {
   int has_copies = file_size <= LARGEST_COPY;
   long size = (count * (ENTRY_BYTES + (has_copies ? file_size : 0)) + BLOCK - 1) / BLOCK * BLOCK;
+  begin_commit();
+  for (long index = 0; index < count; index++) seal(content, file_size);
   if (!has_copies) {
     write_file(first);
     checked(fsync(store));
   }
+  seal(content, size);
   checked(pwrite(journal, content, size, journal_end));
   sync_file_range(journal, journal_end, size, SYNC_FILE_RANGE_WRITE);
   for (long index = first; has_copies && index < first + count; index++) write_file(index);
   checked(fdatasync(journal));
+  end_commit();
   journal_end += size;
   if (journal_end < JOURNAL_BYTES) return;
   checked(syncfs(store));
@@ -80,7 +87,10 @@ static void *read_every_other(void *first) {
 
 static void run(const char *work) {
   if (!strcmp(work, "import")) {
-    for (long index = 0; index < operations; index++) write_file(index);
+    for (long index = 0; index < operations; index++) {
+      seal(content, file_size);
+      write_file(index);
+    }
   } else if (!strcmp(work, "put")) {
     for (long index = 0; index < operations; index++) commit(stored + index, 1);
   } else if (!strcmp(work, "put-tasks")) {
@@ -100,6 +110,7 @@ static void run(const char *work) {
       memcpy(old, names + first, count * sizeof(Name));
       for (long index = first; index < first + count; index++) {
         read_file(index, content);
+        seal(content, file_size);
         write_file(index);
       }
       checked(syncfs(store));
@@ -107,7 +118,10 @@ static void run(const char *work) {
       spare_count += count;
     }
   } else if (!strcmp(work, "get")) {
-    for (long index = 0; index < operations; index++) read_file(scattered(index), content);
+    for (long index = 0; index < operations; index++) {
+      read_shared_state();
+      read_file(scattered(index), content);
+    }
     return;
   } else {  // verify
     pthread_t other;
@@ -144,6 +158,7 @@ int main(int count, char **arguments) {
   journal = checked(openat(store, "journal", O_RDWR | O_CREAT, 0600));
   checked(pwrite(journal, content, JOURNAL_BYTES + LARGEST_COPY + TASKS * BLOCK, 0));
   checked(fsync(journal));
+  prepare_required_work(store);
 
   double start = now();
   run(arguments[1]);

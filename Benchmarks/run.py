@@ -33,7 +33,7 @@ SMALL = [
 ]
 LARGE = [("100 KB", 100_000, 500), ("1 MB", 1_000_000, 100)]
 # The sides that keep a file for each record.
-WITH_FILES = ("ours", "bare")
+WITH_FILES = ("ours", "bare", "required")
 OURS_ONLY = [
     ("random get, `async`", "get-async", 50_000),
     ("random get, `Codable`", "get-codable", 20_000),
@@ -49,12 +49,15 @@ class Bench:
         self.products, self.scratch, self.rounds = products, scratch, rounds
         self.last_removal = 0
         self.small = workload.write_documents(scratch / "small.jsonl", 2_000, 1_000)
-        run(["cc", "-O2", "-pthread", Path(__file__).with_name("bare_calls.c"), "-o", scratch / "bare_calls"])
+        compiler = ["cc", "-O2", "-pthread", Path(__file__).with_name("bare_calls.c")]
+        run(compiler + ["-o", scratch / "bare_calls"])
+        run(compiler + ["-DREQUIRED_WORK", "-lcrypto", "-o", scratch / "required_work"])
         self.drivers = {
             "ours": [products / "BenchmarkDriver"],
             "sqlcipher": [sys.executable, Path(__file__).with_name("sqlcipher_driver.py")],
             "aegis": [sys.executable, Path(__file__).with_name("aegis_driver.py")],
             "bare": [scratch / "bare_calls"],
+            "required": [scratch / "required_work"],
         }
 
     def measure(self, side, work, stored, operations, documents=None):
@@ -131,8 +134,8 @@ def compare(bench):
     for name, sides in times.items():
         ours, *others = (statistics.median(sides[side]) for side in bench.drivers)
         rows.append([name, duration(ours)] + ["%s (%.2f)" % (duration(other), other / ours) for other in others])
-    rows.append(["disk use for each record"] + ["%d bytes" % disk[side] for side in ("ours", "sqlcipher", "aegis")] + [""])
-    table(["work", "secstore", "SQLCipher", "AEGIS", "bare system calls"], rows)
+    rows.append(["disk use for each record"] + ["%d bytes" % disk[side] for side in ("ours", "sqlcipher", "aegis")] + ["", ""])
+    table(["work", "secstore", "SQLCipher", "AEGIS", "bare system calls", "with cipher and locks"], rows)
 
 
 def alone(bench):
