@@ -249,12 +249,12 @@ struct JournalWriter {
     let position = try handle.journal.append(
       frame, at: view.journalEnd, after: view.head, mayUseReserve: mayUseReserve)
     let fsyncsFirst = files.hasHelper
-    if fsyncsFirst { try handle.journal.fsync("commit") }
     let next: View
     do {
       next = try view.applying(frame, at: position)
+      if fsyncsFirst { try handle.journal.fsync("commit") }
       try files.finish()
-    } catch {
+    } catch  where !error.has(.syncFailed) {
       try withdrawFrame(endingAt: position.end)
       throw error
     }

@@ -81,10 +81,17 @@ final class CommitQueue: Sendable {
   }
 
   /// Writers that were just answered often write again at once. Without a short wait for them, they would
-  /// split into two groups that take turns, each with an fsync of its own.
+  /// split into two groups that take turns, each with an fsync of its own. Each arrival starts the wait anew.
   private func linger(for writerCount: Int) {
-    let deadline = Deadline(after: Self.lingering)
-    while waiting.withLock({ $0?.count ?? 0 }) < writerCount, !deadline.hasPassed { sched_yield() }
+    var (arrived, deadline) = (0, Deadline(after: Self.lingering))
+    while case let count = waiting.withLock({ $0?.count ?? 0 }), count < writerCount {
+      if count > arrived {
+        (arrived, deadline) = (count, Deadline(after: Self.lingering))
+      } else if deadline.hasPassed {
+        return
+      }
+      sched_yield()
+    }
   }
 
   private func take(_ limit: Int) -> [Job] {
