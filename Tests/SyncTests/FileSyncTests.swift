@@ -181,6 +181,16 @@ import Testing
     withExtendedLifetime(folder) {}
   }
 
+  @Test func aFileWhoseSenderIsRevokedStopsWaitingBeforeTheNextSync() throws {
+    let (folder, devices, upload) = try meshWithARelayedFile()
+    try FileManager.default.removeItem(at: upload)
+    #expect(try devices[2].sync().waiting.map(\.cause) == [.file])
+    try devices[2].replicator.revoke(devices[1].identity, in: "home")
+    #expect(try devices[2].replicator.waitingChanges() == [])
+    #expect(try devices[2].replicator.shares().first?.waiting == 0)
+    withExtendedLifetime(folder) {}
+  }
+
   @Test func aDeviceKeepsItsOwnCopyOfAFileThatAnotherStoredToo() throws {
     let folder = try Folder()
     let devices = try folder.devices(3).sorted { try $0.identity.id < $1.identity.id }

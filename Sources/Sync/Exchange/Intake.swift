@@ -131,7 +131,7 @@ struct Intake {
     }
     try WantedFiles(
       device: file.sender.id, address: change.address, set: change.set, ids: ids,
-      erasedPrefixCount: replica.erasedPrefixCount(over: change.address)
+      erasedPrefixCount: replica.tables.erasedPrefixCount(over: change.address)
     ).save(in: share, replica.transaction)
     change = Change(address: change.address, set: change.set.withoutHistory)
     return change.set.erasures > 0

@@ -66,23 +66,31 @@ extension Replica {
     return needed.contains(where: change.omittedFiles.contains) ? needed : []
   }
 
-  func erasedPrefixCount(over address: Address) throws -> Int {
-    try tables.erasedPrefixes().count { $0.covers(address) }
-  }
-
-  /// What is still wanted. The rest has come from another device or been erased, or its sender is revoked.
+  /// Forgets what is wanted no more, and returns the rest.
   func pruneWantedFiles(in share: Share) throws -> [WantedFiles] {
     try WantedFiles.all(in: share, transaction.catalog).filter { wanted in
-      let old = try tracked(wanted.address)?.set ?? VersionSet()
-      if share.peers.contains(where: { $0.identity.id == wanted.device }), old.merging(wanted.set) != old,
-        try !tables.isErased(ownerOf: wanted.address),
-        try erasedPrefixCount(over: wanted.address) <= wanted.erasedPrefixCount
-      {
-        return true
-      }
+      if try tables.isStillWanted(wanted, in: share) { return true }
       try remove(wanted.key(in: share))
       return false
     }
+  }
+}
+
+extension SyncTables {
+  func erasedPrefixCount(over address: Address) throws -> Int {
+    try erasedPrefixes().count { $0.covers(address) }
+  }
+
+  /// False once the change has come from another device or been erased, or its sender is revoked.
+  fileprivate func isStillWanted(_ wanted: WantedFiles, in share: Share) throws -> Bool {
+    let old = try tracked(wanted.address)?.set ?? VersionSet()
+    return try share.peers.contains { $0.identity.id == wanted.device } && old.merging(wanted.set) != old
+      && !isErased(ownerOf: wanted.address)
+      && erasedPrefixCount(over: wanted.address) <= wanted.erasedPrefixCount
+  }
+
+  func addressesWaitingForFiles(in share: Share) throws -> [Address] {
+    try WantedFiles.all(in: share, catalog).filter { try isStillWanted($0, in: share) }.map(\.address)
   }
 }
 

@@ -68,7 +68,7 @@ extension Replicator {
           lastSent: share.sending.last.number, pending: try share.pendingCount(in: tables),
           isSnapshotDue: share.sending.owesFullChangeSet,
           conflicts: conflicted.count(where: share.coverage.covers),
-          waiting: try Set(waiting + WantedFiles.all(in: share, tables.catalog).map(\.address)).count(
+          waiting: try Set(waiting + tables.addressesWaitingForFiles(in: share)).count(
             where: share.coverage.covers),
           mergesFields: details.mergesFields
         )

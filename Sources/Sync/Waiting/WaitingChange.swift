@@ -64,7 +64,7 @@ extension SyncTables {
     let held = try waitingHeads().filter { share?.coverage.covers($0.address) ?? true }.map(\.change)
     let shares = try share.map { [$0] } ?? Roster(in: self).sortedShares
     var seen: Set<Address> = []
-    let lackingFiles = try shares.flatMap { try WantedFiles.all(in: $0, catalog) }.map(\.address)
+    let lackingFiles = try shares.flatMap(addressesWaitingForFiles)
     return held
       + lackingFiles.filter { seen.insert($0).inserted }.map {
         WaitingChange(key: $0.key, owner: $0.owner, cause: .file)

@@ -82,7 +82,9 @@ extension Context {
     if !result.erased.isEmpty {
       messages.note("Erased here, as on another device: \(result.erased.map(\.key).someNames).")
     }
-    for (cause, changes) in Dictionary(grouping: result.waiting, by: \.cause).sorted(by: {
+    // A notice has named those that wait for a file.
+    let waiting = result.waiting.filter { $0.cause != .file }
+    for (cause, changes) in Dictionary(grouping: waiting, by: \.cause).sorted(by: {
       $0.key.description < $1.key.description
     }) {
       messages.note("Waiting, since \(cause.explanation): \(changes.map(\.key).someNames).")
