@@ -1,4 +1,4 @@
-// What the format and the locking rules add to the bare calls, whatever the engine's code: the cipher, its nonces,
+// What the format and the locking rules add to the bare calls, done in the plainest way: the cipher, its nonces,
 // two locks, the shared state and the anchor. There is still no JSON, catalog or audit log. bare_calls.c does
 // this work if it is compiled with REQUIRED_WORK.
 #ifdef REQUIRED_WORK
