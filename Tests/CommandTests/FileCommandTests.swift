@@ -53,7 +53,7 @@ import Testing
     try backUp()
     let page = try String(
       contentsOf: Samples.repository.appending(path: "docs/formats/backup.md"), encoding: .utf8)
-    try runner.write("read.py", String(#require(page.firstMatch(of: /```python\n([^`]*)```/)).1))
+    try runner.write("read.py", String(#require(page.firstMatch(of: #/```python\n([^`]*)```/#)).1))
     #expect(
       try runner.script(#"age -d -i "$1" b.age | python3 read.py v/1"#, age.identityFile.path).output == video
     )
