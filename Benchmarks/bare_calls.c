@@ -145,7 +145,8 @@ int main(int count, char **arguments) {
   content = calloc(1, JOURNAL_BYTES + LARGEST_COPY + TASKS * BLOCK + file_size);
   names = calloc(stored + operations, sizeof(Name));
   spares = calloc(2 * ROTATION_BATCH, sizeof(Name));
-  srand48(getpid() ^ time(NULL));
+  // Two runs with one seed would give two files one name.
+  srand48(now() * 1e9);
 
   mkdir(arguments[2], 0700);
   store = checked(open(arguments[2], O_RDONLY | O_DIRECTORY));
