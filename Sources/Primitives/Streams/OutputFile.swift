@@ -1,3 +1,4 @@
+import CLinux
 import Glibc
 
 /// A file for the user: mode 0600, and under its name whole or not at all.
@@ -15,11 +16,15 @@ package final class OutputFile: ByteSink {
 
   /// `O_TMPFILE`, a macro that Swift does not import.
   private static let unnamed: Int32 = 0o20_000_000 | O_DIRECTORY
+  /// The disk takes pieces of this size while more is written, which leaves the final fsync little to do.
+  private static let writeBackBytes: Int = 8 << 20
 
   private let path: String
   private var descriptor: Int32 = -1
   private var ownsDescriptor: Bool = true
   private var target: Target?
+  /// What has been written and not yet sent on its way to the disk.
+  private var unsent: Range<Int> = 0..<0
 
   /// `path` is absolute. Without `replacing`, a file that is there already is refused at once.
   package init(path: String, replacing: Bool) throws {
@@ -92,6 +97,10 @@ package final class OutputFile: ByteSink {
         done += try check { Glibc.write(descriptor, bytes.start + done, bytes.count - done) }
       } catch  where error.isErrno(EAGAIN) {}
     }
+    unsent = unsent.lowerBound..<unsent.upperBound + done
+    guard target != nil, unsent.count >= Self.writeBackBytes else { return }
+    clinux_start_write_back(descriptor, unsent.lowerBound, unsent.count)
+    unsent = unsent.upperBound..<unsent.upperBound
   }
 
   /// Makes sure that `finish()` replaces nothing. If the name is taken, the file gets the first free one of
