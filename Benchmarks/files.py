@@ -49,9 +49,9 @@ def main() -> None:
         for _ in range(options.rounds):
             run('rm -rf store keys sealed && "$SECSTORE" init', place, secstore)
             for name, script in STEPS.items():
-                # A virtual machine is slow to touch memory that has lain free. Without this, only
-                # the step that follows a removal would find some that was just in use.
-                run("cat input > scratch && rm scratch", place, secstore)
+                # A virtual machine is slow to touch memory and disk blocks that have lain free.
+                # Without this, only the step after a removal would find some that were just in use.
+                run("cat input > scratch && sync scratch && rm scratch", place, secstore)
                 results[name].append(run(script, place, secstore))
                 if name.endswith("out"):
                     if not filecmp.cmp(place / "input", place / "output", shallow=False):
