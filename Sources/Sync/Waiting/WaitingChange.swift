@@ -17,6 +17,8 @@ public struct WaitingChange: Sendable, Equatable {
     public static let schema: Self = Self(description: "schema")
     /// The bytes of its stored file have not arrived. The sender is asked for them, and a later sync takes it.
     public static let file: Self = Self(description: "file")
+
+    package var isConflict: Bool { self != .schema && self != .file }
   }
 
   /// The record's key, or the id of a user whose erasure waits.
@@ -37,7 +39,7 @@ struct WaitingHead {
   let entity: Entity
 
   var change: WaitingChange { WaitingChange(key: address.key, owner: address.owner, cause: cause) }
-  var isConflict: Bool { cause != .schema }
+  var isConflict: Bool { cause.isConflict }
 
   init?(_ entity: Entity) {
     guard let (address, name) = Shelf.waiting.original(of: entity.address) else { return nil }

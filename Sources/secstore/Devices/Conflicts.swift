@@ -61,7 +61,7 @@ extension Command {
         ["key": key, "kept": version], "Kept \(version). The next sync tells the other devices.")
     }
     let count = try replicator.resolveAllKeepingCurrent()
-    let left = try replicator.waitingChanges().filter { ![.schema, .file].contains($0.cause) }.map(\.key)
+    let left = try replicator.waitingChanges().filter(\.cause.isConflict).map(\.key)
     try context.report(
       ["resolved": count, "kept": version, "left": left], "Resolved \(count.counting("conflict")).")
     if !left.isEmpty {
