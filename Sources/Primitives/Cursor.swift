@@ -1,9 +1,13 @@
 /// Yields elements one by one, reading as it goes. Unlike an iterator, it can fail.
+///
+/// Its steps are inlinable, or each element would pass through them as a value of unknown type.
+@usableFromInline
 package struct Cursor<Element> {
-  package let next: () throws -> Element?
+  @usableFromInline package let next: () throws -> Element?
 
-  package init(_ next: @escaping () throws -> Element?) { self.next = next }
+  @usableFromInline package init(_ next: @escaping () throws -> Element?) { self.next = next }
 
+  @inlinable
   package func compactMap<Output>(_ transform: @escaping (Element) throws -> Output?) -> Cursor<Output> {
     Cursor<Output> {
       while let element = try next() {
@@ -13,6 +17,7 @@ package struct Cursor<Element> {
     }
   }
 
+  @inlinable
   package func flatMap<Output>(_ expand: @escaping (Element) throws -> [Output]) -> Cursor<Output> {
     var pending: ArraySlice<Output> = []
     return Cursor<Output> {
@@ -21,12 +26,15 @@ package struct Cursor<Element> {
     }
   }
 
+  @inlinable
   package func followed(by other: Cursor) -> Cursor { Cursor { try next() ?? other.next() } }
 
+  @inlinable
   package func filter(_ isIncluded: @escaping (Element) -> Bool) -> Cursor {
     compactMap { isIncluded($0) ? $0 : nil }
   }
 
+  @inlinable
   package func prefix(while isIncluded: @escaping (Element) -> Bool) -> Cursor {
     var hasEnded = false
     return Cursor {
@@ -37,17 +45,20 @@ package struct Cursor<Element> {
   }
 
   /// The next elements, at most `limit` of them.
+  @inlinable
   package func take(_ limit: Int = .max) throws -> [Element] {
     var elements: [Element] = []
     while elements.count < limit, let element = try next() { elements.append(element) }
     return elements
   }
 
+  @inlinable
   package func each(_ body: (Element) throws -> Void) throws {
     while let element = try next() { try body(element) }
   }
 
   /// The elements of one cursor after another, each made only when it is reached.
+  @inlinable
   package static func joining<Part>(_ parts: [Part], _ open: @escaping (Part) throws -> Cursor) -> Cursor {
     var (rest, current): (ArraySlice<Part>, Cursor?) = (parts[...], nil)
     return Cursor {
@@ -60,6 +71,7 @@ package struct Cursor<Element> {
   }
 
   /// Merges sorted cursors. Of equal elements only the one from the earliest cursor is kept.
+  @inlinable
   package static func merging(_ cursors: [Cursor], by compare: @escaping (Element, Element) -> Int) -> Cursor
   {
     guard cursors.count > 1 else { return cursors.first ?? Cursor { nil } }

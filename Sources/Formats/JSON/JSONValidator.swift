@@ -140,6 +140,7 @@ struct JSONValidator {
     offset &+= word.utf8CodeUnitCount
   }
 
+  @inline(__always)
   private mutating func number() throws(JSONFault) {
     guard bytes[offset] == 0x2D || isAtDigit else { throw fault(.valueExpected) }
     if bytes[offset] == 0x2D { offset &+= 1 }
@@ -160,6 +161,7 @@ struct JSONValidator {
     }
   }
 
+  @inline(__always)
   private mutating func digits() throws(JSONFault) {
     guard isAtDigit else { throw fault(.number) }
     while isAtDigit { offset &+= 1 }

@@ -1,8 +1,9 @@
 import Glibc
 
 /// A mutex that keeps steps in order. To guard a value, use `Locked`.
+@usableFromInline
 package final class Lock: @unchecked Sendable {
-  fileprivate let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+  @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
 
   /// The thread that holds a recursive lock may take it again.
   package init(isRecursive: Bool = false) {
@@ -18,6 +19,7 @@ package final class Lock: @unchecked Sendable {
     mutex.deallocate()
   }
 
+  @inlinable
   package func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure) -> Result {
     pthread_mutex_lock(mutex)
     defer { pthread_mutex_unlock(mutex) }
@@ -26,8 +28,9 @@ package final class Lock: @unchecked Sendable {
 }
 
 /// A mutex with a condition variable. Wait only inside `withLock`, and in a loop: a wait may end early.
+@usableFromInline
 package final class ConditionLock: @unchecked Sendable {
-  private let lock: Lock = Lock()
+  @usableFromInline let lock: Lock = Lock()
   private let condition: UnsafeMutablePointer<pthread_cond_t> = .allocate(capacity: 1)
 
   package init() {
@@ -44,6 +47,7 @@ package final class ConditionLock: @unchecked Sendable {
     condition.deallocate()
   }
 
+  @inlinable
   package func withLock<Result, Failure>(_ body: () throws(Failure) -> Result) throws(Failure) -> Result {
     try lock.withLock(body)
   }

@@ -4,7 +4,7 @@ import Primitives
 /// Lets the small writes of many threads and tasks share one frame, and so one fsync.
 ///
 /// One leader at a time runs every waiting write in order and commits them together. A write that throws
-/// is undone alone. A blocking caller who finds no leader leads its own group; all other groups are led
+/// is undone alone. A blocking caller who finds no leader commits its own write. Groups are led
 /// by a worker thread, so a waiting task holds no thread.
 final class CommitQueue: Sendable {
   private static let largestGroup: Int = 64
@@ -26,12 +26,13 @@ final class CommitQueue: Sendable {
   func submit(to handle: Handle, _ write: @escaping Write) throws {
     try handle.requireWritable()
     try handle.locks.transaction.refuseNesting()
-    let completion = Completion()
-    if enqueue(
-      Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish))
-    {
-      if lead(handle) { leadInBackground(handle) }
+    if takeLead() {
+      defer { if keepLead() { leadInBackground(handle) } }
+      return try handle.withWriteLock { try $0.write(write) }
     }
+    let completion = Completion()
+    enqueue(
+      Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish), in: handle)
     try completion.wait()
   }
 
@@ -41,26 +42,43 @@ final class CommitQueue: Sendable {
       let job = Job(write: write, deadline: handle.deadline, cancellation: cancellation) {
         continuation.resume(with: $0)
       }
-      if enqueue(job) { leadInBackground(handle) }
+      enqueue(job, in: handle)
     }
   }
 
-  /// True if there is no leader, so that the caller must lead or start one.
-  private func enqueue(_ job: Job) -> Bool {
+  /// False if there is a leader already.
+  private func takeLead() -> Bool {
     waiting.withLock { jobs in
+      guard jobs == nil else { return false }
+      jobs = []
+      return true
+    }
+  }
+
+  /// Gives the lead up, and returns false, unless a write is waiting.
+  private func keepLead() -> Bool {
+    waiting.withLock { jobs in
+      if jobs?.isEmpty == true { jobs = nil }
+      return jobs != nil
+    }
+  }
+
+  private func enqueue(_ job: Job, in handle: Handle) {
+    let hasLeader = waiting.withLock { jobs in
       let hasLeader = jobs != nil
       if hasLeader { jobs?.append(job) } else { jobs = [job] }
-      return !hasLeader
+      return hasLeader
     }
+    if !hasLeader { leadInBackground(handle) }
   }
 
   private func leadInBackground(_ handle: Handle) {
-    inBackground { while self.lead(handle, lingers: true) {} }
+    inBackground { repeat { self.lead(handle) } while self.keepLead() }
   }
 
-  /// Commits one group, or fails the oldest write if it cannot get the lock. True if more are waiting.
-  private func lead(_ handle: Handle, lingers: Bool = false) -> Bool {
-    guard let oldest = waiting.withLock({ $0?.first }) else { return false }
+  /// Commits one group, or fails the oldest write if it cannot get the lock.
+  private func lead(_ handle: Handle) {
+    guard let oldest = waiting.withLock({ $0?.first }) else { return }
     let outcomes: [(Job, Result<Void, any Error>)]
     do {
       outcomes = try Cancellation.following(oldest.cancellation) {
@@ -73,11 +91,7 @@ final class CommitQueue: Sendable {
     }
     let writerCount = outcomes.count + waiting.withLock { $0?.count ?? 0 }
     for (job, outcome) in outcomes { job.finish(outcome) }
-    if lingers, writerCount > 1 { linger(for: min(writerCount, Self.largestGroup)) }
-    return waiting.withLock { jobs in
-      if jobs?.isEmpty == true { jobs = nil }
-      return jobs != nil
-    }
+    if writerCount > 1 { linger(for: min(writerCount, Self.largestGroup)) }
   }
 
   /// Writers that were just answered often write again at once. Without a short wait for them, they would
