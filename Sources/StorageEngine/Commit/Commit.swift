@@ -236,29 +236,32 @@ struct JournalWriter {
     frame.changes = try draft.changes.items(from: []).take().map { item in
       item.key[0] == Keyspace.auditDraft.number ? AuditLine.stamp(item, in: &frame.ledger, at: now) : item
     }
-    let files = FileBatch(frame.copies, in: handle)
+    let files = FileBatch.start(frame.copies, in: handle)
     do { try commit(frame, beside: files, mayUseReserve: draft.sealedBytes == 0) } catch {
-      try? files.finish()
+      try? files?.finish()
       if !error.has(.syncFailed) { for file in frame.copies { try? handle.layout.remove(file.id, .entity) } }
       throw error
     }
   }
 
   /// A second thread writes larger files during the fsync. This one writes small ones while the disk takes the frame.
-  private mutating func commit(_ frame: Frame, beside files: FileBatch, mayUseReserve: Bool) throws {
+  private mutating func commit(_ frame: Frame, beside files: FileBatch?, mayUseReserve: Bool) throws {
     let position = try handle.journal.append(
       frame, at: view.journalEnd, after: view.head, mayUseReserve: mayUseReserve)
-    let fsyncsFirst = files.hasHelper
     let next: View
     do {
       next = try view.applying(frame, at: position)
-      if fsyncsFirst { try handle.journal.fsync("commit") }
-      try files.finish()
+      if let files {
+        try handle.journal.fsync("commit")
+        try files.finish()
+      } else {
+        for file in frame.copies { try handle.fileWriter.write(file) }
+      }
     } catch  where !error.has(.syncFailed) {
       try withdrawFrame(endingAt: position.end)
       throw error
     }
-    if !fsyncsFirst { try handle.journal.fsync("commit") }
+    if files == nil { try handle.journal.fsync("commit") }
     view = next
   }
 

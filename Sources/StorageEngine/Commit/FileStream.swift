@@ -13,8 +13,8 @@ final class FileStream {
   func write(_ batch: [SealedFile]) throws {
     try finish()
     lastBatch = batch
-    writing = FileBatch(batch, in: handle)
-    if writing?.hasHelper == false { try finish() }
+    writing = FileBatch.start(batch, in: handle)
+    if writing == nil { for file in batch { try handle.fileWriter.write(file) } }
   }
 
   func finish() throws { try writing?.finish() }

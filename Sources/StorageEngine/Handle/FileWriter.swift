@@ -5,8 +5,9 @@ import Primitives
 /// Renaming a dead file and writing over it costs about half of removing one and creating another. A
 /// reader that still has it open fails to authenticate it, and then finds that the catalog has moved on.
 struct FileWriter: Sendable {
-  /// The disk takes a file this large while the next one is sealed.
+  /// A file this large goes to the disk piece by piece, while the next piece or file is being written.
   private static let earlyWriteBackBytes: Int = 512 << 10
+  private static let pieceBytes: Int = 128 << 10
 
   let layout: Layout
   let deadFiles: DeadFiles
@@ -14,14 +15,20 @@ struct FileWriter: Sendable {
   /// A failure leaves no such file.
   func write(_ file: SealedFile, as kind: FileID.Kind = .entity) throws {
     let (directory, name) = (layout.directory(of: kind), file.id.name(kind))
-    guard let spare = takeSpare(kind, size: file.bytes.count, renamingTo: name) else {
-      let created = try directory.create(name, holding: file.bytes)
-      if file.bytes.count >= Self.earlyWriteBackBytes { created.startWriteBack(of: 0..<file.bytes.count) }
-      return
-    }
-    do { try spare.write(file.bytes) } catch {
+    let output =
+      try takeSpare(kind, size: file.bytes.count, renamingTo: name) ?? directory.open(name, for: .creating)
+    do { try file.bytes.withUnsafeBytes { try write($0, to: output) } } catch {
       try? directory.remove(name)
       throw error
+    }
+  }
+
+  private func write(_ bytes: UnsafeRawBufferPointer, to output: File) throws {
+    guard bytes.count >= Self.earlyWriteBackBytes else { return try output.write(bytes) }
+    for start in stride(from: 0, to: bytes.count, by: Self.pieceBytes) {
+      let piece = start..<min(start + Self.pieceBytes, bytes.count)
+      try output.write(UnsafeRawBufferPointer(rebasing: bytes[piece]), at: start)
+      output.startWriteBack(of: piece)
     }
   }
 

@@ -11,6 +11,7 @@ struct Journal: Sendable {
   static let firstFrameOffset: Int = blockSize
 
   private static let maximumFrameSize: Int = 64 << 20
+  private static let smallestGrowthWrite: Int = 32 << 10
   /// The first bytes of the journal's id, then the frame's size.
   private static let labelSize: Int = 12
 
@@ -128,7 +129,7 @@ struct Journal: Sendable {
       throw StoreError(
         .limitExceeded, "The audit entries of one call may fill at most 64 MiB.", hint: "Log them in parts.")
     }
-    try makeRoom(until: offset + size, mayUseReserve: mayUseReserve)
+    try makeRoom(for: offset..<offset + size, mayUseReserve: mayUseReserve)
     var label = Bytes(head.journalID.prefix(8))
     label.append(integer: UInt32(size))
     let count = size - Self.labelSize - SealingKey.overhead
@@ -168,14 +169,18 @@ struct Journal: Sendable {
 
   func hasItsName() throws -> Bool { try file.hasItsName() }
 
-  private func makeRoom(until end: Int, mayUseReserve: Bool) throws {
+  private func makeRoom(for frame: Range<Int>, mayUseReserve: Bool) throws {
     let size = try file.status().size
-    let needed = end + restingSize / 2
+    let needed = frame.upperBound + restingSize / 2
     guard size < needed else { return }
+    let target = (needed + restingSize).roundedUp(to: Self.blockSize)
+    // Linux caches one large write as one unit, and then goes through all of that to write back a frame in it.
+    let zeros = Bytes(repeating: 0, count: max(frame.count, Self.smallestGrowthWrite))
     do {
-      let target = (needed + restingSize).roundedUp(to: Self.blockSize)
-      try file.write(Bytes(repeating: 0, count: target - size), at: size)
-    } catch  where error.has(.diskFull) && mayUseReserve && end <= size {}
+      for offset in stride(from: size, to: target, by: zeros.count) {
+        try zeros.prefix(target - offset).withUnsafeBytes { try file.write($0, at: offset) }
+      }
+    } catch  where error.has(.diskFull) && mayUseReserve && frame.upperBound <= size {}
   }
 
   private func key(_ head: Head) throws -> SealingKey {
