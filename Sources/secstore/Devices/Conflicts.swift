@@ -77,6 +77,7 @@ extension WaitingChange.Cause {
     case .erasure: "another device erased this key, and may have meant another record"
     case .erasedPrefix: "another device erased the prefix without knowing this record"
     case .hold: "a legal hold covers what another device deleted or erased"
+    case .file: "the bytes of its stored file have not arrived"
     default: "it is in another version of the app's model"
     }
   }
