@@ -1,4 +1,5 @@
 import Foundation
+import Primitives
 import Profiles
 import TestSupport
 import Testing
@@ -57,6 +58,23 @@ struct ServeCommandTests {
     #expect(outcome.status == 128 + SIGTERM && outcome.errors == "", "\(outcome)")
     #expect(try runner.succeed("sessions", "--user", "ada@example.org", "--json").lines == [])
     #expect(!FileManager.default.fileExists(atPath: socket))
+  }
+
+  @Test func aSignalStillLetsClosingWaitForAnotherCommit() throws {
+    let server = try runner.start("serve")
+    try server.send(request("put", #"{"key":"k","value":1}"#) + "\n")
+    try server.expect("revision")
+    let (journalLock, turnstile) = (6, 7)
+    let locks = try Directory(runner.store.path + "/catalog", on: LinuxFileSystem()).open(
+      "lock", for: .updating)
+    try #require(try locks.tryLock(byte: journalLock, .exclusive))
+    server.signal(SIGTERM)
+    _ = try Deadline(after: .seconds(60)).poll {
+      try server.hasEnded || locks.isLockedByAnother(byte: turnstile)
+    }
+    locks.unlock(byte: journalLock)
+    let outcome = try server.wait()
+    #expect(outcome.status == 128 + SIGTERM && outcome.errors == "", "\(outcome)")
   }
 
   @Test func aFailedFsyncStopsTheServerSoThatARestartRecovers() throws {

@@ -45,7 +45,16 @@ package final class OpenStore: Sendable {
 
   /// Throws only if reads could not be logged. Calls that are still running get `refusal`.
   func close(wait: Duration, refusal: StoreError = .storeClosed) throws {
-    let deadline = Deadline(after: wait)
+    guard Cancellation.process.isCancelled else {
+      return try close(until: Deadline(after: wait), refusal: refusal)
+    }
+    // The interrupt is why the store closes. It shortens the wait for other writers, and cancels nothing here.
+    try Cancellation.ignoringAll {
+      try close(until: Deadline(after: min(wait, .seconds(2))), refusal: refusal)
+    }
+  }
+
+  private func close(until deadline: Deadline, refusal: StoreError) throws {
     for reference in privateKeys.withLock({ $0.take() }) ?? [] { reference.keys?.wipe() }
     retention.expiry.stop()
     defer { database.close(until: deadline, refusing: refusal) }
