@@ -29,4 +29,15 @@ struct LargeFileTests {
     try database.write { try $0.write(document, to: address) }
     #expect(try place.afterPowerLoss().use(stored) == document)
   }
+
+  @Test func oneThatIsWrittenOverASpareIsWhole() throws {
+    var place = try EnginePlace()
+    place.configuration.tuning = Tuning()
+    try place.use { database in
+      for version in [Bytes(document.reversed()), document.sorted(), document] {
+        try database.write { try $0.write(version, to: address) }
+      }
+      #expect(try stored(in: database) == document)
+    }
+  }
 }
