@@ -22,9 +22,11 @@ struct Committer {
 
   /// Runs `body` and commits what it did. Then it finishes an earlier erasure whose clean-up is still owed.
   func write<Result>(_ body: (WriteTransaction) throws -> Result) throws -> Result {
-    let (result, owesCleanUp) = try run { transaction in
-      let owesCleanUp = try transaction.base.catalog.owesCleanUp()
-      return (try body(transaction), owesCleanUp)
+    let (result, owesCleanUp) = try handle.deadFiles.givingUpSparesIfFull {
+      try run { transaction in
+        let owesCleanUp = try transaction.base.catalog.owesCleanUp()
+        return (try body(transaction), owesCleanUp)
+      }
     }
     if owesCleanUp {
       handle.warnIfFails("Copies of what was erased earlier remain in the store.") {
@@ -195,7 +197,7 @@ struct JournalWriter {
       try body(&self)
     }
     try lowerBusyMark(after: outcome, hasCommitted: view.ledger.commit != commitBefore)
-    try outcome.get()
+    try handle.deadFiles.givingUpSparesIfFull(outcome.get)
   }
 
   private mutating func raiseBusyMark(makesFiles: Bool) throws {
@@ -311,11 +313,15 @@ struct JournalWriter {
 
   /// A long list is let go piece by piece, so that it is in memory only if a reader still needs the files.
   private mutating func takeDeadFiles(of draft: Draft) {
-    guard draft.spilled != nil else { return handle.deadFiles.add(draft.deadFiles.latest) }
+    // Whoever only deletes may be doing so to free space.
+    let mayBeSpares = draft.sealedBytes > 0
+    guard draft.spilled != nil else {
+      return handle.deadFiles.add(draft.deadFiles.latest, mayBeSpares: mayBeSpares)
+    }
     handle.warnIfFails("Replaced files remain for now.") {
       do {
         try draft.deadFiles.batches(readingFrom: handle.pages).each { files in
-          handle.deadFiles.add(files)
+          handle.deadFiles.add(files, mayBeSpares: mayBeSpares)
           try releaseDeadFiles()
         }
       } catch {
@@ -325,7 +331,7 @@ struct JournalWriter {
         throw error
       }
     }
-    handle.deadFiles.add(draft.ownPages)
+    handle.deadFiles.add(draft.ownPages, mayBeSpares: mayBeSpares)
   }
 
   fileprivate mutating func tidy() {

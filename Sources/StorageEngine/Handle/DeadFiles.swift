@@ -22,10 +22,12 @@ final class DeadFiles: Sendable {
 
   private struct State {
     /// A reader may still read these.
-    var waiting: [StoredFile] = []
+    var waiting: [(file: StoredFile, mayBeSpare: Bool)] = []
     /// Nobody will read these again.
     var spares: [Shape: [StoredFile]] = [:]
     var spareBytes: Int = 0
+
+    var all: [StoredFile] { waiting.map(\.file) + spares.values.joined() }
   }
 
   private let layout: Layout
@@ -39,21 +41,23 @@ final class DeadFiles: Sendable {
 
   var isWaiting: Bool { state.withLock { !$0.waiting.isEmpty } }
 
-  var all: [FileID] { state.withLock { ($0.waiting + $0.spares.values.joined()).map(\.id) } }
+  var all: [FileID] { state.withLock { $0.all.map(\.id) } }
 
   /// Only once the commit that replaced them is durable.
-  func add(_ files: [StoredFile]) { state.withLock { $0.waiting += files } }
+  func add(_ files: [StoredFile], mayBeSpares: Bool = true) {
+    state.withLock { $0.waiting += files.lazy.map { ($0, mayBeSpares) } }
+  }
 
   /// Only when no reader is open. A file that cannot be removed stays listed.
   func release(keepingSpares: Bool, holding _: JournalLock) throws {
     var unwanted: [StoredFile] = state.withLock { state in
       guard keepingSpares else {
         defer { state = State() }
-        return state.waiting + state.spares.values.joined()
+        return state.all
       }
       var unwanted: [StoredFile] = []
-      while let file = state.waiting.popLast() {
-        guard state.spareBytes + file.size <= spareLimit else {
+      while let (file, mayBeSpare) = state.waiting.popLast() {
+        guard mayBeSpare, state.spareBytes + file.size <= spareLimit else {
           unwanted.append(file)
           continue
         }
@@ -62,7 +66,7 @@ final class DeadFiles: Sendable {
       }
       return unwanted
     }
-    defer { if !unwanted.isEmpty { add(unwanted) } }
+    defer { if !unwanted.isEmpty { add(unwanted, mayBeSpares: false) } }
     if unwanted.count >= Self.smallestParallelRemoval {
       // Removing a durable file mostly waits for the disk. Whatever fails is tried again below.
       let isRemoved = try parallelMap(unwanted) { [layout] in (try? layout.remove($0.id, $0.kind)) != nil }
@@ -83,6 +87,14 @@ final class DeadFiles: Sendable {
           throw error
         }
       }
+    }
+  }
+
+  /// Where `work` finds the disk full, the spares go, so that they are not what stops the next attempt.
+  func givingUpSparesIfFull<Result>(_ work: () throws -> Result) throws -> Result {
+    do { return try work() } catch  where error.has(.diskFull) {
+      try? removeSpares()
+      throw error
     }
   }
 

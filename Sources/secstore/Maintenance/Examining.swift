@@ -74,7 +74,7 @@ extension Command {
   static let verify: Command = Command(
     name: "verify", summary: "Check the integrity of the whole store, and list every problem",
     details: """
-      It exits 5 if there is one. Files that the store did not write are listed as strays, and are not an error. With \
+      It exits 5 if there is one. Files that the store does not use are listed as strays, and are not an error. With \
       --json it prints ok, checked, problems (each with kind, key, owner, file, code and message) and strays.
       """,
     examples: ["secstore verify --read-only --store /mnt/copy"]

@@ -40,6 +40,19 @@ struct FullDiskTests {
     try runner.requireTidy()
   }
 
+  @Test func removingALargeRecordFreesItsSpaceUnlessHistoryNeedsMore() throws {
+    let runner = try Change.runner()
+    let large = "\"\(String(repeating: "x", count: 600_000))\""
+    for key in ["large", "kept"] { try runner.succeed("put", key, input: large) }
+    try runner.succeed("history", "keep", "kept", "--days", "3")
+    let file = try runner.store.appending(path: runner.use { try $0.inspect(key: "large").file })
+    let full = try onFullDisk(runner)
+    try full.succeed("rm", "large")
+    #expect(!FileManager.default.fileExists(atPath: file.path))
+    #expect(try full.run("rm", "kept").errors.contains("No space left"))
+    #expect(try full.succeed("get", "kept").text == large)
+  }
+
   @Test func aLockFileWithoutABlockStopsNothingAndHidesNoCommit() throws {
     let runner = try Change.runner()
     let full = try onFullDisk(runner)
