@@ -88,6 +88,11 @@ public struct StoreError: Error, Sendable, Equatable, CustomStringConvertible, L
       key: key ?? cause.key, systemCode: cause.systemCode, underlyingError: cause)
   }
 
+  /// The same error, for a place where its own advice would mislead.
+  package func advising(_ hint: String) -> StoreError {
+    StoreError(code, message, hint: hint, key: key, systemCode: systemCode, underlyingError: underlyingError)
+  }
+
   /// Any error as ours, for a warning or a report.
   package init(_ error: any Error) {
     self =

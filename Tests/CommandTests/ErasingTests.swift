@@ -31,6 +31,46 @@ struct ErasingTests {
     try app.close()
   }
 
+  @Test(
+    arguments: [
+      ("date < 2019-12-30", ["old"], ["blank", "local"]), ("date < 2019-12", ["old"], ["blank", "local"]),
+      ("not date >= 2019-12-30", ["none", "old"], ["blank", "local"]),
+      ("date < 2019-12-30 or n = 1", ["blank", "old"], ["local"]),
+      ("date < 30/12/2019", [], ["blank", "local", "new", "old"]),
+      (#"date < "2""#, ["blank", "local"], []),
+    ] as [(String, [String], [String])])
+  func aRangeErasesNothingByByteOrderUnasked(filter: String, erased: [String], unsure: [String]) throws {
+    let secstore = try CommandRunner.withStore()
+    let table = "id,date,n\nold,2010-01-14,0\nnew,2026-03-14,0\nblank,,1\nlocal,14/03/2026,0\n"
+    try secstore.succeed("import", try secstore.write("visits.csv", table), "--key", "{id}")
+    try secstore.succeed("put", "none", input: "{}")
+    let outcome = try secstore.succeed("erase", "--filter", filter, "--yes", "--json", "--receipt", "receipt")
+    #expect(try outcome.json()["unsure"] as? [String] == unsure)
+    #expect(outcome.errors.contains("only as text") == !unsure.isEmpty)
+    #expect(
+      try String(contentsOf: secstore.scratch["receipt"], encoding: .utf8).contains("unsure") == !unsure
+        .isEmpty)
+    #expect(
+      try secstore.succeed("ls").lines
+        == ["blank", "local", "new", "none", "old"].filter { !erased.contains($0) })
+  }
+
+  @Test(arguments: [1, 3, 6]) func aSignalAfterTheCommitDoesNotCostTheReceipt(fsync: Int) throws {
+    let secstore = try CommandRunner.withStore()
+    try secstore.succeed("put", "k", input: "1")
+    let outcome = try secstore.injecting("fdatasync:signal=SIGTERM:when=\(fsync)")
+      .run("erase", "k", "--yes", "--receipt", "receipt")
+    #expect(!outcome.errors.contains("Run it again"), "\(outcome)")
+    #expect(try secstore.succeed("ls").lines == [])
+    #expect(try String(contentsOf: secstore.scratch["receipt"], encoding: .utf8).contains(#""keys":["k"]"#))
+  }
+
+  @Test func aHoldWarnsOfSpacesAroundAKey() throws {
+    let secstore = try CommandRunner.withStore()
+    let outcome = try secstore.succeed("hold", "add", "case", "--keys-from", "-", input: "a\nb \n")
+    #expect(outcome.errors.contains(#"part of them: "b "."#), "\(outcome)")
+  }
+
   @Test func aWriteThatWaitedForItsInputDoesNotBringAnErasedUserBack() throws {
     let secstore = try storeWithUser()
     let put = try secstore.start("put", "k", "--user", Self.email)

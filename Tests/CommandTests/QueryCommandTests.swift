@@ -152,4 +152,16 @@ import Testing
 extension CommandRunner {
   @discardableResult
   fileprivate func succeed(_ arguments: [String]) throws -> Outcome { try run(arguments).requireSuccess() }
+
+  @Test func aBlankCellIsNoExtremeAndARangeNotesIt() throws {
+    let secstore = try CommandRunner.withStore()
+    let table = "id,date,kg\n1,2010-01-14,3\n2,,\n3,2026-03-14,80\n"
+    try secstore.succeed("import", try secstore.write("visits.csv", table), "--key", "{id}", "--types")
+    #expect(try secstore.succeed("find", "--max", "kg").lines == ["80"])
+    #expect(try secstore.succeed("find", "--max", "date").lines == ["2026-03-14"])
+    #expect(try secstore.succeed("find", "--where", "date<2019-12").errors.contains("blank"))
+    let latest = try secstore.succeed("find", "--where", #"date!="""#, "--sort", "date:desc", "--limit", "1")
+    #expect(latest.text.contains("3") && !latest.text.contains("2010"))
+    #expect(try secstore.succeed("find", "--where", "date<2020", "--count").lines == ["1"])
+  }
 }

@@ -5,7 +5,7 @@ public struct ErasureReceipt: Sendable {
   /// Something that an erasure cannot reach.
   public struct Remainder: Sendable, Equatable {
     /// A stable name: `audit_log`, `erasure_list`, `backups`, `store_copies`, `other_devices`, `conflicts`, `held`,
-    /// `users` or `private_records`.
+    /// `unsure`, `users` or `private_records`.
     public let place: String
     /// What is there, and how it goes.
     public let description: String
@@ -59,6 +59,9 @@ public struct ErasureReceipt: Sendable {
         : "Versions in sync conflicts on: \(plan.keysInConflict.joined(separator: ", ")). Resolve those, then erase again.",
       "held": plan.heldKeys.isEmpty
         ? nil : "Records under a legal hold: \(plan.heldKeys.joined(separator: ", ")).",
+      "unsure": plan.unsureKeys.isEmpty
+        ? nil
+        : "Records that met the conditions only as text, and not as dates or numbers: \(plan.unsureKeys.joined(separator: ", ")).",
       "users": plan.usersSkipped == 0 ? nil : "The records that users own, which were not searched.",
       "private_records": plan.privateRecordsSkipped == 0
         ? nil : "The user's private records, which were not searched.",
@@ -84,9 +87,12 @@ public struct ErasureReceipt: Sendable {
   package mutating func complete(from opened: OpenStore) throws {
     let before = auditSequence
     do {
-      try AuditLog(opened).forEachLink(after: before) { line, hash in
-        guard JSONValue(trusted: line.json)["details"]?[Self.auditDetail]?.uuid == id else { return }
-        (auditSequence, auditHash) = (line.sequence, hash.hex)
+      // Repeating the erasure would find nothing, so an interrupt must not cost the receipt.
+      try Cancellation.ignoringAll {
+        try AuditLog(opened).forEachLink(after: before) { line, hash in
+          guard JSONValue(trusted: line.json)["details"]?[Self.auditDetail]?.uuid == id else { return }
+          (auditSequence, auditHash) = (line.sequence, hash.hex)
+        }
       }
       guard auditSequence > before else { throw StoreError.auditBroken("The audit log lacks its entry.") }
     } catch let error as StoreError {

@@ -1,8 +1,11 @@
+import Formats
+
 /// Finds all that a request means, among records, old versions and what sync holds. It changes nothing.
 struct ErasureSearch {
   private let snapshot: Snapshot
   private let catalog: Catalog
   private var seen: Set<Address> = []
+  private var unsure: Set<Address> = []
   private(set) var plan: ErasurePlan = ErasurePlan()
   private(set) var records: [Address] = []
   private(set) var versions: [Address: [OldVersion]] = [:]
@@ -22,6 +25,7 @@ struct ErasureSearch {
     versions = versions.filter { !seen.contains($0.key) }
     try removeHeld(refusing: !request.skipsHeld)
     (plan.keys, plan.missingKeys) = (records.map(\.key), missing.map(\.key))
+    plan.unsureKeys = unsure.subtracting(seen).map(\.key).sorted()
     plan.keysLosingVersions = versions.keys.map(\.key).sorted()
     plan.oldVersionCount = versions.values.reduce(0) { $0 + $1.count }
     for record in records where snapshot.base.position.format > 1 {
@@ -93,7 +97,9 @@ struct ErasureSearch {
     plan.privateRecordsSkipped = try scope.privateRecordCount(withPrefix: prepared.prefix, in: catalog)
     plan.usersSkipped = try scope.otherUserCount(withPrefix: prepared.prefix, in: catalog)
     guard query.filters.isEmpty else {
-      plan.notes = try snapshot.forEachMatch(of: query) { entity, _ in add(entity.address) }
+      plan.notes = try snapshot.forEachMatch(of: query) { entity, document in
+        if isMeant(document, of: entity.address, by: prepared) { add(entity.address) }
+      }
       for start in starts {
         try addOtherVersions(under: start, matching: prepared)
         try addAncestors(under: start, matching: prepared)
@@ -112,6 +118,15 @@ struct ErasureSearch {
     prefixes = starts.filter { scope.reaches($0) && (try? scope.requireWritable($0)) != nil }
   }
 
+  /// What cannot be undone is no place to guess, so a match that may be a mistake is only reported.
+  private mutating func isMeant(_ document: JSONValue, of record: Address, by query: PreparedQuery) -> Bool {
+    var evidence = Evidence()
+    let subject = Subject.document(document, key: record.key)
+    if query.conditions.allSatisfy({ $0.surelyHolds(for: subject) }) { return true }
+    if query.matches(subject, &evidence) { unsure.insert(record) }
+    return false
+  }
+
   private func otherVersions(under start: Address) -> Cursor<Entity> {
     Shelf.all.reduce(catalog.entities(under: Address(Keyspaces.history, owner: start.owner, key: start.key)))
     {
@@ -120,12 +135,11 @@ struct ErasureSearch {
   }
 
   private mutating func addAncestors(under start: Address, matching query: PreparedQuery) throws {
-    var evidence = Evidence()
     try catalog.items(withPrefix: SyncItem.changed.key(start.catalogKey)).each { item in
       guard let record = Address(catalogKey: Bytes(item.key.dropFirst(2))), snapshot.scope.reaches(record),
         !seen.contains(record),
         try ChangeNote(of: record, in: catalog)?.documents.contains(where: {
-          query.matches(.document(JSONValue(trusted: $0), key: record.key), &evidence)
+          isMeant(JSONValue(trusted: $0), of: record, by: query)
         }) == true
       else { return }
       ancestors.append(record)
@@ -134,7 +148,6 @@ struct ErasureSearch {
 
   private mutating func addOtherVersions(under start: Address, matching query: PreparedQuery) throws {
     let candidates = otherVersions(under: start)
-    var evidence = Evidence()
     while case let batch = try candidates.nextBatch(), !batch.isEmpty {
       for (entity, read) in zip(batch, try snapshot.storedReader.mapDocuments(of: batch) { $1 }) {
         guard let record = FileObserver.record(heldAt: entity.address), snapshot.scope.reaches(record),
@@ -144,9 +157,7 @@ struct ErasureSearch {
         if let keys = snapshot.scope.privateKeys, PrivateKeys.isSealed(document) {
           document = try keys.open(document, of: entity, named: record.key)
         }
-        guard query.matches(.document(JSONValue(trusted: Bytes(document)), key: record.key), &evidence) else {
-          continue
-        }
+        guard isMeant(JSONValue(document), of: record, by: query) else { continue }
         if try catalog.entity(at: record) == nil {
           add(record)
         } else if entity.address.kind == Keyspaces.history, let version = OldVersion(entity) {

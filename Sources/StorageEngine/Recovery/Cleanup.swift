@@ -104,11 +104,13 @@ struct Cleanup {
     guard try handle.currentView().catalog.owesCleanUp() else { return true }
     guard try tryToPurge(committer, alwaysSweeping: true) else { return false }
     handle.warnIfFails("The erasure is complete, but the next change will repeat its clean-up.") {
-      try committer.run { transaction in
-        // Keeps the journal empty.
-        transaction.draft.needsCheckpoint = true
-        try transaction.catalog.items(withPrefix: Catalog.owedCleanUpKey).each {
-          try transaction.setValue(nil, for: $0.key)
+      try Cancellation.ignoringAll {
+        try committer.run { transaction in
+          // Keeps the journal empty.
+          transaction.draft.needsCheckpoint = true
+          try transaction.catalog.items(withPrefix: Catalog.owedCleanUpKey).each {
+            try transaction.setValue(nil, for: $0.key)
+          }
         }
       }
     }

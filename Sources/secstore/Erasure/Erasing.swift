@@ -1,5 +1,6 @@
 import Formats
 import FoundationEssentials
+import Primitives
 import SecureStorage
 
 extension Command {
@@ -95,7 +96,10 @@ extension Context {
       return try withOutput(to: path) { output in
         let receipt = try erase()
         made = receipt
-        try output.document(receipt.json)
+        try Cancellation.ignoringAll {
+          try output.document(receipt.json)
+          try output.flush()
+        }
         return receipt
       }
     } catch let error as StoreError where made != nil {
@@ -133,6 +137,7 @@ extension ErasurePlan {
     fields.add("keysLosingVersions", keysLosingVersions)
     fields.add("missing", missingKeys)
     fields.add("held", heldKeys)
+    fields.add("unsure", unsureKeys)
     fields.add("usersSkipped", usersSkipped)
   }
 
@@ -144,6 +149,14 @@ extension ErasurePlan {
       heldKeys.isEmpty
         ? nil
         : StoreError(.held, "A legal hold keeps \(heldKeys.someNames).", hint: "", remedies: [.listHolds]),
+      unsureKeys.isEmpty
+        ? nil
+        : StoreError(
+          .typeMismatch,
+          "These stay, since they meet the conditions only as text, and not as dates or numbers: \(unsureKeys.someNames).",
+          hint:
+            "Correct their values or the condition, or erase them by key. To compare texts, put the value in quotes."
+        ),
       keysInConflict.isEmpty
         ? nil
         : StoreError(

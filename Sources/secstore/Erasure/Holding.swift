@@ -23,6 +23,12 @@ extension Command {
       until: try arguments.period(.until)?.upperBound)
     try context.store().addHold(hold)
     try context.report(hold.fields, "Placed the hold \"\(hold.name)\" on \(hold.covered).")
+    let spaced = hold.keys.filter { $0.hasPrefix(" ") || $0.hasSuffix(" ") }.sorted()
+    guard !spaced.isEmpty else { return }
+    context.messages.warn(
+      StoreError(
+        .invalidKey, "The hold takes the spaces around these keys as part of them: \(spaced.someNames).",
+        hint: "If they are a mistake, correct the file and place another hold."))
   }
 
   static let holdList: Command = Command(

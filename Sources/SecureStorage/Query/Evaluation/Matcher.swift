@@ -38,6 +38,28 @@ indirect enum Matcher: Sendable {
     }
   }
 
+  /// As `holds`, but false where the answer rests on a range that fell back to byte order, as `date < 2020-01-01`
+  /// does for a blank. Under `not`, such a range must count as met for that.
+  func surelyHolds(for subject: Subject, isNegated: Bool = false) -> Bool {
+    switch self {
+    case .compare(let test):
+      return test.holds(for: subject, inDoubt: isNegated)
+    case .element(let field, let inner):
+      return subject.containsValue(at: field.path) {
+        inner.surelyHolds(for: .document($0, key: ""), isNegated: isNegated)
+      }
+    case .all(let parts):
+      return parts.allSatisfy { $0.surelyHolds(for: subject, isNegated: isNegated) }
+    case .any(let branches):
+      return branches.contains { $0.surelyHolds(for: subject, isNegated: isNegated) }
+    case .not(let inner):
+      return !inner.surelyHolds(for: subject, isNegated: !isNegated)
+    case .exists, .text, .mentions:
+      var evidence = Evidence()
+      return holds(for: subject, &evidence)
+    }
+  }
+
   /// The conditions that must all hold.
   var conjuncts: [Matcher] { if case .all(let parts) = self { parts.flatMap(\.conjuncts) } else { [self] } }
 

@@ -29,7 +29,7 @@ struct ValueTest: Sendable {
     func allAre(_ test: (Operand) -> Bool) -> Bool { !operands.isEmpty && operands.allSatisfy(test) }
     wants = (
       number: allAre { isEquality ? $0.equals.first?.tag == .number : $0.isNumber },
-      date: allAre { $0.date?.precision ?? .year >= .day },
+      date: allAre { $0.date?.precision ?? .year >= (isEquality ? .day : .month) },
       null: isEquality && operands.contains { $0.equals.first?.tag == .null }
     )
     mayBeMistyped = operands.contains { operand in
@@ -46,6 +46,17 @@ struct ValueTest: Sendable {
     if subject.containsValue(at: field.path, where: { isAccepted($0, &evidence) }) { return true }
     if wants.null, subject.has(field.path) == false { evidence.absentForNull |= field.bit }
     return false
+  }
+
+  /// Gives `inDoubt` for a text that a range would put in byte order, although no quotes ask for that.
+  func holds(for subject: Subject, inDoubt: Bool) -> Bool {
+    var evidence = Evidence()
+    return subject.containsValue(at: field.path) { isOrderedAsText($0) ? inDoubt : isAccepted($0, &evidence) }
+  }
+
+  private func isOrderedAsText(_ value: JSONValue) -> Bool {
+    guard !isEquality, value.kind == .string else { return false }
+    return mayBeMistyped || (wants.date && value.date(orNumberAs: numericDates) == nil)
   }
 
   private func isAccepted(_ value: JSONValue, _ evidence: inout Evidence) -> Bool {

@@ -98,7 +98,8 @@ struct Summarizer {
         evidence.notANumber |= fields[position].bit
       }
     case .minimum, .maximum:
-      guard let new = SortedTerm(terms) else { return }
+      // A blank is how a table says that there is no value.
+      guard value.stringBytes?.isEmpty != true, let new = SortedTerm(terms) else { return }
       let old = tally.extremes[position] ?? new
       tally.extremes[position] = new.precedes(old) == (kind == .minimum) ? new : old
       // Any text sorts after every number and date, so a stray one would pass for the maximum.

@@ -32,7 +32,8 @@ public struct QueryNote: Sendable, Equatable, CustomStringConvertible {
   public var message: String {
     switch cause {
     case .notANumber: "Some values of \"\(field)\" are not numbers, and were not treated as numbers."
-    case .notADate: "Some values of \"\(field)\" are not ISO 8601 dates, and were not treated as dates."
+    case .notADate:
+      "Some values of \"\(field)\" are blank or not ISO 8601 dates. They count as texts, which a range can also find."
     case .numberForDate: "Some values of \"\(field)\" are numbers, and were not treated as dates."
     case .notAText: "Some values of \"\(field)\" are not texts, and were not searched."
     case .notAScalar: "Some values of \"\(field)\" are objects, which have no value to compare, sort or add."
@@ -54,7 +55,9 @@ public struct QueryNote: Sendable, Equatable, CustomStringConvertible {
     case .comparedAsText:
       "Write it like 2024-03-10, 2024-03-10T08:15 or 52.3. If you mean a text, put it in quotes."
     case .absentIsNotNull: "To find both, use: not \(field) exists"
-    default: "Check its spelling and case, and the prefix."
+    default:
+      "Check its spelling and case, and the prefix."
+        + (field.contains(".") ? #" Write a dot that is part of a name as \."# : "")
     }
   }
 
