@@ -51,11 +51,17 @@ import Testing
       try #require(versions[1]["version"] as? String), (versions[1]["value"] as? [String: Any])?["age"]
     )
 
+    let recipient = try mother.script("age-keygen 2>/dev/null | age-keygen -y").requireSuccess().lines[0]
+    func backupWarns() throws -> Bool {
+      try mother.succeed("backup", "out", "--force", "--recipient", recipient).errors.contains(
+        "lost a sync conflict")
+    }
+    #expect(try backupWarns())
     #expect(try mother.run("sync", "resolve", "child.profile.42", "--keep", "none").status == 3)
     try mother.succeed("sync", "resolve", "child.profile.42", "--keep", loser)
     try sync(mother, father)
     #expect(try father.succeed("get", "child.profile.42").json()["age"] as? Int == #require(age as? Int))
-    #expect(try father.succeed("sync", "conflicts").text == "")
+    #expect(try father.succeed("sync", "conflicts").text == "" && !backupWarns())
     #expect(
       try father.succeed("--read-only", "sync", "status").text.contains("the records under child.profile.42"))
   }

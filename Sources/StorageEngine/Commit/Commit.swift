@@ -86,7 +86,11 @@ struct Committer {
       }
     } catch {
       if !mayHaveCommitted { discard(draft) }
-      throw error
+      guard error.has(.diskFull), draft.sealedBytes == 0, draft.deadFiles.latest.count > 1 else {
+        throw error
+      }
+      let failure = StoreError(error)
+      throw failure.advising("Deleting fewer records at a time may still work. " + failure.hint)
     }
   }
 

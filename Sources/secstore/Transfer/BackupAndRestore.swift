@@ -1,5 +1,6 @@
 import FoundationEssentials
 import SecureStorage
+import Sync
 
 extension Command {
   static let backup: Command = Command(
@@ -25,6 +26,7 @@ extension Command {
       to: context.backupDestination(path), for: context.backupProtection(),
       progress: context.progress("Backing up"))
     try context.reportBackup(summary, writtenTo: path)
+    context.warnOfConflictsLeftOut()
   }
 
   static let restore: Command = Command(
@@ -117,6 +119,20 @@ extension Context {
       "The backup was written without \(summary.omitted.count.counting("file")) "
         + "that could not be read.\(place ?? "")", hint: "Keep the earlier backups, and run secstore verify.",
       key: first.key)
+  }
+
+  /// The backup is written whatever becomes of this.
+  fileprivate func warnOfConflictsLeftOut() {
+    do {
+      guard try replicator().shares().contains(where: { $0.conflicts > 0 }) else { return }
+      messages.warn(
+        StoreError(
+          .revisionConflict, "The backup lacks the versions that lost a sync conflict.",
+          hint: "Resolve the conflicts, then back up again.", remedies: [.listConflicts]))
+    } catch {
+      messages.warn(
+        StoreError(error).preceded(by: "The backup is written, but lacks any sync conflicts that there are."))
+    }
   }
 
   func backupSecret() throws -> BackupSecret {

@@ -53,6 +53,20 @@ struct FullDiskTests {
     #expect(try full.succeed("get", "kept").text == large)
   }
 
+  @Test func aDeleteThatIsTooLargeForTheReserveSaysWhatMayWork() throws {
+    let disk = SimulatedDisk()
+    var options = StoreOptions()
+    options.tuning.largeCommitBytes = 1200
+    let store = try Promises.open(on: disk.startProcess(), creating: true, options)
+    let keys = (0..<200).map { "key \($0)" }
+    try store.transaction { for key in keys { try $0.save(1, forKey: key) } }
+    disk.limitSpace(toBlocks: 0)
+    func deleteAll() throws { try store.transaction { for key in keys { try $0.delete(forKey: key) } } }
+    let error = failure { try deleteAll() }
+    #expect(error?.code == .diskFull && error?.hint.contains("fewer records") == true)
+    #expect(try store.delete(forKey: keys[0]) && store.keys().count == 199)
+  }
+
   @Test func aLockFileWithoutABlockStopsNothingAndHidesNoCommit() throws {
     let runner = try Change.runner()
     let full = try onFullDisk(runner)
