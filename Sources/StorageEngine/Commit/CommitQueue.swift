@@ -32,7 +32,8 @@ final class CommitQueue: Sendable {
     }
     let completion = Completion()
     enqueue(
-      Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish), in: handle)
+      Job(write: write, deadline: handle.deadline, cancellation: .current, finish: completion.finish),
+      in: handle)
     try completion.wait()
   }
 
