@@ -55,6 +55,17 @@ struct ErasingTests {
         == ["blank", "local", "new", "none", "old"].filter { !erased.contains($0) })
   }
 
+  @Test func aCorrectedValueEndsTheWarningOfByteOrder() throws {
+    let secstore = try CommandRunner.withStore()
+    try secstore.succeed("history", "keep", "v/", "--days", "90")
+    for key in ["v/corrected", "v/deleted"] { try secstore.succeed("put", key, input: #"{"date":""}"#) }
+    try secstore.succeed("put", "v/corrected", input: #"{"date":"2026-03-14"}"#)
+    try secstore.succeed("rm", "v/deleted")
+    let plan = try secstore.succeed("erase", "--filter", "date < 2019-12-30", "--dry-run", "--json").json()
+    #expect(plan["unsure"] as? [String] == ["v/deleted"])
+    #expect(plan["keys"] as? [String] == [])
+  }
+
   @Test(arguments: [1, 3, 6]) func aSignalAfterTheCommitDoesNotCostTheReceipt(fsync: Int) throws {
     let secstore = try CommandRunner.withStore()
     try secstore.succeed("put", "k", input: "1")

@@ -147,11 +147,6 @@ import Testing
     }
     #expect(try runner.succeed("get", "k").lines == [document])
   }
-}
-
-extension CommandRunner {
-  @discardableResult
-  fileprivate func succeed(_ arguments: [String]) throws -> Outcome { try run(arguments).requireSuccess() }
 
   @Test func aBlankCellIsNoExtremeAndARangeNotesIt() throws {
     let secstore = try CommandRunner.withStore()
@@ -164,4 +159,9 @@ extension CommandRunner {
     #expect(latest.text.contains("3") && !latest.text.contains("2010"))
     #expect(try secstore.succeed("find", "--where", "date<2020", "--count").lines == ["1"])
   }
+}
+
+extension CommandRunner {
+  @discardableResult
+  fileprivate func succeed(_ arguments: [String]) throws -> Outcome { try run(arguments).requireSuccess() }
 }

@@ -98,7 +98,11 @@ struct ErasureSearch {
     plan.usersSkipped = try scope.otherUserCount(withPrefix: prepared.prefix, in: catalog)
     guard query.filters.isEmpty else {
       plan.notes = try snapshot.forEachMatch(of: query) { entity, document in
-        if isMeant(document, of: entity.address, by: prepared) { add(entity.address) }
+        if prepared.surelyMatches(document, of: entity.address) {
+          add(entity.address)
+        } else {
+          unsure.insert(entity.address)
+        }
       }
       for start in starts {
         try addOtherVersions(under: start, matching: prepared)
@@ -118,12 +122,15 @@ struct ErasureSearch {
     prefixes = starts.filter { scope.reaches($0) && (try? scope.requireWritable($0)) != nil }
   }
 
-  /// What cannot be undone is no place to guess, so a match that may be a mistake is only reported.
-  private mutating func isMeant(_ document: JSONValue, of record: Address, by query: PreparedQuery) -> Bool {
+  /// A record that still exists is judged by its current document, so that correcting its value ends the warning.
+  private mutating func isMeant(earlier document: JSONValue, of record: Address, by query: PreparedQuery)
+    throws -> Bool
+  {
+    if query.surelyMatches(document, of: record) { return true }
     var evidence = Evidence()
-    let subject = Subject.document(document, key: record.key)
-    if query.conditions.allSatisfy({ $0.surelyHolds(for: subject) }) { return true }
-    if query.matches(subject, &evidence) { unsure.insert(record) }
+    if query.matches(.document(document, key: record.key), &evidence), try catalog.entity(at: record) == nil {
+      unsure.insert(record)
+    }
     return false
   }
 
@@ -139,7 +146,7 @@ struct ErasureSearch {
       guard let record = Address(catalogKey: Bytes(item.key.dropFirst(2))), snapshot.scope.reaches(record),
         !seen.contains(record),
         try ChangeNote(of: record, in: catalog)?.documents.contains(where: {
-          isMeant(JSONValue(trusted: $0), of: record, by: query)
+          try isMeant(earlier: JSONValue(trusted: $0), of: record, by: query)
         }) == true
       else { return }
       ancestors.append(record)
@@ -157,7 +164,7 @@ struct ErasureSearch {
         if let keys = snapshot.scope.privateKeys, PrivateKeys.isSealed(document) {
           document = try keys.open(document, of: entity, named: record.key)
         }
-        guard isMeant(JSONValue(document), of: record, by: query) else { continue }
+        guard try isMeant(earlier: JSONValue(document), of: record, by: query) else { continue }
         if try catalog.entity(at: record) == nil {
           add(record)
         } else if entity.address.kind == Keyspaces.history, let version = OldVersion(entity) {
@@ -167,5 +174,12 @@ struct ErasureSearch {
         }
       }
     }
+  }
+}
+
+extension PreparedQuery {
+  /// What cannot be undone is no place to guess, so a match that may be a mistake does not count.
+  fileprivate func surelyMatches(_ document: JSONValue, of record: Address) -> Bool {
+    conditions.allSatisfy { $0.surelyHolds(for: .document(document, key: record.key)) }
   }
 }

@@ -155,7 +155,7 @@ extension ErasurePlan {
           .typeMismatch,
           "These stay, since they meet the conditions only as text, and not as dates or numbers: \(unsureKeys.someNames).",
           hint:
-            "Correct their values or the condition, or erase them by key. To compare texts, put the value in quotes."
+            "Correct their values, or erase them by key. In a condition, write a date like 2024-03-10, and only a text that is no date in quotes."
         ),
       keysInConflict.isEmpty
         ? nil
