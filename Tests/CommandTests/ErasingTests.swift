@@ -37,6 +37,10 @@ struct ErasingTests {
       ("not date >= 2019-12-30", ["none", "old"], ["blank", "local"]),
       ("date < 2019-12-30 or n = 1", ["blank", "old"], ["local"]),
       ("date < 30/12/2019", [], ["blank", "local", "new", "old"]),
+      (#"date < "2019-12-30""#, ["old"], ["blank", "local"]),
+      (#"date < "2019""#, ["old"], ["blank", "local"]),
+      ("not date >= 2019", ["none", "old"], ["blank", "local"]), ("date < 2019", ["old"], []),
+      ("not date >= 5", ["none"], ["blank", "local", "new", "old"]), ("n > 0", ["blank"], []),
       (#"date < "2""#, ["blank", "local"], []),
     ] as [(String, [String], [String])])
   func aRangeErasesNothingByByteOrderUnasked(filter: String, erased: [String], unsure: [String]) throws {

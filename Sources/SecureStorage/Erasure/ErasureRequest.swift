@@ -34,8 +34,8 @@ public struct ErasurePlan: Sendable, Equatable {
   /// Records that stay although a version that lost a sync conflict, or waits for one, meets the conditions.
   /// Resolve those conflicts, then erase again.
   public internal(set) var keysInConflict: [String] = []
-  /// Records that stay although a search finds them, and deleted ones whose old versions stay. They meet `<` or `>`
-  /// only by byte order, since the value, such as a blank, or what it is compared with is no ISO 8601 date or number.
+  /// Records that stay although a search finds them, and deleted ones whose old versions stay. A `<` or `>` cannot
+  /// place them, since the value, such as a blank, or what it is compared with is no ISO 8601 date or number.
   public internal(set) var unsureKeys: [String] = []
   /// The keys asked for that nothing is stored under.
   public internal(set) var missingKeys: [String] = []

@@ -29,6 +29,9 @@ struct Operand: Sendable {
 
   var isNumber: Bool { bounds.first?.tag == .number }
 
+  /// Also in quotes, where it is compared as a text.
+  var spellsDate: Bool { equals.contains { $0.tag == .text && ISODate($0.content) != nil } }
+
   /// The ways in which a record may hold the value. None for `nil`.
   static func spellings(of value: Filter.Value, in coding: RecordCoding, field: String) throws -> [Operand] {
     switch value.content {

@@ -48,15 +48,18 @@ struct ValueTest: Sendable {
     return false
   }
 
-  /// Gives `inDoubt` for a text that a range would put in byte order, although no quotes ask for that.
+  /// Gives `inDoubt` for a text that a range of dates or numbers cannot place.
   func holds(for subject: Subject, inDoubt: Bool) -> Bool {
     var evidence = Evidence()
-    return subject.containsValue(at: field.path) { isOrderedAsText($0) ? inDoubt : isAccepted($0, &evidence) }
+    return subject.containsValue(at: field.path) { cannotPlace($0) ? inDoubt : isAccepted($0, &evidence) }
   }
 
-  private func isOrderedAsText(_ value: JSONValue) -> Bool {
-    guard !isEquality, value.kind == .string else { return false }
-    return mayBeMistyped || (wants.date && value.date(orNumberAs: numericDates) == nil)
+  private func cannotPlace(_ value: JSONValue) -> Bool {
+    guard !isEquality, let text = value.stringBytes else { return false }
+    if mayBeMistyped { return true }
+    if wants.date { return value.date(orNumberAs: numericDates) == nil }
+    if operands.contains(where: \.spellsDate), ISODate(text) != nil { return false }
+    return wants.number ? value.numberSpelling == nil : operands.contains(where: \.spellsDate)
   }
 
   private func isAccepted(_ value: JSONValue, _ evidence: inout Evidence) -> Bool {
