@@ -38,8 +38,8 @@ indirect enum Matcher: Sendable {
     }
   }
 
-  /// As `holds`, but false where the answer rests on a text that a range cannot place, as `date < 2020-01-01`
-  /// cannot a blank. Under `not`, such a range must count as met for that.
+  /// As `holds`, but false where the answer rests on a text that a range cannot place, such as a blank in
+  /// `date < 2020-01-01`. Under `not`, such a range must count as met for that.
   func surelyHolds(for subject: Subject, isNegated: Bool = false) -> Bool {
     switch self {
     case .compare(let test):

@@ -12,6 +12,8 @@ struct ValueTest: Sendable {
   /// Whether an operand may be a mistyped date or number, such as `10.03.2024` or `52,3`.
   let mayBeMistyped: Bool
 
+  /// Whether it is a range whose bound spells a date, in quotes or not.
+  private let hasDateBound: Bool
   /// Makes a long list of values as quick as one.
   private let equalTerms: Set<Term>
   private let otherOperands: [Operand]
@@ -36,6 +38,7 @@ struct ValueTest: Sendable {
       let startsWithDigit = (0x30...0x39).contains(operand.equals.first?.content.first ?? 0)
       return operand.isUnquotedText && (startsWithDigit || !isEquality)
     }
+    hasDateBound = !isEquality && operands.contains(where: \.spellsDate)
     equalTerms = Set(operands.filter { isEquality && $0.date == nil }.flatMap(\.equals))
     otherOperands = operands.filter { !isEquality || $0.date != nil }
   }
@@ -58,8 +61,8 @@ struct ValueTest: Sendable {
     guard !isEquality, let text = value.stringBytes else { return false }
     if mayBeMistyped { return true }
     if wants.date { return value.date(orNumberAs: numericDates) == nil }
-    if operands.contains(where: \.spellsDate), ISODate(text) != nil { return false }
-    return wants.number ? value.numberSpelling == nil : operands.contains(where: \.spellsDate)
+    if hasDateBound, ISODate(text) != nil { return false }
+    return wants.number ? value.numberSpelling == nil : hasDateBound
   }
 
   private func isAccepted(_ value: JSONValue, _ evidence: inout Evidence) -> Bool {
